@@ -19,7 +19,7 @@ from pathlib import Path
 import sympy as sp
 
 import symbounds as sb
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.prover.worker import last_result
 
 CORPORA = Path(__file__).parent.parent / "tests" / "prover"

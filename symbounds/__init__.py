@@ -3,20 +3,20 @@
 from symbounds.algebra.special import sqnorm
 from symbounds.convex import dual, enclose, envelope, inverse_dual, rate
 from symbounds.errors import SymboundsError
+from symbounds.learning.general.problems import AnyProblem, Decoupling
 from symbounds.learning.problems import Centralized, Distributed, Federated
-from symbounds.learning.theorems import AnyProblem, Decoupling
-from symbounds.notation.latex import latex
-from symbounds.notation.scope import parse
+from symbounds.notation.read.scope import parse
+from symbounds.notation.write.latex import latex
 from symbounds.numeric.evaluator import lambdify
 from symbounds.paper.paper import Paper
-from symbounds.paper.plot import plot
 from symbounds.privacy import Privacy, divergence, gaussian_noise, midp
 from symbounds.probability.cgf import cgf, copies
-from symbounds.probability.discrete import Discrete
-from symbounds.probability.gaussian import Gaussian
-from symbounds.probability.information import covariance, mutual_information
+from symbounds.probability.finite.family import Discrete
+from symbounds.probability.gaussian.family import Gaussian
+from symbounds.probability.gaussian.information import covariance, mutual_information
 from symbounds.probability.iterate import iterate
 from symbounds.prover import prove
+from symbounds.report.plot import plot
 from symbounds.results import Derivation, Step, Verdict
 
 __all__ = [

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import App, CycloptsError, Parameter
 
 from symbounds.errors import InputError, SymboundsError
-from symbounds.notation.source import printable
+from symbounds.notation.read.tokens.source import printable
 from symbounds.paper import targets
-from symbounds.paper.files import check_writable
-from symbounds.paper.findings import BAD_INPUT, OK, Finding, Report, worst
 from symbounds.paper.paper import TIMEOUT
+from symbounds.report.files import check_writable
+from symbounds.report.findings import BAD_INPUT, OK, Finding, Report, worst
 
 if TYPE_CHECKING:
-    from symbounds.paper.terminal import Line
+    from symbounds.report.terminal import Line
 
 app = App(
     name="symbounds",
@@ -68,8 +68,8 @@ def verify(
         Also run the models on sampled data, and show the estimates beside the derived values.
     """
     from symbounds.paper import verify as papers
-    from symbounds.paper.document import write_document
-    from symbounds.paper.records import SCHEMA
+    from symbounds.report.document import write_document
+    from symbounds.report.records import SCHEMA
 
     names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
     _check_options(timeout, latex)
@@ -113,10 +113,10 @@ def prove(
         Print the proof.
     """
     from symbounds import prover
-    from symbounds.paper.document import section, write_document
-    from symbounds.paper.records import SCHEMA, claim_record
-    from symbounds.paper.terminal import finding_lines, step_lines
     from symbounds.prover import worker
+    from symbounds.report.document import section, write_document
+    from symbounds.report.records import SCHEMA, claim_record
+    from symbounds.report.terminal import finding_lines, step_lines
 
     _check_options(timeout, latex)
     with _progress() as progress:
@@ -165,10 +165,10 @@ def dual(
     steps
         Print the derivation.
     """
-    from symbounds.paper.document import result_section, write_document
     from symbounds.paper.duals import dual_of
-    from symbounds.paper.records import SCHEMA, result_record
-    from symbounds.paper.terminal import result_lines, step_lines
+    from symbounds.report.document import result_section, write_document
+    from symbounds.report.records import SCHEMA, result_record
+    from symbounds.report.terminal import result_lines, step_lines
 
     _check_options(TIMEOUT, latex)
     with _progress() as progress:
@@ -186,7 +186,7 @@ def dual(
 @app.command(name="list")
 def list_papers(*, as_json: Json = False) -> int:
     """Name the shipped papers."""
-    from symbounds.paper.records import SCHEMA
+    from symbounds.report.records import SCHEMA
 
     papers = {name: (targets.description(path), path) for name, path in targets.shipped().items()}
     if as_json:

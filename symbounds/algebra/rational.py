@@ -22,7 +22,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import balanced
-from symbounds.algebra.forms import one_fraction
+from symbounds.algebra.polynomials import one_fraction
 
 
 class Atoms:

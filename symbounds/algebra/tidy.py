@@ -32,9 +32,9 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.forms import forms, is_negated, length
+from symbounds.algebra.polynomials import forms, is_negated, length
 from symbounds.algebra.special import sqnorm
-from symbounds.algebra.sums import fresh_index, in_range, name_indices, normal_form, peel, sum_except
+from symbounds.algebra.sums.normal import fresh_index, in_range, name_indices, normal_form, peel, sum_except
 
 MOST_PARTS = 1_500
 _NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)

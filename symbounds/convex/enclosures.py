@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Expr, Rational, S
 
 from symbounds.errors import DomainError, InputError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 
 MOST_DIGITS = 1000
 _DOUBLINGS = 8
@@ -20,7 +20,7 @@ def enclose(result: Any, digits: int = 15) -> tuple[Expr, Expr]:
     """
     from flint import arb, fmpq
 
-    from symbounds.numeric.balls import rational, truth, value
+    from symbounds.numeric.balls.evaluate import rational, truth, value
 
     if isinstance(digits, bool) or not isinstance(digits, int) or not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"digits is a whole number from 1 to {MOST_DIGITS}, not {digits!r}.")

@@ -9,8 +9,8 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, Le, Lt, S, oo
 
-from symbounds.algebra.limits import limit
-from symbounds.algebra.series import NoExpansion, UnknownSign
+from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
+from symbounds.algebra.series.limits import limit
 from symbounds.algebra.special import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.thrift import derivative

@@ -10,9 +10,9 @@ import sympy as sp
 from sympy import Expr, Le, Rational, S, Symbol, oo
 
 from symbounds.algebra import thrift
-from symbounds.algebra.largest import largest
-from symbounds.algebra.mixtures import curved_terms
-from symbounds.algebra.sums import normal_form, peel
+from symbounds.algebra.exponentials import curved_terms
+from symbounds.algebra.sums.largest import largest
+from symbounds.algebra.sums.normal import normal_form, peel
 from symbounds.algebra.thrift import derivative
 from symbounds.convex.pieces import Piece, mixture, split, value_at
 from symbounds.convex.setting import Setting

@@ -14,14 +14,14 @@ from sympy import Eq, Expr, S, Symbol, oo
 
 from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.implicit import Dual, InverseDual
-from symbounds.algebra.mixtures import curved_terms, from_one_value
-from symbounds.algebra.series import NoExpansion, UnknownSign
+from symbounds.algebra.exponentials import curved_terms, from_one_value
+from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.thrift import derivative
-from symbounds.convex.forms import finished, forms
 from symbounds.convex.invert import Root, invert, plain
 from symbounds.convex.pieces import Piece, is_linear, is_steep, mixture, value_at
 from symbounds.convex.setting import Setting
+from symbounds.convex.shorten import finished, forms
+from symbounds.functions.implicit.duals import Dual, InverseDual
 from symbounds.results import Step
 from symbounds.results.step import equation
 

@@ -10,9 +10,9 @@ from sympy import Expr, Gt, Lt, S, Symbol, oo
 
 from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.limits import limit, sign_above
-from symbounds.algebra.mixtures import exponential_weights
-from symbounds.algebra.series import SWITCHES, NoExpansion, UnknownSign, choose
+from symbounds.algebra.exponentials import exponential_weights
+from symbounds.algebra.series.expansion import SWITCHES, NoExpansion, UnknownSign, choose
+from symbounds.algebra.series.limits import limit, sign_above
 from symbounds.algebra.thrift import derivative
 from symbounds.convex.invert import invert
 from symbounds.convex.setting import Setting

@@ -14,11 +14,11 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.series import NoExpansion, UnknownSign
+from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.substitute import substitute
 from symbounds.convex.setting import Setting
 from symbounds.errors import InputError, LimitError, UnsupportedError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.prover import holds, judge
 from symbounds.results import Derivation, Step
 

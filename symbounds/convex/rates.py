@@ -10,11 +10,11 @@ import sympy as sp
 from sympy import Expr, S, oo
 
 from symbounds.algebra.conditions import merge
-from symbounds.algebra.limits import leading
+from symbounds.algebra.series.limits import leading
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.question import Question, by_cases, explained, inherited, require_possible
 from symbounds.errors import InputError, UnsupportedError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation, Step
 
 MOST_TERMS = 8

@@ -12,12 +12,12 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.implicit import BOUND
-from symbounds.algebra.largest import Largest
-from symbounds.algebra.series import Signs, UnknownSign
-from symbounds.algebra.sums import normal_form
+from symbounds.algebra.series.expansion import Signs, UnknownSign
+from symbounds.algebra.sums.largest import Largest
+from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError
+from symbounds.functions.implicit.duals import BOUND
 from symbounds.prover import holds
 from symbounds.results import Step
 

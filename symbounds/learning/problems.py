@@ -13,8 +13,8 @@ from sympy import Expr, Ge, S
 from symbounds.algebra.values import exact
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.learning.spec import Engine, Paradigm, Place, Spec
-from symbounds.notation.scope import Scope
-from symbounds.probability.gaussian import Gaussian
+from symbounds.notation.read.scope import Scope
+from symbounds.probability.gaussian.family import Gaussian
 from symbounds.results import Derivation
 
 Rule = Callable[..., Any]
@@ -47,14 +47,14 @@ class Problem:
     @cached_property
     def _engine(self) -> Engine:
         if not isinstance(self.spec.family, Gaussian):
-            from symbounds.learning.finite import FiniteEngine
+            from symbounds.learning.finite.engine import FiniteEngine
 
             return FiniteEngine(self.spec)
         if self.spec.paradigm == "federated":
-            from symbounds.learning.gaussian_federated import FederatedEngine
+            from symbounds.learning.gaussian.federated import FederatedEngine
 
             return FederatedEngine(self.spec)
-        from symbounds.learning.gaussian import OneShotEngine
+        from symbounds.learning.gaussian.engine import OneShotEngine
 
         return OneShotEngine(self.spec)
 
@@ -112,7 +112,7 @@ class Problem:
 
     def simulate(self, values: Mapping[Any, Any] | None = None, **options: Any) -> Any:
         """Run the rules on sampled data, at these `values`. Options: `runs`, `seed`, `progress`."""
-        from symbounds.learning.simulate import simulate
+        from symbounds.learning.simulation.run import simulate
 
         return simulate(self.spec, values or {}, **options)
 

@@ -9,7 +9,7 @@ from typing import Any
 from sympy import Basic, Indexed, IndexedBase, Symbol
 
 from symbounds.errors import InputError, LimitError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation
 
 MOST_DIGITS = 10_000
@@ -22,7 +22,7 @@ def lambdify(args: Any, result: Any, digits: int | None = None) -> Callable[...,
     broadcast, and an indexed base takes an array whose element 0 is index 1. A point outside the result's
     conditions raises a `DomainError`. With `digits`, values are `mpmath.mpf` with that many correct digits.
     """
-    from symbounds.numeric.function import NumericFunction
+    from symbounds.numeric.arrays.compiled import NumericFunction
 
     if digits is not None and (isinstance(digits, bool) or not hasattr(digits, "__index__") or digits < 1):
         raise InputError(f"digits must be a positive integer, not {digits!r}.")

@@ -1,1 +1,1 @@
-"""Claims about a paper, the manuscript checker, and reports."""
+"""Derivation files and their claims."""

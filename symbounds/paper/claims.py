@@ -12,11 +12,11 @@ from sympy.core.relational import Relational
 
 from symbounds.algebra.conditions import merge
 from symbounds.errors import InputError, SymboundsError
-from symbounds.notation.scope import Latex, Scope
-from symbounds.notation.source import Source
-from symbounds.paper.findings import Finding
+from symbounds.notation.read.scope import Latex, Scope
+from symbounds.notation.read.tokens.source import Source
 from symbounds.paper.names import Names
 from symbounds.prover import judge
+from symbounds.report.findings import Finding
 from symbounds.results import Derivation, Step, Verdict
 
 RELATIONS = {"==": Eq, "=": Eq, "<=": Le, "<": Lt, ">=": Ge, ">": Gt, "!=": Ne}

@@ -6,7 +6,7 @@ from symbounds.algebra.values import variables
 from symbounds.convex import dual, inverse_dual
 from symbounds.errors import InputError
 from symbounds.notation.names import key
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation
 
 

@@ -13,9 +13,9 @@ from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
 from symbounds.errors import SymboundsError
-from symbounds.paper.files import read_text
-from symbounds.paper.findings import Mistake
 from symbounds.paper.paper import Paper
+from symbounds.report.files import read_text
+from symbounds.report.findings import Mistake
 
 _MODULE = "__derivation__"
 _GUARD = "__symbounds_guard__"

@@ -16,7 +16,7 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError
 from symbounds.notation.names import key
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation
 
 _ELEMENT = re.compile(r"(?P<base>\\?[A-Za-z]+)(?:_\{?|\[)(?P<index>[A-Za-z])[\]}]?")

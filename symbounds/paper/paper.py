@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symbounds.errors import InputError
-from symbounds.paper.findings import Figure, Report
+from symbounds.report.findings import Figure, Report
 from symbounds.results import Verdict
 
 TIMEOUT = 10.0
@@ -108,7 +108,7 @@ class Paper:
         }
 
     def __repr__(self) -> str:
-        from symbounds.paper.terminal import report_lines
+        from symbounds.report.terminal import report_lines
 
         return "\n".join("".join(words for words, _ in line) for line in report_lines(self._report))
 

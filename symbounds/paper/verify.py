@@ -11,14 +11,14 @@ from pathlib import Path
 
 from symbounds.errors import SymboundsError
 from symbounds.paper import targets as library
-from symbounds.paper.document import Section, section
-from symbounds.paper.findings import Mistake, Report
 from symbounds.paper.loading import run_file
 from symbounds.paper.paper import TIMEOUT, Run, current_run
-from symbounds.paper.records import Record, report_record
 from symbounds.paper.simulation import Problems
-from symbounds.paper.terminal import Line, report_lines
 from symbounds.prover import worker
+from symbounds.report.document import Section, section
+from symbounds.report.findings import Mistake, Report
+from symbounds.report.records import Record, report_record
+from symbounds.report.terminal import Line, report_lines
 
 Progress = Callable[[str], None]
 
@@ -75,7 +75,7 @@ def check(
 
 def _reports(path: Path, options: Options, progress: Progress) -> list[Report]:
     if path.suffix.lower() != ".py":
-        from symbounds.paper.tex_check import check_manuscript
+        from symbounds.manuscript.check import check_manuscript
 
         return [check_manuscript(path, options.timeout, progress)]
     worker.start()  # The prover's process imports SymPy while the file derives its first value.

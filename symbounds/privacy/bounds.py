@@ -11,10 +11,10 @@ from sympy import Expr, Ge, Gt, Lt, Rational, S
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, is_whole, merge
-from symbounds.algebra.sums import name_indices
+from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
@@ -23,7 +23,7 @@ class UpperBound(Derivation):
     """A result for which too large is safe and too small is not, so `float` rounds it up."""
 
     def __float__(self) -> float:
-        from symbounds.numeric import precise
+        from symbounds.numeric.arrays import precise
 
         if self.value.free_symbols or self.value.is_infinite:
             return super().__float__()

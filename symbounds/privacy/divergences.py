@@ -12,11 +12,11 @@ from symbounds.algebra.special import Label, sqnorm
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.privacy import pairs
 from symbounds.privacy.bounds import Parameters, conclude
-from symbounds.probability.discrete import Discrete
-from symbounds.probability.discrete_laws import Reader
-from symbounds.probability.discrete_values import to_sympy
 from symbounds.probability.family import is_sequence
-from symbounds.probability.gaussian import Gaussian
+from symbounds.probability.finite.family import Discrete
+from symbounds.probability.finite.laws import Reader
+from symbounds.probability.finite.values import to_sympy
+from symbounds.probability.gaussian.family import Gaussian
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 

@@ -26,15 +26,15 @@ from sympy import (
 )
 
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.implicit import Dual, InverseDual
 from symbounds.algebra.special import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.convex.duals import dual, inverse_dual
 from symbounds.errors import DomainError, InputError, UnsupportedError
+from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_epsilon
+from symbounds.functions.implicit.duals import Dual, InverseDual
 from symbounds.privacy import pairs
 from symbounds.privacy.bounds import Parameters, UpperBound, conclude
-from symbounds.privacy.budget import Budget
-from symbounds.privacy.gaussian_curve import gaussian_delta, gaussian_epsilon
+from symbounds.privacy.spending import Budget
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 

@@ -14,8 +14,8 @@ from symbounds.algebra.conditions import Conditions, merge
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.privacy.bounds import Parameters, UpperBound, conclude, rounded
 from symbounds.privacy.guarantees import MIDP, Privacy
-from symbounds.probability.discrete import Discrete
-from symbounds.probability.discrete_values import to_sympy
+from symbounds.probability.finite.family import Discrete
+from symbounds.probability.finite.values import to_sympy
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
 
@@ -78,7 +78,7 @@ def _database(data: Any, size: Any) -> tuple[list[Any], int, Symbol]:
 def _numeric(mechanism: Mechanism, views: list[Any], iid: bool) -> Derivation:
     import numpy as np
 
-    from symbounds.privacy.search import Conditional, capacities
+    from symbounds.privacy.maxima import Conditional, capacities
 
     channels = mechanism.as_floats()
     found = capacities(channels, _TOLERANCE)
@@ -178,7 +178,7 @@ def _mean(gains: Sequence[Expr], law: Sequence[Expr]) -> Expr:
 
 
 def _at_most(a: Expr, b: Expr, known: Conditions) -> bool:
-    from symbounds.numeric.balls import truth
+    from symbounds.numeric.balls.evaluate import truth
 
     claim = Le(a, b, evaluate=False)
     return a == b or (holds(claim, known) if claim.free_symbols else bool(truth(claim, {}, 256)))

@@ -10,10 +10,10 @@ import numpy as np
 from sympy import Expr, S, Symbol
 
 from symbounds.errors import ModelError
-from symbounds.probability.discrete_indices import no_symbol_compared
-from symbounds.probability.discrete_laws import Reader, count_tuples, require_small
-from symbounds.probability.discrete_rules import Items, call
-from symbounds.probability.discrete_values import to_sympy
+from symbounds.probability.finite.indices import no_symbol_compared
+from symbounds.probability.finite.laws import Reader, count_tuples, require_small
+from symbounds.probability.finite.rules import Items, call
+from symbounds.probability.finite.values import to_sympy
 
 # One row for each value of the entry, with the probability of each output that some row can give.
 Channel = tuple[tuple[Expr, ...], ...]

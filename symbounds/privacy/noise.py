@@ -8,8 +8,8 @@ from sympy import Dummy, exp, sqrt
 
 from symbounds.algebra.special import Label
 from symbounds.errors import InputError
+from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_mu
 from symbounds.privacy.bounds import Parameters, UpperBound, conclude
-from symbounds.privacy.gaussian_curve import gaussian_delta, gaussian_mu
 from symbounds.privacy.guarantees import CAPACITY_FACTS, query_variance
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation

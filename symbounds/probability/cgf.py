@@ -17,9 +17,11 @@ from symbounds.algebra.special import Label
 from symbounds.algebra.values import exact
 from symbounds.convex.question import infinite_outside, require_possible
 from symbounds.errors import InputError, LimitError, ModelError, UnsupportedError
-from symbounds.notation.scope import Scope
-from symbounds.probability import discrete, gaussian, laws
-from symbounds.probability.discrete_information import centred_cgf
+from symbounds.notation.read.scope import Scope
+from symbounds.probability import laws
+from symbounds.probability.finite import family as discrete
+from symbounds.probability.finite.information import centred_cgf
+from symbounds.probability.gaussian import family as gaussian
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
 
@@ -89,7 +91,7 @@ def cgf(variable: Any, lam: Any, assume: Any = ()) -> Derivation:
 
 def _of_families(variable: Expr, lam: Symbol) -> Derivation | None:
     if gaussian.has_gaussian(variable):
-        from symbounds.probability.quadratic import quadratic_cgf
+        from symbounds.probability.gaussian.quadratic import quadratic_cgf
 
         return quadratic_cgf(variable, lam)
     return discrete.cgf(variable, lam) if discrete.has_discrete(variable) else None

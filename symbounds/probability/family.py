@@ -11,7 +11,7 @@ from sympy import Expr, Symbol
 from symbounds.algebra.special import entry
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import InputError, ModelError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 
 
 def read_name(name: object) -> str:

@@ -7,14 +7,14 @@ from typing import Any
 
 from sympy import Expr, Symbol
 
-from symbounds.algebra.recurrence import unroll
-from symbounds.algebra.sums import name_indices
+from symbounds.algebra.sums.normal import name_indices
+from symbounds.algebra.sums.recurrence import unroll
 from symbounds.algebra.values import as_meant
 from symbounds.errors import InputError
-from symbounds.notation.scope import Scope
-from symbounds.probability.affine import split_previous
-from symbounds.probability.discrete_indices import no_symbol_compared
-from symbounds.probability.gaussian import Placeholder
+from symbounds.notation.read.scope import Scope
+from symbounds.probability.finite.indices import no_symbol_compared
+from symbounds.probability.gaussian.affine import split_previous
+from symbounds.probability.gaussian.family import Placeholder
 
 
 def iterate(rule: Callable[[Expr], Any], start: Any = 0, *, index: Symbol) -> Expr:

@@ -13,12 +13,12 @@ import sympy as sp
 from sympy import Add, Eq, Expr, Ge, Gt, Le, Lt, Piecewise, S, exp, log, oo, sinh
 
 from symbounds.algebra.conditions import Conditions, is_whole
-from symbounds.algebra.limits import limit
-from symbounds.algebra.series import NoExpansion, UnknownSign
+from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
+from symbounds.algebra.series.limits import limit
 from symbounds.algebra.values import exact
 from symbounds.convex.setting import Setting
 from symbounds.errors import ModelError, UnsupportedError
-from symbounds.probability.discrete_information import centred_cgf
+from symbounds.probability.finite.information import centred_cgf
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_define
     After `timeout` seconds the verdict is undecided; `None` allows a fixed amount of work instead. With
     `where_defined`, what the claim needs to be defined is added to the verdict's conditions.
     """
-    from symbounds.notation.scope import Scope
+    from symbounds.notation.read.scope import Scope
 
     began = time.monotonic()
     _check(timeout)
@@ -95,10 +95,10 @@ def holds(relation: Basic | bool, conditions: Iterable[Boolean] = ()) -> bool:
 
 @lru_cache(maxsize=4096)
 def _holds(relation: Basic, conditions: Conditions) -> bool:
-    from symbounds.numeric.balls import LOCK
+    from symbounds.numeric.balls.evaluate import LOCK
     from symbounds.prover.decide import QUICK_WORK
     from symbounds.prover.kernel.problem import Problem
-    from symbounds.prover.search import Budget, is_proved
+    from symbounds.prover.search.deepening import Budget, is_proved
 
     try:
         with LOCK:
@@ -142,10 +142,10 @@ def _exact(condition: Any) -> Basic:
 def _verdicts(
     parts: tuple[Conditions, ...], where_defined: bool, hints: bool, seconds: float | None
 ) -> Iterator[Verdict]:
-    from symbounds.numeric.balls import LOCK
+    from symbounds.numeric.balls.evaluate import LOCK
     from symbounds.prover.decide import verdicts
     from symbounds.prover.kernel.problem import Problem
-    from symbounds.prover.search import Budget
+    from symbounds.prover.search.deepening import Budget
 
     budget = Budget(_FIXED_WORK) if seconds is None else Budget(math.inf, time.monotonic() + 0.95 * seconds)
     decided = False

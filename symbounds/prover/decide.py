@@ -14,7 +14,7 @@ from sympy import Basic, Expr, S
 
 from symbounds.algebra.conditions import Conditions, merge, pruned
 from symbounds.errors import DomainError
-from symbounds.numeric.balls import digits
+from symbounds.numeric.balls.evaluate import digits
 from symbounds.prover.display import relation
 from symbounds.prover.explain import explain, statement
 from symbounds.prover.kernel.base import ANY, EQ, GT, Fact, Rejected
@@ -24,10 +24,10 @@ from symbounds.prover.kernel.problem import Problem
 from symbounds.prover.kernel.signs import shows
 from symbounds.prover.kernel.terms import BySign, Head, leaves, size
 from symbounds.prover.kernel.translate import Translator
-from symbounds.prover.refute import EFFORTS, Refuter, Witness
-from symbounds.prover.repairs import repairs
-from symbounds.prover.samples import cloud
-from symbounds.prover.search import DEEPEST, Budget, Exhausted, Search, is_proved
+from symbounds.prover.refute.refuter import EFFORTS, Refuter, Witness
+from symbounds.prover.refute.repairs import repairs
+from symbounds.prover.search.deepening import DEEPEST, Budget, Exhausted, Search, is_proved
+from symbounds.prover.search.samples import cloud
 from symbounds.prover.vacuity import Contradiction, unmet
 from symbounds.results import Point, Status, Step, Verdict
 
@@ -263,6 +263,6 @@ def _sides(witness: Witness) -> tuple[Expr, Expr] | None:
 
 
 def _listed(conditions: Conditions | tuple[Basic, ...]) -> str:
-    from symbounds.notation.text import text
+    from symbounds.notation.write.text import text
 
     return ", ".join(map(text, conditions))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 from sympy import Basic, Expr, S
 
-from symbounds.algebra.sums import name_indices
+from symbounds.algebra.sums.normal import name_indices
 from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, cached, flip
 from symbounds.prover.kernel.terms import Atom, Over, Total, surface
 

@@ -11,14 +11,14 @@ from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.special import Entry, Opaque, sqnorm
-from symbounds.algebra.sums import peel
+from symbounds.algebra.sums.normal import peel
 from symbounds.algebra.values import variables
-from symbounds.numeric.ball_functions import EXTENDED, FUNCTIONS
+from symbounds.numeric.balls.functions import EXTENDED, FUNCTIONS
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.problem import Problem
 from symbounds.prover.kernel.terms import size
-from symbounds.prover.refute import EFFORTS, Refuter
-from symbounds.prover.search import DEEPEST, Budget, Exhausted, is_proved
+from symbounds.prover.refute.refuter import EFFORTS, Refuter
+from symbounds.prover.search.deepening import DEEPEST, Budget, Exhausted, is_proved
 
 _EVALUATED = (*EXTENDED, *FUNCTIONS, sp.Piecewise, sp.LambertW, sp.Sum, sp.Product, Entry)
 _ELEMENTS = (sp.Indexed, sp.IndexedBase)

@@ -10,9 +10,9 @@ from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge, pruned
-from symbounds.algebra.growth import as_it_grows
+from symbounds.algebra.series.growth import as_it_grows
 from symbounds.algebra.substitute import resolve, substitute
-from symbounds.algebra.sums import name_indices, normal_form
+from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, InputError

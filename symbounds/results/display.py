@@ -5,12 +5,12 @@ from sympy import Expr
 
 class Displayed:
     def __repr__(self) -> str:
-        from symbounds.notation.text import text
+        from symbounds.notation.write.text import text
 
         return text(self)
 
     def _repr_latex_(self) -> str:
-        from symbounds.notation.latex import notebook
+        from symbounds.notation.write.latex import notebook
 
         return notebook(self)
 
@@ -19,6 +19,6 @@ def as_float(constant: Expr) -> float:
     """In ball arithmetic: SymPy's `evalf` stops a long sum at its first tiny term."""
     if constant.is_Number:
         return float(constant)
-    from symbounds.numeric.precise import digits
+    from symbounds.numeric.arrays.precise import digits
 
     return float(digits(constant, {}, 20))

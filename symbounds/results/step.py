@@ -29,12 +29,12 @@ class Step:
 
     @property
     def reason(self) -> str:
-        from symbounds.notation.text import text
+        from symbounds.notation.write.text import text
 
         return "".join(piece if isinstance(piece, str) else text(piece) for piece in self.pieces())
 
     def __str__(self) -> str:
-        from symbounds.notation.text import text
+        from symbounds.notation.write.text import text
 
         return text(self)
 

@@ -4,9 +4,9 @@ import pytest
 import sympy as sp
 from sympy import Abs, Dummy, LambertW, Max, Piecewise, Rational, Sum, exp, expand, log, oo, sqrt
 
-from symbounds.algebra.forms import length
+from symbounds.algebra.polynomials import length
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums import normal_form, sum_except
+from symbounds.algebra.sums.normal import normal_form, sum_except
 from symbounds.algebra.tidy import tidy
 
 K, d, k, i, j, m = sp.symbols("K d k i j m", integer=True, positive=True)

@@ -4,8 +4,8 @@ import sympy as sp
 from sympy import LambertW, Max, Min, Piecewise, Rational, S, exp, log, oo, sqrt
 
 import symbounds as sb
-from symbounds.algebra.implicit import InverseDual
 from symbounds.errors import DomainError, InputError, UnsupportedError
+from symbounds.functions.implicit.duals import InverseDual
 from tests.convex.catalogue import ALL, BASIC, LEVELS, VALUES, c, k, lam, minimised, u, v
 
 x, p, a = sp.symbols("x p a", real=True)

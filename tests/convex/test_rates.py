@@ -4,7 +4,7 @@ from sympy import E, LambertW, Rational, exp, log, oo, sqrt, stats
 
 import symbounds as sb
 from symbounds.errors import InputError, UnsupportedError
-from symbounds.numeric.balls import digits
+from symbounds.numeric.balls.evaluate import digits
 
 lam, p, r = sp.symbols("lam p r", real=True)
 u, d = sp.symbols("u d", positive=True)

@@ -8,10 +8,10 @@ import sympy as sp
 
 import symbounds as sb
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums import sum_except
-from symbounds.notation import boxes
-from symbounds.notation.scope import Scope
-from symbounds.notation.text import text
+from symbounds.algebra.sums.normal import sum_except
+from symbounds.notation.read.scope import Scope
+from symbounds.notation.write import boxes
+from symbounds.notation.write.text import text
 
 NAMES = "x y c o s l n e lam eps sigma_0 K_a Ka x_hat y' W lam_star"
 SYMBOLS = [sp.Symbol(name, **{("positive", "real")[at % 2]: True}) for at, name in enumerate(NAMES.split())]

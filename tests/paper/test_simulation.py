@@ -1,6 +1,6 @@
 import pytest
 
-from symbounds.paper.findings import Comparison
+from symbounds.report.findings import Comparison
 
 MODEL = """
 import symbounds as sb

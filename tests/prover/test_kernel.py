@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import S, oo
 
 import symbounds as sb
-from symbounds.numeric.balls import ball
+from symbounds.numeric.balls.evaluate import ball
 from symbounds.prover import kernel
 from symbounds.prover.kernel import signs, translate
 from symbounds.prover.kernel.base import EQ, GE, GT, LT, Fact, Rejected
@@ -18,7 +18,7 @@ from symbounds.prover.kernel.goals import Context, Goal
 from symbounds.prover.kernel.limits import limit
 from symbounds.prover.kernel.normal import normal
 from symbounds.prover.kernel.problem import Problem
-from symbounds.prover.search import Budget, Search
+from symbounds.prover.search.deepening import Budget, Search
 
 x, y, r = sp.symbols("x y r", real=True)
 VALUES = [S(-3), S(-1), -S.One / 5, S.Zero, S.One / 3, S.One, S(5) / 2]

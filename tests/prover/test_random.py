@@ -13,10 +13,10 @@ from mpmath import mp, mpf
 
 from symbounds.algebra.conditions import is_whole
 from symbounds.errors import DomainError
-from symbounds.notation.scope import Scope
+from symbounds.notation.read.scope import Scope
 from symbounds.prover.decide import verdicts
 from symbounds.prover.kernel.problem import Problem
-from symbounds.prover.search import Budget
+from symbounds.prover.search.deepening import Budget
 
 CASES = int(os.environ.get("SYMBOUNDS_CASES", 120))
 FIRST = int(os.environ.get("SYMBOUNDS_FIRST_CASE", 0))

@@ -18,13 +18,13 @@ def _parameters(function):
 
 def _members(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("symbounds")]
-    for member in {member for base in ours for member in vars(base) if not member.startswith("_")}:
+    for member in {member for base in ours for member in vars(base) if not member.startswith(("_", "is_"))}:
         if inspect.isroutine(found := getattr(kind, member)) and not hasattr(sympy.Function, member):
             yield f"{name}.{member}", _parameters(found)
         else:
             yield f"{name}.{member}", None
     for field in dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ():
-        yield f"{name}.{field.name}", None
+        yield from [] if field.name.startswith("_") else [(f"{name}.{field.name}", None)]
 
 
 def interface():
@@ -32,7 +32,7 @@ def interface():
     found = {}
     for name in symbounds.__all__:
         thing = getattr(symbounds, name)
-        found[name] = None if thing in (symbounds.SymboundsError, symbounds.sqnorm) else _parameters(thing)
+        found[name] = None if name in ("Privacy", "SymboundsError", "sqnorm") else _parameters(thing)
         if inspect.isclass(thing):
             found.update(_members(name, thing))
     return found

@@ -7,7 +7,7 @@ from contextlib import suppress
 from flint import arb, ctx
 from sympy import Expr, S, Symbol
 
-from symbounds.numeric.balls import ball
+from symbounds.numeric.balls.evaluate import ball
 from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, Fact, Rejected, cached
 from symbounds.prover.kernel.derivative import derivative
 from symbounds.prover.kernel.facts import assume, bounds, conditions, project

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from symbounds.numeric.balls import LOCK
+from symbounds.numeric.balls.evaluate import LOCK
 from symbounds.prover.kernel import calculus, rules
 from symbounds.prover.kernel.base import Rejected, cached
 from symbounds.prover.kernel.goals import Goal

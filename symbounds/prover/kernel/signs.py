@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, ctx
 from sympy import Add, Expr, Mul, S, Symbol
 
-from symbounds.numeric.balls import ball, rational
+from symbounds.numeric.balls.evaluate import ball, rational
 from symbounds.prover.kernel import solver
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected, cached, flip
 from symbounds.prover.kernel.goals import FALSE, Context, linear

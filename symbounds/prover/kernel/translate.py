@@ -15,9 +15,9 @@ from sympy import Basic, Expr, S, Symbol
 from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.special import Entry, Label, Opaque, sqnorm
-from symbounds.algebra.sums import peel
+from symbounds.algebra.sums.normal import peel
 from symbounds.algebra.values import variables
-from symbounds.numeric.balls import ball, rational
+from symbounds.numeric.balls.evaluate import ball, rational
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected
 from symbounds.prover.kernel.facts import conditions
 from symbounds.prover.kernel.goals import Context

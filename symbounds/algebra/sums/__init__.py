@@ -1,0 +1,1 @@
+"""Sums, products and maxima over ranges of symbolic length."""

@@ -1,0 +1,77 @@
+"""The maximum over a range of symbolic length."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Any
+
+from sympy import Abs, Expr, Function, Ge, Lambda, Max, Mul, S, Sum, Symbol, sift
+
+from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.sums.normal import fresh_index, instantiate
+from symbounds.errors import LimitError
+
+LONGEST_RANGE = 100_000
+
+
+class Largest(Function):
+    """`Largest(Lambda(j, term), size)` is the greatest term for `j` from 1 to `size`."""
+
+    nargs = 2
+    is_commutative = True
+    is_extended_real = True
+
+    @classmethod
+    def eval(cls, function: Lambda, size: Expr) -> Expr | None:
+        (index,), term = function.variables, function.expr
+        if term == index:
+            return size
+        if index not in term.free_symbols:
+            return term
+        if not size.is_Integer:
+            return None
+        if size > LONGEST_RANGE:
+            raise LimitError(f"A maximum over {size} terms is past the limit of {LONGEST_RANGE}: choose one.")
+        terms = {substitute(term, {index: S(place)}) for place in range(1, size + 1)}
+        if any(x.has(S.NaN, S.ComplexInfinity) for x in terms):
+            return S.NaN
+        rational = [x for x in terms if x.is_Rational]
+        rest = terms.difference(rational)
+        # SymPy compares every pair of arguments, so the plain numbers are settled first.
+        return Max(*rest, *sorted(rational)[-1:], evaluate=len(rest) <= 12)
+
+    def _eval_evalf(self, prec: int) -> None:
+        return None
+
+    def _domain(self) -> Conditions:
+        """It is finite where the sum of its terms is."""
+        (index,), term = self.args[0].args
+        total = Abs(Sum(term, (index, 1, self.args[1])), evaluate=False)
+        return Ge(self.args[1], 1), Ge(total, 0, evaluate=False)
+
+    def _ball(self, evaluate: Any, precision: int) -> Any:
+        (index,), term = self.args[0].args
+        size = evaluate(self.args[1]).unique_fmpz()
+        if size is None or not 1 <= size <= LONGEST_RANGE:
+            return evaluate(S.NaN)
+        balls = (evaluate(term, {index: S(place)}) for place in range(1, int(size) + 1))
+        return reduce(lambda best, ball: best.max(ball), balls)
+
+    def _sympystr(self, printer: Any) -> str:
+        index, term, size = map(printer._print, (*self.args[0].variables, self.args[0].expr, self.args[1]))
+        return f"max({term} for {index} <= {size})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        index, term, size = map(printer._print, (*self.args[0].variables, self.args[0].expr, self.args[1]))
+        text = rf"\max_{{{index}\le {size}}}\left\{{{term}\right\}}"
+        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+
+
+def largest(term: Expr, index: Symbol, size: Expr) -> Expr:
+    """The maximum of `term` over `index` from 1 to `size`, with nonnegative constant factors outside."""
+    outside, inside = sift(
+        Mul.make_args(term), lambda x: index not in x.free_symbols and bool(x.is_nonnegative), binary=True
+    )
+    inner = index if index.is_Dummy else Symbol(index.name, **fresh_index().assumptions0)
+    return Mul(*outside) * Largest(Lambda(inner, instantiate(Mul(*inside), {index: inner})), size)

@@ -1,0 +1,1 @@
+"""Legendre duals and their inverses that have no closed form."""

@@ -1,0 +1,304 @@
+"""Exact generalization error, information and leakage of a problem with finite data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from sympy import And, Eq, Expr, Max, Or, Piecewise, S, Symbol
+
+from symbounds.algebra.conditions import Conditions, is_whole, merge
+from symbounds.algebra.special import Label
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.sums.normal import in_range
+from symbounds.errors import ModelError
+from symbounds.learning.finite.bounds import Side
+from symbounds.learning.finite.rules import Rules
+from symbounds.learning.finite.tables import Tables
+from symbounds.learning.general.terms import GEN
+from symbounds.learning.spec import Observer, Place, Schedule, Spec
+from symbounds.notation.read.scope import Scope
+from symbounds.numeric.balls.evaluate import digits
+from symbounds.probability.finite.information import (
+    Amount,
+    centred_cgf,
+    derive,
+    distinct,
+    information,
+    ranges,
+)
+from symbounds.probability.finite.laws import Law, factored, image, mix
+from symbounds.probability.finite.values import Value, to_sympy
+from symbounds.results import Derivation, Step
+from symbounds.results.step import equation
+
+# A round, a user and a sample, or the first one or two of those.
+Key = tuple[int, ...]
+
+OUTPUT = Label("W", "W")
+_SEEN = {
+    "output": OUTPUT,
+    "server": Label("the local models", r"\text{the local models}"),
+    "transcript": Label("all broadcasts", r"\text{all broadcasts}"),
+}
+_ROUNDED_DIGITS = 12
+
+
+class FiniteEngine:
+    """Answers by enumeration. A round that is not given is the last."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.rules = spec, Rules(spec)
+        self._indices = (self.rules.round_index, self.rules.user_index, self.rules.sample_index)
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self.rules)
+
+    def gen(self, place: Place) -> Derivation:
+        risks = {key: self._tables.risks(*key) for key in self._keys(self._round(place))}
+        gaps = {key: _plain(factored(fresh - seen)) for key, (fresh, seen) in risks.items()}
+        steps = []
+        for (t,), (fresh, seen) in risks.items():
+            when = f" at round {t}" * (self.spec.paradigm == "federated")
+            population = Label("E[L_pi(W)]", r"\mathbb{E}[L_\pi(W)]")
+            steps.append(equation(population, fresh, f"the loss on a fresh sample{when}"))
+            empirical = Label("E[L_S(W)]", r"\mathbb{E}[L_S(W)]")
+            steps.append(equation(empirical, seen, f"the loss on the training samples{when}"))
+        because = "the population risk less the empirical risk"
+        return self._result(GEN, self._round(place), gaps, because, steps)
+
+    def information(self, place: Place, schedule: Schedule) -> Derivation:
+        tables, where = self._tables, (*self._user(place), self._general(place.sample, 2))
+
+        def amount(t: int, k: int, i: int) -> Amount:
+            if schedule == "hidden":
+                mixed = mix(
+                    (one.probability, tables.joint(t, one, k, i)) for one in tables.situations(t, False)
+                )
+                return information([mixed], tables.weights)
+            found = [one for one in tables.situations(t, True) if k in one.active]
+            chance = sum(one.probability for one in found)
+            joints = (mix([(one.probability / chance, tables.joint(t, one, k, i))]) for one in found)
+            return information(joints, tables.weights)
+
+        amounts = {key: amount(*key) for key in self._keys(where)}
+        label = Label("I(#1; #2)", "I(#1; #2)", self._sample(where), OUTPUT)
+        because = "summing over the joint law of the sample and the output"
+        if self.spec.paradigm == "federated" and schedule == "revealed":
+            label = Label("I(#1; #2 | schedule)", r"I(#1; #2 \mid \text{schedule})", *label.args[2:])
+            because += ", on average over the schedules in which the user is active"
+        apart = self._apart(tables.outputs[key[0]] for key in amounts)
+        return self._result(label, where, amounts, because, conditions=apart)
+
+    def loss_cgf(self, lam: Symbol, place: Place) -> Derivation:
+        tables = self._tables
+
+        def amount(t: int, k: int) -> Amount:
+            found = [one for one in tables.situations(t, False) if k in one.active]
+            chance = sum(one.probability for one in found)
+            output = mix((one.probability / chance, tables.output(t, one)) for one in found)
+            return _plain(centred_cgf(tables.written(tables.losses_apart(t, k, output)), lam))
+
+        amounts = {key: amount(*key) for key in self._keys(self._user(place))}
+        because = "summing over a sample and an independent output"
+        because += ", in a round where the user is active" * (self.spec.paradigm == "federated")
+        label = Label("Lambda(#1)", r"\Lambda(#1)", lam)
+        return replace(self._result(label, self._user(place), amounts, because), domain=S.true)
+
+    def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation:
+        tables = self._tables
+        where = (place.round, self._general(place.user, 1), place.sample)
+        by_user: dict[int, list[Key]] = {}
+        for key in self._keys(where):
+            by_user.setdefault(key[1], []).append(key)
+        amounts: dict[Key, Amount] = {}
+        for k, keys in by_user.items():
+            prior, seen = tables.channel(k, observer, schedule == "revealed")
+            if observer == "server" and self.spec.paradigm == "centralized":
+                seen = {row: {row: tables.weights.one} for row in prior}
+            for t, _, i in keys:
+                column = sum(tables.sizes[s, k] for s in range(1, t)) + i - 1
+                amounts[t, k, i] = information(_given_the_rest(prior, seen, column), tables.weights)
+        shown = {
+            "transcript": tables.outputs.values(),
+            "server": [*tables.outputs.values(), *tables.models()],
+        }
+        apart = self._apart(shown.get(observer, [tables.outputs[self.rules.rounds]]))
+        sample = self._sample([self._general(index, level) for level, index in enumerate(where)])
+        because = "#1 given the user's other samples, summed over their values"
+        because += ", with the schedule revealed" * (
+            schedule == "revealed" and self.rules.round_index is not None
+        )
+        because += ", at the worst sample" * (place.sample is None)
+        term = Label("I(#1; #2)", "I(#1; #2)", sample, _SEEN[observer])
+        label = Label("leakage", r"\mathrm{priv}")
+        return self._result(label, where, amounts, because, conditions=apart, terms=(term,))
+
+    def bounds(
+        self, place: Place, tails: str, psi_plus: Any, psi_minus: Any
+    ) -> tuple[Derivation, Derivation]:
+        tables, where = self._tables, self._round(place)
+        known = merge(ranges(tables.weights, closed=True), self._assumed([]))
+        shares: dict[Key, Law] = {}
+        for (t,) in self._keys(where):
+            samples = dict(enumerate(tables.samples(t, past_known=True)))
+            terms = {j: self._term(t, *sample[1:]) for j, sample in samples.items()}
+            shares[t,] = image({j: sample[0] for j, sample in samples.items()}, terms.__getitem__)
+        apart = self._apart(tables.outputs[t] for (t,) in shares)
+        results = []
+        for sign, psi in ((1, psi_plus), (-1, psi_minus)):
+            side = Side(sign, tails, psi, known)
+            amounts = {key: side.bound(terms) for key, terms in shares.items()}
+            conditions = merge(apart, side.conditions)
+            result = self._result(side.label, where, amounts, side.because, side.steps, conditions)
+            results.append(replace(result, rests_on=tuple(side.rests_on)))
+        return results[0], results[1]
+
+    def _term(self, t: int, situation: Any, k: int, i: int) -> tuple[Amount, tuple[Any, ...]]:
+        """A sample's information, and the law of the loss under the product of marginals."""
+        tables = self._tables
+        losses = tables.written(tables.losses_apart(t, k, tables.output(t, situation)))
+        amount = information([tables.joint(t, situation, k, i)], tables.weights)
+        return amount, tuple(sorted(losses.items(), key=lambda item: item[0].sort_key()))
+
+    def _general(self, index: Expr | None, level: int) -> Expr:
+        """The index as given, else the family's own symbol, else the 1 of a paradigm without it."""
+        return next(choice for choice in (index, self._indices[level], S.One) if choice is not None)
+
+    def _round(self, place: Place) -> tuple[Expr]:
+        return (S(self.rules.rounds) if place.round is None else place.round,)
+
+    def _user(self, place: Place) -> tuple[Expr, Expr]:
+        return (*self._round(place), self._general(place.user, 1))
+
+    def _sample(self, where: Sequence[Expr]) -> Expr:
+        indices = where[-len(self.spec.family.ranges) :]
+        slots = [f"#{place + 2}" for place in range(len(indices))]
+        name = Symbol(self.spec.family.name)
+        return Label(f"#1[{', '.join(slots)}]", f"{{#1}}_{{{','.join(slots)}}}", name, *indices)
+
+    def _keys(self, where: Sequence[Expr | None]) -> list[Key]:
+        """Every concrete place that fits: an index that is `None` or symbolic takes all its values."""
+        sizes: list[Callable[..., int]] = [lambda: self.rules.rounds, self.rules.users, self.rules.samples]
+        keys: list[Key] = [()]
+        self._tables  # noqa: B018  (a model that is too large is refused before its places are listed)
+        for index, size in zip(where, sizes, strict=False):
+            fixed = index is not None and index.is_number
+            keys = [(*key, j) for key in keys for j in range(1, size(*key) + 1) if not fixed or j == index]
+        if not keys:
+            raise ModelError(
+                f"{self.spec.family.name} has no sample at that place: an index is out of range."
+            )
+        return keys
+
+    def _apart(self, groups: Iterable[Iterable[Value]]) -> Conditions:
+        return merge(*map(distinct, [*self._tables.laws.values(), *groups]))
+
+    def _assumed(self, expressions: Iterable[Expr]) -> Conditions:
+        if not self.spec.assume:
+            return ()
+        scope = Scope(
+            *self._tables.weights.formulas, *self.spec.family.ranges, *expressions, self.spec.assume
+        )
+        return scope.assumptions(self.spec.assume)
+
+    def _result(
+        self,
+        label: Expr,
+        where: Sequence[Expr | None],
+        amounts: dict[Key, Amount],
+        because: str,
+        steps: Sequence[Step] = (),
+        conditions: Conditions = (),
+        terms: tuple[Expr, ...] = (),
+    ) -> Derivation:
+        """One result from each place's amount: by cases over a symbolic index, the worst over a `None`."""
+        open_levels = [
+            level for level, index in enumerate(where) if index is not None and not index.is_number
+        ]
+        groups: dict[Key, list[Amount]] = {}
+        for key, amount in amounts.items():
+            groups.setdefault(tuple(key[level] for level in open_levels), []).append(amount)
+        worst = {key: Amount.combine(_largest, *group) for key, group in groups.items()}
+        amount = Amount.combine(
+            lambda *values: _by_cases([where[j] for j in open_levels], worst, values), *worst.values()
+        )
+        if len(set(worst.values())) > 1:
+            conditions = merge(conditions, self._index_ranges(where, open_levels))
+        steps = [self._enumerated(), *steps, equation(label, amount.inside, because, *terms)]
+        if self.rules.reader.rounded:
+            amount = Amount.combine(lambda x: digits(x, {}, _ROUNDED_DIGITS) if x.is_number else x, amount)
+            steps.append(
+                Step(None, "The model holds rounded floats, so this is only as accurate as they are.")
+            )
+        conditions = merge(conditions, self._assumed([amount.inside]))
+        return derive(label, amount, self._tables.weights, steps, conditions, model=self._model())
+
+    def _index_ranges(self, where: Sequence[Any], levels: Sequence[int]) -> Conditions:
+        given = {
+            own: x for own, x in zip(self._indices, where, strict=False) if own is not None and x is not None
+        }
+        found = []
+        for level in levels:
+            size = substitute(self.spec.family.ranges[self._indices[level]], given)
+            found += [
+                *in_range(where[level], S.One, size),
+                *[is_whole(where[level])] * (not where[level].is_integer),
+            ]
+        return merge(found)
+
+    def _enumerated(self) -> Step:
+        outputs = len(self._tables.outputs[self.rules.rounds])
+        return Step(None, f"Running the rules on every input gives {outputs} possible final outputs.")
+
+    def _model(self) -> tuple[Step, ...]:
+        """The law of the samples; where it varies, each user's in the last round."""
+        tables, t = self._tables, self.rules.rounds
+        users = (
+            range(1, self.rules.users(t) + 1) if self.spec.family.varies_with else [self._general(None, 1)]
+        )
+        steps = []
+        for k in users:
+            sample = self._sample((S(t), S(k), self.rules.sample_index))
+            for value, weight in tables.laws[t, k if isinstance(k, int) else 1].items():
+                chance = Label("P(#1 = #2)", r"\mathbb{P}(#1 = #2)", sample, to_sympy(value))
+                steps.append(equation(chance, tables.weights.write(weight), "independent samples"))
+        return tuple(steps[:32])
+
+
+def _plain(value: Expr) -> Amount:
+    return Amount(value, value)
+
+
+def _given_the_rest(prior: Law, seen: dict[Any, Law], column: int) -> Iterable[Law]:
+    """The weights of (one sample, what is seen), for each value of the other samples."""
+    joints: dict[Any, Law] = {}
+    for row, weight in prior.items():
+        joint = joints.setdefault(row[:column] + row[column + 1 :], {})
+        joint.update({(row[column], view): weight * p for view, p in seen[row].items()})
+    return joints.values()
+
+
+def _largest(*values: Expr) -> Expr:
+    """The greatest of some informations, which are never below 0."""
+    values = tuple(dict.fromkeys(value for value in values if value != 0)) or (S.Zero,)
+    if len(values) == 1 or all(value.is_number for value in values):
+        return values[0] if len(values) == 1 else max(values, key=lambda value: digits(value, {}, 60))
+    return Max(*values, evaluate=False)
+
+
+def _by_cases(indices: Sequence[Expr], keys: Iterable[Key], values: Sequence[Expr]) -> Expr:
+    """One expression for the values at all the keys. It mentions only the indices that matter."""
+    table = dict(zip(keys, values, strict=True))
+    for place in reversed(range(len(indices))):
+        fewer = {key[:place] + key[place + 1 :]: value for key, value in table.items()}
+        if all(fewer[key[:place] + key[place + 1 :]] == value for key, value in table.items()):
+            table, indices = fewer, [*indices[:place], *indices[place + 1 :]]
+    cases: dict[Expr, list[Any]] = {}
+    for key, value in table.items():
+        cases.setdefault(value, []).append(And(*map(Eq, indices, key)))
+    *first, (last, _) = [(value, Or(*places)) for value, places in cases.items()]
+    return Piecewise(*first, (last, True)) if first else last

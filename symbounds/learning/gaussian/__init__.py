@@ -1,0 +1,1 @@
+"""The engine for Gaussian data and affine rules."""

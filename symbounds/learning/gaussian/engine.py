@@ -1,0 +1,377 @@
+"""Gaussian problems with affine rules: what all paradigms share, and the two that have one round."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from sympy import Basic, Expr, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
+
+from symbounds.algebra.conditions import merge
+from symbounds.algebra.rational import factored, vanishes
+from symbounds.algebra.special import Entry, Label, sqnorm
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.sums.largest import largest
+from symbounds.algebra.sums.normal import fresh_index, in_range, instantiate, name_indices, normal_form
+from symbounds.algebra.values import as_meant
+from symbounds.errors import InputError, ModelError, UnsupportedError
+from symbounds.learning.gaussian.bounds import bound
+from symbounds.learning.gaussian.views import View
+from symbounds.learning.spec import Observer, Place, Schedule, Spec
+from symbounds.notation.read.scope import Scope
+from symbounds.probability.finite.indices import no_symbol_compared
+from symbounds.probability.gaussian.affine import split_previous
+from symbounds.probability.gaussian.degenerate import surely_positive
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
+from symbounds.probability.gaussian.information import (
+    HALF_LOG_RATIO,
+    Side,
+    channel,
+    information,
+    information_label,
+    variance_label,
+)
+from symbounds.probability.gaussian.joint import Joint, Members, mentions
+from symbounds.probability.gaussian.quadratic import cgf_in, pieces_of
+from symbounds.probability.gaussian.result import conclude, describe, lift
+from symbounds.prover import holds
+from symbounds.results import Case, Derivation, Step
+from symbounds.results.step import equation
+
+OUTPUT = Label("W", r"\widehat{W}")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One output and the data on which it is judged.
+
+    `indices` pick the sample in question. The risks average over `scope`, a list of index ranges, with
+    the weight `present`. `average` takes the mean over whatever schedule the quantities still mention.
+    """
+
+    joint: Joint
+    output: Expr
+    indices: tuple[Expr, ...]
+    scope: tuple[tuple[Symbol, Expr, Expr], ...]
+    present: Expr = S.One
+    average: Callable[[Expr], Expr] = lambda value: value
+    random: tuple[Any, ...] = ()
+
+    def general(self) -> tuple[Expr, ...]:
+        """The indices of any one sample that the risks average over."""
+        return self.indices[: -len(self.scope)] + tuple(index for index, _, _ in self.scope)
+
+    def total(self, term: Expr) -> Expr:
+        """The sum over the samples, with the sums that their index does not enter worked out."""
+        term *= self.present
+        for index, lower, upper in reversed(self.scope):
+            scale, rest = term.as_independent(index, as_Add=False)
+            total = upper if rest == 1 else Sum(rest, (index, lower, upper))
+            is_listed = upper.is_Integer and upper <= 12 and rest.has(KroneckerDelta, Entry)
+            term = scale * (substitute(total, {}) if is_listed else total)
+        return term
+
+    def count(self) -> Expr:
+        return self.joint.settle(normal_form(self.total(S.One), self.joint.ranges))
+
+
+class GaussianEngine:
+    GEN = Label("gen", r"\operatorname{gen}")
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.family: Gaussian = spec.family
+
+    def run(self, place: Place, *, alike: Sequence[Expr] = ()) -> Run:
+        """The model at that place. Users count as interchangeable only if `alike` is the same for all."""
+        raise NotImplementedError
+
+    def output(self) -> Expr:
+        run = self.run(Place())
+        if run.scope[0][2] != list(self.family.ranges.values())[-len(run.scope)] or run.random:
+            raise UnsupportedError("The output depends on who is active, so it is no one expression.")
+        return name_indices(run.output)
+
+    def _rules(self) -> tuple[Step, ...]:
+        raise NotImplementedError
+
+    def _apply(self, name: str, rule: Any, *arguments: Any) -> Expr:
+        try:
+            with no_symbol_compared(f"`{name}`"):
+                value = rule(*arguments)
+        except (TypeError, AttributeError) as error:
+            raise ModelError(
+                f"`{name}` failed on symbolic Gaussian data ({error}). It may only add and scale its "
+                "arguments, as data.mean() does; for other rules, use sb.Discrete data."
+            ) from error
+        if not isinstance(value, Expr | int | float) or isinstance(value, bool):
+            what = f"all of {value.name}" if isinstance(value, View) else repr(value)
+            raise ModelError(f"`{name}` must return one expression, such as data.mean(), not {what}.")
+        if isinstance(value, Expr) and value.has(S.NaN, S.ComplexInfinity):
+            raise ModelError(f"`{name}` returns {value}, which is not defined: it divides by 0.")
+        return Scope(value).expression(as_meant(value))
+
+    def _joint(self, *things: Any) -> Joint:
+        scope = Scope(*things, *self.family.ranges, *self.family.parameters(), self.spec.assume)
+        return Joint(scope.assumptions(self.spec.assume))
+
+    def conclude(
+        self, run: Run, cases: Sequence[Case], label: Expr, steps: Sequence[Step], why: str, **more: Any
+    ) -> Derivation:
+        run.joint.release(*run.random)
+        return conclude(run.joint, cases, label, steps, why, model=self._model(run.joint), **more)
+
+    def _model(self, joint: Joint) -> tuple[Step, ...]:
+        return (*describe(joint.families), *self._definitions)
+
+    @cached_property
+    def _definitions(self) -> tuple[Step, ...]:
+        loss, s, w = self._loss_form
+        shown = loss.xreplace({s: Symbol("s"), w: Symbol("w")})
+        return (*self._rules(), equation(Label("loss(s, w)", r"\ell(s,w)"), shown, "the loss"))
+
+    @cached_property
+    def _loss_form(self) -> tuple[Expr, Placeholder, Placeholder]:
+        s, w = Placeholder("s", real=True), Placeholder("w", real=True)
+        loss = sqnorm(s - w) if self.spec.loss is None else self._apply("loss", self.spec.loss, s, w)
+        if loss.has(Gaussian):
+            raise ModelError(f"The loss {loss} may depend on the sample and the output alone.")
+        return loss, s, w
+
+    def _cross_term(self) -> Expr:
+        """The coefficient of `<s, w>` in the loss: no other term feels their dependence."""
+        loss, s, w = self._loss_form
+        total = S.Zero
+        for piece in pieces_of(loss):
+            if piece.right is not None:
+                (a, b), (c, e) = ([split_previous(v, x)[0] for x in (s, w)] for v in piece.vectors())
+                term = piece.scale * (a * e + b * c)
+                total += Sum(term, *reversed(piece.limits)) if piece.limits else term
+        return total
+
+    def gen(self, place: Place) -> Derivation:
+        cross = self._cross_term()
+        run = self.run(place, alike=[cross])
+        joint, sample = run.joint, Sample(self.family, *run.general())
+        cross = self.family.at(cross, sample.indices)
+        everything = Sum(run.present * -cross * sample, *reversed(run.scope))
+        value = factored(joint.dimension * joint.covariance(everything, run.output) / run.count())
+        one = joint.assuming(merge(*(in_range(*limit) for limit in run.scope))).covariance(sample, run.output)
+        covariance = Label("Cov(#1, #2)", r"\operatorname{Cov}\left(#1,\,#2\right)", sample, OUTPUT)
+        gap = Label(
+            "E loss(copy of #1, #2) - E loss(#1, #2)",
+            r"\mathbb{E}\,\ell(\overline{#1},#2)-\mathbb{E}\,\ell(#1,#2)",
+            sample,
+            OUTPUT,
+        )
+        steps = [
+            equation(
+                gap,
+                -cross * joint.dimension * covariance,
+                "only the cross term of the loss feels the dependence",
+            ),
+            equation(covariance, one, "the sample's weight in the output, times its variance"),
+        ]
+        return self.conclude(
+            run, [Case(run.average(value), ())], self.GEN, steps, "averaging over the samples"
+        )
+
+    def information_at(self, run: Run, indices: tuple[Expr, ...]) -> tuple[list[Case], list[Step]]:
+        run.joint.admit(self.family, indices)
+        sample = Side(bases=(Sample(self.family, *indices),))
+        return information(run.joint, sample, Side(vectors=(run.output,)), Side(), OUTPUT)
+
+    def information_label(self, indices: tuple[Expr, ...]) -> Expr:
+        return information_label(
+            Side(bases=(Sample(self.family, *indices),)), Side(vectors=(OUTPUT,)), Side()
+        )
+
+    def decoupled_loss(self, run: Run, indices: tuple[Expr, ...]) -> Expr:
+        """The loss of the output on a fresh sample, drawn like the one at these indices."""
+        family = self.family
+        run.joint.admit(family, indices[:-1] + (None,))
+        mean, variance = (family.at(parameter, indices) for parameter in (family.mean, family.variance))
+        copy = Gaussian(f"{family.name[:30]}_fresh", mean=mean, variance=variance, dim=family.dim)
+        loss, s, w = self._loss_form
+        return family.at(loss, indices).xreplace({s: copy, w: run.output})
+
+    def loss_parameters(self) -> list[Expr]:
+        """What the law of the loss depends on, beyond the covariances."""
+        return [self.family.mean, self._loss_form[0]]
+
+    def loss_cgf(self, lam: Symbol, place: Place) -> Derivation:
+        run = self.run(place, alike=self.loss_parameters())
+        if any(mentions(x, lam) for x in (run.output, *self.family.ranges, *self.family.parameters())):
+            raise InputError(f"{lam} is already a parameter of the model: give the CGF another variable.")
+        loss, joint = self.decoupled_loss(run, run.indices), run.joint
+        variance = name_indices(joint.covariance(run.output, run.output))
+        step = equation(variance_label(OUTPUT, Side()), variance, "summing over the independent variables")
+        result = cgf_in(joint.assuming(), loss, lam, Label("loss", r"\ell"), [step])
+        return replace(result, model=self._model(joint))
+
+    def bounds(
+        self, place: Place, tails: str, psi_plus: Any, psi_minus: Any
+    ) -> tuple[Derivation, Derivation]:
+        sides = ((-1, psi_plus), (1, psi_minus))
+        lower, upper = (bound(self, place, side, tails, psi) for side, psi in sides)
+        return lower, upper
+
+    def _channel(
+        self, joint: Joint, seen: Expr, indices: tuple[Expr, ...], name: Expr
+    ) -> tuple[list[Case], list[Step]]:
+        """What `seen` tells of one sample to someone who knows its owner's others."""
+        signal, own = self._signal(joint, seen, indices), self._own(indices)
+        noise = joint.covariance(seen, seen, Members.of([own]))
+        steps = [
+            equation(
+                Label("signal", r"\text{signal}"), signal, "the sample's part in the variance of #1", name
+            ),
+            equation(
+                variance_label(name, Side(bases=(own,))), noise, "the variance that the user's data leave"
+            ),
+        ]
+        return channel(joint, signal, noise), steps
+
+    def _signal(self, joint: Joint, seen: Expr, indices: tuple[Expr | None, ...]) -> Expr:
+        joint.admit(self.family, indices)
+        members = Members.of([Slice(self.family, indices)])
+        return factored(joint.covariance(seen, seen) - joint.covariance(seen, seen, members))
+
+    def _own(self, indices: tuple[Expr, ...]) -> Slice:
+        user = (indices[-2],) if len(indices) > 1 else ()
+        return Slice(self.family, (None,) * (len(indices) == 3) + user + (None,))
+
+    def _size(self, position: int, indices: tuple[Expr, ...]) -> Expr:
+        return self.family.at(list(self.family.ranges.values())[position], indices)
+
+    def _at_peak(
+        self, joint: Joint, indices: tuple[Expr, ...], position: int, *shares: Expr
+    ) -> tuple[Expr, ...]:
+        """The indices with this one moved to an end of its range, if every share is shown to peak there."""
+        index, size = indices[position], self._size(position, indices)
+        varying = [share for share in shares if mentions(share, index)]
+        for end in (size, S.One) if varying else ():
+            # Factors without the index cancel in the ratio, which spares the prover the model's other parts.
+            parts = (factored(share).as_independent(index, as_Add=False) for share in varying)
+            if all(
+                surely_positive(scale, joint.ranges, strict=False)
+                and holds(Le(rest, instantiate(rest, {index: end}), evaluate=False), joint.ranges)
+                for scale, rest in parts
+            ):
+                joint.release(index)
+                return tuple(end if x is index else x for x in indices)
+        return indices
+
+    def _worst(
+        self, joint: Joint, cases: Sequence[Case], indices: tuple[Expr, ...], position: int
+    ) -> list[Case]:
+        index, size = indices[position], self._size(position, indices)
+        if index in (size, S.One):
+            return list(cases)
+        lifted = lift(joint, cases, lambda value: largest(value, index, size), index)
+        joint.release(index)
+        return lifted
+
+    def _leakage_label(self, indices: tuple[Expr, ...]) -> Expr:
+        if len(indices) == 1:
+            return Label("leakage", r"\operatorname{leakage}")
+        return Label("leakage[#1]", r"\operatorname{leakage}_{#1}", indices[-2])
+
+    def _unshared(self, joint: Joint, local: Expr, indices: tuple[Expr, ...]) -> bool:
+        """Whether the other users' models are independent of this one's, and of this user's data."""
+        index, size = list(self.family.ranges.items())[-2]
+        other = fresh_index()
+        inner = joint.assuming(in_range(other, S.One, size))
+        mine, theirs = (instantiate(local, {index: user}) for user in (indices[-2], other))
+        overlaps = (inner.covariance(theirs, mine), self._signal(inner, theirs, self._own(indices).indices))
+        return all(vanishes(x.xreplace({KroneckerDelta(other, indices[-2]): S.Zero})) for x in overlaps)
+
+
+class OneShotEngine(GaussianEngine):
+    """Centralized and distributed learning."""
+
+    @cached_property
+    def _local(self) -> Expr:
+        index, size = list(self.family.ranges.items())[-1]
+        data = View("data", Sample(self.family, *self.family.ranges), index, size)
+        name = "local" if self.spec.fusion else "algorithm"
+        return free_of(self._apply(name, self.spec.local, data), name, index)
+
+    def _fuse(self, model: Expr) -> Expr:
+        index, size = next(iter(self.family.ranges.items()))
+        return free_of(
+            self._apply("fusion", self.spec.fusion, View("models", model, index, size)), "fusion", index
+        )
+
+    @cached_property
+    def _output(self) -> Expr:
+        return self._fuse(self._local) if self.spec.fusion else self._local
+
+    @cached_property
+    def _base(self) -> Joint:
+        joint = self._joint(self._output)
+        joint.admit(self.family, (None,) * len(self.family.ranges))
+        joint.read(self._output)
+        return joint
+
+    def _rules(self) -> tuple[Step, ...]:
+        if not self.spec.fusion:
+            return (equation(OUTPUT, self._output, "the algorithm"),)
+        model = IndexedBase("W")[next(iter(self.family.ranges))]
+        return equation(model, self._local, "the local rule"), equation(
+            OUTPUT, self._fuse(model), "the fusion rule"
+        )
+
+    def run(self, place: Place, *, alike: Sequence[Expr] = ()) -> Run:
+        chosen = (place.user, place.sample)[-len(self.family.ranges) :]
+        indices = tuple(own if x is None else x for own, x in zip(self.family.ranges, chosen, strict=True))
+        scope = tuple((index, S.One, size) for index, size in self.family.ranges.items())
+        return Run(self._base.assuming(), self._output, indices, scope)
+
+    def information(self, place: Place, schedule: Schedule) -> Derivation:
+        run = self.run(place)
+        cases, steps = self.information_at(run, run.indices)
+        return self.conclude(run, cases, self.information_label(run.indices), steps, HALF_LOG_RATIO)
+
+    def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation:
+        run = self.run(place)
+        joint, indices = run.joint, run.indices
+        joint.admit(self.family, indices)
+        if observer != "server":
+            if place.sample is None:
+                indices = self._at_peak(joint, indices, -1, self._signal(joint, run.output, indices))
+            cases, steps = self._channel(joint, run.output, indices, OUTPUT)
+        elif not self.spec.fusion:
+            sample = Sample(self.family, *indices)
+            cases, steps = self._channel(joint, sample, indices, sample)
+        else:
+            cases, steps = self._to_server(joint, indices)
+        if place.sample is None:
+            cases = self._worst(joint, cases, indices, -1)
+        return self.conclude(
+            run, cases, self._leakage_label(indices), steps, "the Gaussian channel, at the worst sample"
+        )
+
+    def _to_server(self, joint: Joint, indices: tuple[Expr, ...]) -> tuple[list[Case], list[Step]]:
+        index, size = next(iter(self.family.ranges.items()))
+        if self._unshared(joint, self._local, indices):
+            model = instantiate(self._local, {index: indices[0]})
+            return self._channel(joint, model, indices, Label("W[#1]", "W_{#1}", indices[0]))
+        if not size.is_Integer:
+            raise UnsupportedError(
+                "The local models share noise or data, so the server's view needs a concrete K."
+            )
+        models = tuple(instantiate(self._local, {index: S(user)}) for user in range(1, size + 1))
+        sample, others = Sample(self.family, *indices), self._own(indices).without(indices[-1])
+        return information(joint, Side(bases=(sample,)), Side(vectors=models), Side(bases=(others,)))
+
+
+def free_of(value: Expr, name: str, *indices: Basic) -> Expr:
+    for index in indices:
+        if mentions(value, index):
+            raise ModelError(
+                f"`{name}` returns {value}, which still depends on the index {index}: sum over it."
+            )
+    return value

@@ -1,0 +1,177 @@
+"""A search among small finite models for one that breaks a general bound.
+
+A model's loss lies in `[0, b]`, so `b^2 lam^2 / 8` is an envelope of both tails under any conditioning.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from sympy import Add, Basic, Dummy, Expr, IndexedBase, Integer, Le, S, Sum, Symbol
+from sympy.core.relational import Relational
+
+from symbounds import convex
+from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.special import Label
+from symbounds.algebra.substitute import Values, substitute
+from symbounds.algebra.sums.normal import peel
+from symbounds.errors import DomainError
+from symbounds.learning.finite.tables import Situation
+from symbounds.learning.general.lemma import HOEFFDING, envelope_label
+from symbounds.learning.general.models import Model, describe, models, settings
+from symbounds.learning.general.terms import Terms, is_like
+from symbounds.numeric.balls.evaluate import digits, truth
+from symbounds.probability.finite.information import information
+from symbounds.probability.finite.laws import mix
+from symbounds.probability.finite.values import to_sympy
+from symbounds.results import Point, Step, Verdict
+from symbounds.results.step import equation
+
+_PRECISION = 256
+
+_LAM, _U, _WIDTH = Symbol("lambda", nonnegative=True), Dummy("u", nonnegative=True), Dummy("b", positive=True)
+_ENVELOPE = _WIDTH**2 * _LAM**2 / 8
+
+
+@cache
+def _inverse() -> Expr:
+    return convex.inverse_dual(_ENVELOPE, _LAM, _U).value
+
+
+def counterexample(claim: Sequence[Relational], terms: Terms, conditions: Conditions) -> Verdict | None:
+    """The refutation by the first model on which the claim is defined and fails, in ball arithmetic."""
+    mentioned = set().union(*(terms.parameters(part) for part in claim))
+    for model in models(settings(terms, conditions, mentioned)):
+        instance = _Instance(model, terms)
+        try:
+            sides = [
+                [instance.value(side, dict(model.setting.values)) for side in part.args] for part in claim
+            ]
+        except DomainError:
+            continue
+        if any(side.has(S.NaN, S.ComplexInfinity) for pair in sides for side in pair):
+            continue
+        truths = [
+            truth(part.func(*pair, evaluate=False), {}, _PRECISION)
+            for part, pair in zip(claim, sides, strict=True)
+        ]
+        if None not in truths and False in truths:
+            return instance.refutation(tuple(claim), sides[truths.index(False)], conditions)
+    return None
+
+
+class _Instance:
+    """The abstract terms' exact values in one model."""
+
+    def __init__(self, model: Model, terms: Terms) -> None:
+        self.model, self.terms, self.tables = model, terms, model.tables()
+        self.situations = self.tables.situations(1, True)
+        population, empirical = self.tables.risks(1)
+        self.gen = population - empirical
+        self.informations: dict[Basic, Expr] = {}
+
+    def value(self, e: Basic, point: Values, situation: Situation | None = None) -> Expr:
+        terms = self.terms
+        if not e.has(Label):
+            return substitute(e, point)
+        if e == terms.gen:
+            return self.gen
+        if terms.is_average(e):
+            _, k, i = terms.indices
+            parts = (
+                to_sympy(share) * self.value(e.args[2], {**point, k: Integer(user), i: Integer(sample)}, one)
+                for share, one, user, sample in self.tables.samples(1, True)
+            )
+            return Add(*parts)
+        if terms.is_information(e):
+            return self._information(e, point, situation)
+        if terms.sign_of(e):
+            u = self.value(e.args[2], point, situation)
+            if u != 0 and truth(Le(0, u, evaluate=False), {}, _PRECISION) is not True:
+                raise DomainError("An inverse dual is not defined below 0.")
+            return _inverse().xreplace({_U: u, _WIDTH: self.model.scale})
+        if isinstance(e, Sum):
+            term, (index, *limits) = peel(e)
+            first, last = (self.value(limit, point) for limit in limits)
+            if not (first.is_Integer and last.is_Integer):
+                raise DomainError("A sum needs whole limits.")
+            return Add(
+                *(self.value(term, {**point, index: Integer(j)}, situation) for j in range(first, last + 1))
+            )
+        return e.func(*(self.value(argument, point, situation) for argument in e.args))
+
+    def _information(self, label: Expr, point: Values, situation: Situation | None) -> Expr:
+        terms, sizes = self.terms, self.model.setting.sizes
+        places = [substitute(part, point) for part in label.args[2:]]
+        k, i = [S.One, S.One, *places][-2:]
+        if k not in range(1, len(sizes) + 1) or i not in range(1, sizes[k - 1] + 1):
+            raise DomainError("There is no such sample.")
+        if terms.federated and label.args[2] != terms.indices[0]:
+            raise DomainError("The model stands for one round only.")
+        given = [situation] if situation and is_like(label, terms.information()) else self.situations
+        joint = mix((one.probability, self.tables.joint(1, one, int(k), int(i))) for one in given)
+        chance = to_sympy(sum(one.probability for one in given))
+        value = information([joint], self.tables.weights).inside / chance
+        self.informations.setdefault(label.func(*label.args[:2], *places), value)
+        return value
+
+    def refutation(
+        self, claim: tuple[Relational, ...], sides: Sequence[Expr], conditions: Conditions
+    ) -> Verdict:
+        model, terms = self.model, self.terms
+        sample, output = ("the sample", "the output") if terms.ranges else ("X", "Y")
+        story = self._story(sample, output)
+        envelope = _ENVELOPE.xreplace({_WIDTH: model.scale})
+        steps = [Step(None, story)]
+        steps += [
+            equation(envelope_label(s, _LAM), envelope, "an envelope, by Hoeffding's lemma") for s in (1, -1)
+        ]
+        steps += [
+            equation(label, x, "by enumeration")
+            for label, x in [*self.informations.items(), (terms.gen, self.gen)]
+        ]
+        point = Point()
+        for unknown, value in model.setting.values:
+            if not isinstance(unknown, IndexedBase):
+                point[unknown] = value
+                continue
+            for k in range(1, len(model.setting.sizes) + 1):
+                point[unknown[k]] = substitute(unknown[k], {unknown: value})
+        point[terms.gen] = self.gen
+        shown = next(
+            n for n in (6, 12, 24, 80) if n == 80 or digits(sides[0], {}, n) != digits(sides[1], {}, n)
+        )
+        return Verdict(
+            "refuted",
+            claim,
+            conditions,
+            counterexample=point,
+            sides=(digits(sides[0], {}, shown), digits(sides[1], {}, shown)),
+            steps=tuple(steps),
+            rests_on=(HOEFFDING,),
+            reason=f"It fails with psi = {envelope} on a finite model. {story}",
+        )
+
+    def _story(self, sample: str, output: str) -> str:
+        model, setting = self.model, self.model.setting
+        count = max(setting.sizes)
+        names = [f"sample {j + 1}" for j in range(count)] if count > 1 else [sample]
+        fusion = describe(model.fusion, [f"model {j + 1} of those sent" for j in range(setting.active)])
+        if len(self.terms.ranges) > 1:
+            padding = " (0 for a sample that a user lacks)" * (min(setting.sizes) < count)
+            rule = f"a user's model is {describe(model.local, names)}{padding}; {output} is {fusion}"
+        else:
+            rule = f"{output} is {describe(tuple(model.fusion[bit] for bit in model.local), names)}"
+        noise = f", flipped with probability {model.flip}" * (model.flip != 0)
+        loss = (
+            "1 if they differ and else 0"
+            if model.loss == (0, 1, 1, 0)
+            else describe(model.loss, [sample, output])
+        )
+        scale = f"{model.scale} times: " * (model.scale != 1)
+        return (
+            f"{sample[0].upper()}{sample[1:]} is 1 with probability {model.bias} and else 0; "
+            f"{rule}{noise}; "
+            f"the loss of {sample} and {output} is {scale}{loss}."
+        )

@@ -1,0 +1,266 @@
+"""Bounds that hold for every model: from your own information and envelopes, or as printed, to be judged."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from math import comb
+from typing import Any
+
+from sympy import Add, Basic, Dummy, Expr, Ge, Integer, Le, S, Sum, Symbol, Tuple
+from sympy.core.relational import Relational
+
+from symbounds import convex, prover
+from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.special import Label
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.sums.normal import name_indices, normal_form
+from symbounds.algebra.tidy import tidy
+from symbounds.algebra.values import exact, variables
+from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
+from symbounds.learning.general.lemma import DONSKER_VARADHAN, envelope_label
+from symbounds.learning.general.proof import bound_steps, follows
+from symbounds.learning.general.terms import Terms, is_like
+from symbounds.notation.read.scope import Scope
+from symbounds.probability.family import is_sequence, read_parameter, read_ranges
+from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.results.step import equation
+
+_MOST_ACTIVE_SETS = 100_000
+
+
+class _General:
+    """What a single pair and a learning problem share."""
+
+    def __init__(self, terms: Terms, assume: Any) -> None:
+        self._terms, self._assume = terms, assume
+
+    def psi_plus_inverse(self, u: Any) -> Expr:
+        """The inverse dual, at `u`, of any envelope of the upper tail."""
+        return self._terms.inverse(1, exact(u))
+
+    def psi_minus_inverse(self, u: Any) -> Expr:
+        """The inverse dual, at `u`, of any envelope of the lower tail."""
+        return self._terms.inverse(-1, exact(u))
+
+    def _scope(self, *things: Any) -> tuple[Scope, Conditions]:
+        terms = self._terms
+        scope = Scope(*terms.ranges, *terms.ranges.values(), terms.active, self._assume, *things)
+        return scope, merge(terms.conditions, scope.assumptions(self._assume))
+
+    def bounds(
+        self, information: Any = None, *, psi_plus: Any = None, psi_minus: Any = None, assume: Any = ()
+    ) -> tuple[Derivation, Derivation]:
+        """The lower and the upper bound. What is not given stays abstract.
+
+        `information` may be any upper bound on each sample's, and may mention the indices. An envelope is
+        an expression in `lam`, taken on trust as one; it may mention the user's index.
+        """
+        terms = self._terms
+        scope, conditions = self._scope(information, psi_plus, psi_minus, assume)
+        conditions = merge(conditions, scope.assumptions(assume))
+        if information is None:
+            amount = terms.information()
+        else:
+            summed = {index: terms.ranges[index] for index in terms.summed}
+            amount = read_parameter("the information", information, summed, scope)
+            conditions = merge(conditions, self._on_every_sample(Ge(amount, 0), conditions))
+        lower, upper = (
+            self._side(sign, amount, psi, scope, conditions) for sign, psi in ((1, psi_plus), (-1, psi_minus))
+        )
+        for case in information.cases if isinstance(information, Derivation) else ():
+            if any(c.has(*terms.summed) for c in set(case.conditions) - set(information.conditions)):
+                continue  # That case is about one sample, and a bound is about all of them.
+            there = Derivation(case.value, case.conditions)
+            pair = self.bounds(there, psi_plus=psi_plus, psi_minus=psi_minus, assume=assume)
+            lower, upper = map(_with_case, (lower, upper), pair)
+        return lower, upper
+
+    def _on_every_sample(self, condition: Any, known: Conditions) -> Conditions:
+        if condition is S.false:
+            raise DomainError("Information cannot be negative.")
+        return () if evident(condition, known) or prover.holds(condition, known) else (condition,)
+
+    def _side(self, sign: int, amount: Expr, psi: Any, scope: Scope, conditions: Conditions) -> Derivation:
+        terms, steps = self._terms, list(bound_steps(self._terms, sign))
+        label = Label(*(("lower", r"\mathrm{lower}") if sign > 0 else ("upper", r"\mathrm{upper}")))
+        term = terms.inverse(sign, amount)
+        if psi is not None:
+            lam, u = envelope_variable(psi, scope), Dummy("u", nonnegative=True)
+            given = psi if isinstance(psi, Derivation) else scope.expression(psi)
+            inverse = convex.inverse_dual(given, lam, u, assume=conditions)
+            conditions = merge(conditions, [c for c in inverse.conditions if not c.has(u, lam)])
+            steps.append(equation(envelope_label(sign, lam), scope.expression(psi), "the envelope, as given"))
+            abstract, term = term, substitute(inverse.value, {u: amount})
+            steps.append(equation(abstract, term, "its inverse dual"))
+        for name in (x.name for x in variables(term) if isinstance(x, Symbol)):
+            base, _, subscript = name.partition("_")
+            if subscript in map(str, terms.summed):
+                raise InputError(
+                    f"{name} reads as one number for all {subscript}. Write {base}[{subscript}]."
+                )
+        summed_over = [Le(index, terms.ranges[index]) for index in terms.summed]
+        conditions = tuple(c for c in merge(scope.conditions, conditions) if c not in summed_over)
+        value = -sign * self._average(term, conditions)
+        steps.append(equation(label, value, "with the given terms"))
+        return Derivation(value, conditions, tuple(steps), label=label, rests_on=(DONSKER_VARADHAN,))
+
+    def _average(self, term: Expr, conditions: Conditions) -> Expr:
+        """With equal sizes, or everyone active, each user has the same share as without any schedule."""
+        terms = self._terms
+        if not term.has(*terms.summed):
+            return term
+        if term.has(Label):
+            return terms.average(term)
+        _, k, i = terms.indices
+        if terms.federated and terms.ranges[i].has(k) and terms.active != terms.ranges[k]:
+            return self._over_active_sets(term)
+        value = normal_form(terms.total(term) / terms.samples, conditions)
+        return tidy(name_indices(substitute(value, {}), conditions), conditions)
+
+    def _over_active_sets(self, term: Expr) -> Expr:
+        terms = self._terms
+        _, k, i = terms.indices
+        users, active = terms.ranges[k], exact(terms.active)
+        if not (users.is_Integer and active.is_Integer) or comb(users, active) > _MOST_ACTIVE_SETS:
+            raise UnsupportedError(
+                "With unequal users the bound sums over the active sets: give numbers for the users and for "
+                f"`active`, with at most {_MOST_ACTIVE_SETS:,} such sets."
+            )
+        sizes = [substitute(terms.ranges[i], {k: Integer(j + 1)}) for j in range(users)]
+        shares: list[list[Expr]] = [[] for _ in sizes]
+        for chosen in combinations(range(users), int(active)):
+            share = 1 / (comb(users, active) * Add(*(sizes[j] for j in chosen)))
+            for j in chosen:
+                shares[j].append(share)
+        own = normal_form(Sum(term, (i, 1, terms.ranges[i])))
+        return name_indices(
+            Add(*(Add(*row) * substitute(own, {k: Integer(j + 1)}) for j, row in enumerate(shares)))
+        )
+
+    def prove(self, *claim: Any, assume: Any = ()) -> Verdict:
+        """Judge relations among the abstract terms, as a statement about every model and every envelope.
+
+        They are proved only if they follow from the derived bounds, and refuted only by a finite model.
+        """
+        from symbounds.learning.general.counterexample import counterexample
+
+        parts = tuple(part for item in claim for part in (item if is_sequence(item) else [item]))
+        if not parts or not all(isinstance(part, Relational) for part in parts):
+            raise InputError(
+                "A general claim is a SymPy relation, such as "
+                "problem.gen() <= problem.average(problem.psi_minus_inverse(problem.information())). "
+                "Give the two sides of a chain as two relations."
+            )
+        parts = tuple(map(exact, parts))
+        for part in parts:
+            self._check(part)
+        scope, conditions = self._scope(*(x for part in parts for x in variables(part)), assume)
+        conditions = merge(conditions, scope.assumptions(assume))
+        if conditions and prover.holds(Le(1, 0, evaluate=False), conditions):
+            raise DomainError(f"The assumptions {list(conditions)} cannot all hold.")
+        proofs = [follows(part, self._terms, conditions) for part in parts]
+        if None not in proofs:
+            steps: Sequence[Step] = list(dict.fromkeys(step for proof in proofs for step in proof or ()))
+            reason = "It follows from the decoupling lemma."
+            return Verdict(
+                "proved", parts, conditions, steps=tuple(steps), rests_on=(DONSKER_VARADHAN,), reason=reason
+            )
+        refutation = counterexample(parts, self._terms, conditions)
+        if refutation is not None:
+            return refutation
+        reason = f"{parts[proofs.index(None)]} was not derived from the lemma, and no small model breaks it."
+        return Verdict("undecided", parts, conditions, reason=reason)
+
+    def _check(self, claim: Basic) -> None:
+        terms = self._terms
+        for index in terms.parameters(claim) & set(terms.summed):
+            raise InputError(f"{claim} leaves the index {index} free: sum over it, or use .average().")
+        outside = claim.replace(terms.is_average, lambda _: Dummy()) if terms.federated else Tuple()
+        for label in claim.atoms(Label):
+            if not (
+                label == terms.gen
+                or terms.sign_of(label)
+                or terms.is_information(label)
+                or terms.is_average(label)
+            ):
+                raise InputError(f"{label} is not one of this problem's terms.")
+            if outside.has(label) and (terms.sign_of(label) or is_like(label, terms.information())):
+                raise InputError(f"{label} depends on the active set, so it must stand inside .average().")
+
+
+def _with_case(bound: Derivation, degenerate: Derivation) -> Derivation:
+    if degenerate.value.has(S.NaN, S.ComplexInfinity):
+        return bound
+    return replace(bound, cases=(*bound.cases, Case(degenerate.value, degenerate.conditions)))
+
+
+def envelope_variable(psi: Any, scope: Scope) -> Symbol:
+    """The variable of an envelope, which is named `lam` or `lambda`."""
+    found = [x for x in variables(scope.expression(psi)) if x.name in ("lam", "lambda")]
+    if len(found) > 1 or (not found and scope.expression(psi) != 0):
+        raise InputError(f'An envelope is a function of lam, such as "lam**2/8", not {psi}.')
+    return found[0] if found else Symbol("lam", real=True)
+
+
+class Decoupling(_General):
+    """Any pair `(X, Y)` and function `f`: how far `E f` moves when the two are made independent.
+
+    `-psi_+^{*-1}(I(X; Y)) <= gap <= psi_-^{*-1}(I(X; Y))`, where `psi_+(lam)` and `psi_-(lam)` lie above the
+    centred CGF of `f` under the product of the marginals, at `lam` and at `-lam`.
+    """
+
+    def __init__(self, *, assume: Any = ()) -> None:
+        super().__init__(Terms({}), assume)
+
+    def gap(self) -> Expr:
+        """`E f(X', Y') - E f(X, Y)`, where `X'` and `Y'` are independent."""
+        return self._terms.gen
+
+    def information(self) -> Expr:
+        """`I(X; Y)`."""
+        return self._terms.information()
+
+    def __repr__(self) -> str:
+        return "Decoupling()"
+
+
+class AnyProblem(_General):
+    """Every learning problem of the given sizes, whatever its laws, rules and loss.
+
+    `over` is `{i: n}` for centralized problems, `{k: K, i: n}` for distributed ones, and
+    `{t: T, k: K, i: n}` for federated ones, at round `t` with `active` users drawn uniformly.
+    """
+
+    def __init__(self, over: Mapping[Symbol, Any], *, active: Any = None, assume: Any = ()) -> None:
+        scope = Scope(*([*over, *over.values()] if isinstance(over, Mapping) else []), active, assume)
+        ranges = read_ranges("AnyProblem", over, scope)
+        if not 1 <= len(ranges) <= 3 or (active is not None and len(ranges) < 3):
+            raise ModelError(
+                "`over` is {i: n}, {k: K, i: n} or {t: T, k: K, i: n}; only the last takes `active`."
+            )
+        if len(ranges) == 3:
+            users = list(ranges.values())[1]
+            active = users if active is None else scope.expression(active)
+            if active.is_integer is False or S.false in (Ge(active, 1), Le(active, users)):
+                raise ModelError(f"active={active} is out of range: it is a whole number from 1 to {users}.")
+        super().__init__(Terms(ranges, active), assume)
+
+    def gen(self) -> Expr:
+        """The expected generalization error."""
+        return self._terms.gen
+
+    def information(self, *, schedule: str = "revealed") -> Expr:
+        """`I(one sample; output)`. Federated: given the round's active set, unless the schedule is hidden."""
+        if schedule not in ("revealed", "hidden"):
+            raise InputError(f"schedule must be 'revealed' or 'hidden', not {schedule!r}.")
+        return self._terms.information(schedule == "revealed")
+
+    def average(self, term: Any) -> Expr:
+        """The mean of a term over the samples. Federated: over the active ones, in expectation."""
+        return self._terms.average(exact(term))
+
+    def __repr__(self) -> str:
+        active = f", active={self._terms.active}" * self._terms.federated
+        return f"AnyProblem({self._terms.ranges}{active})"

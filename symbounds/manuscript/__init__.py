@@ -1,0 +1,1 @@
+"""Reading a `.tex` manuscript, and checking its marked steps."""

@@ -1,0 +1,275 @@
+"""The names of one call, and the one door by which text becomes SymPy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from sympy import Add, And, Basic, Contains, Dummy, Expr, IndexedBase, Or, S, Symbol
+from sympy.core.function import UndefinedFunction
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
+
+from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.values import exact
+from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
+from symbounds.notation.read import statements, variables
+from symbounds.notation.read.reader import Reader
+from symbounds.notation.read.syntax import lone
+from symbounds.notation.read.tokens.brackets import tokenize
+from symbounds.notation.read.tokens.source import Latex, Source, Token, split
+from symbounds.notation.read.vocabulary import Definition, Vocabulary
+from symbounds.results import Derivation, Verdict
+
+__all__ = ["Latex", "Scope", "parse"]
+
+
+def parse(text: str, *known: Any, log_base: Any = None) -> Basic:
+    """The expression or relation that `text` spells, in plain syntax or LaTeX. It is never run as code.
+
+    A name means the symbol of that name in `known` (symbols, expressions or results), else a new real
+    one. A chain such as `a < b < c` gives an `And`.
+    """
+    if not isinstance(text, str):
+        raise InputError(f"parse takes a string, but got {type(text).__name__}.")
+    return Scope(text, *known, log_base=log_base).read(text)
+
+
+class Scope:
+    """What the names of one call mean. Give it all the call's arguments, then read each through it.
+
+    - `conditions`: those of the results among the arguments.
+    - `defined`: what the texts, as typed, need in order to be real and defined.
+    - `new`: the symbols and bases that the texts introduced.
+
+    With `opaque`, a term that cannot be interpreted becomes an `Opaque` atom instead of an error.
+    """
+
+    def __init__(self, *things: Any, log_base: Any = None, opaque: bool = False) -> None:
+        self.conditions: Conditions = ()
+        self.defined: Conditions = ()
+        self._assumed: Conditions = ()
+        self._vocabulary = Vocabulary()
+        self._tokens: dict[Source, tuple[Token, ...]] = {}
+        self._opaque = opaque
+        self._log_base = None if log_base is None else exact(log_base)
+        if self._log_base is not None and not (
+            self._log_base.is_positive and (self._log_base - 1).is_nonzero
+        ):
+            raise InputError(f"The base of logarithms must be positive and not 1, but is {log_base}.")
+        self.learn(*things)
+
+    @property
+    def new(self) -> tuple[Symbol | IndexedBase, ...]:
+        return tuple(self._vocabulary.new)
+
+    def learn(self, *things: Any) -> None:
+        """Take in the names of more arguments."""
+        for thing in things:
+            if isinstance(thing, str):
+                with suppress(SymboundsError):  # It may be no formula. If it is one, reading it will raise.
+                    self._tokenized(Source.of(thing))
+            elif isinstance(thing, Derivation):
+                self.conditions = merge(self.conditions, thing.conditions)
+                self.learn(*thing.expressions())
+            elif isinstance(thing, Verdict):
+                self.learn(*thing.claim, *thing.conditions)
+            elif isinstance(thing, UndefinedFunction):
+                self._vocabulary.functions.add(thing)
+            elif isinstance(thing, Basic):
+                self._vocabulary.learn(thing)
+            elif isinstance(thing, Mapping):
+                self.learn(*thing.keys(), *thing.values())
+            elif isinstance(thing, list | tuple | set | frozenset):
+                self.learn(*thing)
+
+    def read(self, text: str) -> Basic:
+        """An expression or a statement, whichever the text is."""
+        if not statements.is_statement(self._tokenized(Source.of(text))):
+            return self.expression(text)
+        stated = self._statements(text)
+        return stated[0] if len(stated) == 1 else And(*stated)
+
+    def expression(self, x: Any) -> Expr:
+        if isinstance(x, str):
+            with self._reading(x) as (reader, tokens):
+                value = reader.expression(tokens, len(x))
+                _check_real(reader, [value])
+            return value
+        self.learn(x)
+        value = x.value if isinstance(x, Derivation) else exact(x)
+        if not isinstance(value, Expr):
+            raise InputError(f"Expected an expression, but got {value}.")
+        return value
+
+    def claim(self, x: Any) -> tuple[Relational, ...]:
+        """The relations that are claimed, unevaluated: several for a chain or a list."""
+        if isinstance(x, bool) or type(x).__name__ in ("bool", "bool_"):
+            raise InputError(
+                f"The claim is the Python value {x}: == and != compare at once. Write Eq(a, b), or a string."
+            )
+        claims = self._open(x)
+        if not claims:
+            raise InputError("There is no claim to judge. Give a relation, such as log(1+x) <= x.")
+        for claim in claims:
+            if not isinstance(claim, Relational | BooleanAtom):
+                raise InputError(f"A claim is an equation, an inequality or a chain of them, not {claim}.")
+        return tuple(claims)
+
+    def assumptions(self, xs: Any) -> Conditions:
+        """The conditions in a string, a relation or a result, or in a list of those."""
+        items = list(_flattened(xs))
+        self.learn(*items)
+        for item in items:
+            if isinstance(item, str):
+                self._declare_constants(item)
+        stated: list[Boolean] = []
+        for item in items:
+            if isinstance(item, bool):
+                raise InputError(f"An assumption is the Python value {item}. Write Eq(a, b), or a string.")
+            if not isinstance(item, str) or item.strip():
+                stated += item.conditions if isinstance(item, Derivation) else self._open(item)
+        self._assumed = merge(self._assumed, stated)
+        return merge(stated)
+
+    def symbol(self, x: Any) -> Symbol:
+        """The symbol that `x` is or names. Naming `e` or `pi` makes it a variable."""
+        if isinstance(x, str):
+            for token in self._tokenized(Source.of(x)):
+                self._declare(token.text)
+        value = self.expression(x)
+        if not isinstance(value, Symbol):
+            raise InputError(f"Expected a symbol or its name, but got {value}.")
+        return value
+
+    def define(self, name: str, body: str) -> None:
+        """Let `name` stand for `body`. It may take parameters, as `h(p)` and `w_i` do."""
+        source = Source.of(body)
+        tokens = self._tokenized(source)
+        head = Source.of(name)
+        left = tokenize(head)
+        reader = Reader(head, self._vocabulary)
+        bracket = left[-1] if len(left) > 1 and left[-1].is_bracket("()") else None
+        runs = [left[:-1], *split(bracket.inner, "COMMA")] if bracket else [left]
+        names = [_defined_name(reader, run) for run in runs]
+        if len(set(names)) < len(names):
+            raise head.error(0, "The parameters of a definition need different names.")
+        definition = Definition(names[0], tuple(names[1:]), source, tokens)
+        self._try_out(definition)
+        self._vocabulary.definitions.replace(definition)
+        if not bracket and len(left) == 3 and left[1].kind == "SUB":
+            indices = tuple(token.text for token in left[2].contents if token.kind != "COMMA")
+            if all(any(index in token.names for token in tokens) for index in indices):
+                self._vocabulary.families.replace(Definition(left[0].text, indices, source, tokens))
+
+    def _try_out(self, definition: Definition) -> None:
+        """Read the body once, so that a mistake in it is reported where it is made."""
+        reader = self._reader(definition.source)
+        trial = reader.vocabulary = self._vocabulary.copy()
+        trial.definitions.replace(definition._replace(body=()))
+        reader.local = {name: Dummy(name, real=True) for name in definition.parameters}
+        with _bounded():
+            reader.expression(definition.body, len(definition.source.text))
+
+    def _tokenized(self, source: Source) -> tuple[Token, ...]:
+        if source not in self._tokens:
+            self._tokens[source] = tokenize(source)
+            self._vocabulary.survey(self._tokens[source])
+        return self._tokens[source]
+
+    def _reader(self, source: Source) -> Reader:
+        return Reader(source, self._vocabulary, self.conditions + self._assumed, self._log_base, self._opaque)
+
+    @contextmanager
+    def _reading(self, text: str) -> Iterator[tuple[Reader, tuple[Token, ...]]]:
+        source = Source.of(text)
+        tokens, reader = self._tokenized(source), self._reader(source)
+        if not tokens:
+            raise source.error(0, "The text is empty.")
+        with _bounded(), reader.at(0):
+            yield reader, tokens
+            self.defined = merge(
+                self.defined, (need for need in merge(reader.tally.needs) if not _is_met(need))
+            )
+
+    def _statements(self, text: str) -> list[Boolean]:
+        with self._reading(text) as (reader, tokens):
+            stated = statements.read(reader, tokens, len(text))
+            _check_real(reader, stated)
+        return stated
+
+    def _open(self, x: Any) -> list[Boolean]:
+        if isinstance(x, str):
+            return self._statements(x)
+        if isinstance(x, list | tuple | And):
+            return [part for item in (x.args if isinstance(x, And) else x) for part in self._open(item)]
+        if not isinstance(x, Relational | BooleanAtom | BooleanFunction | Contains):
+            shown = x if isinstance(x, Basic) else type(x).__name__
+            raise InputError(f"Expected a relation, such as x > 0, but got {shown}.")
+        self.learn(x)
+        if isinstance(x, Relational):
+            return [x.func(exact(x.lhs), exact(x.rhs), evaluate=False)]
+        return [exact(x)]
+
+    def _declare_constants(self, assumption: str) -> None:
+        """Nobody assumes `e > 0` of Euler's number: such an assumption declares a variable."""
+        for clause in split(self._tokenized(Source.of(assumption)), "COMMA", "AND"):
+            names = [name for token in clause for name in token.names]
+            if len(names) == 1 and any(len(side) == 1 and side[0].names for side in split(clause, "REL")):
+                self._declare(names[0])
+
+    def _declare(self, name: str) -> None:
+        if name in self._vocabulary.constants_used:
+            raise InputError(
+                f'{name} was read as the constant. To use it as a variable, assume "{name} real".'
+            )
+        self._vocabulary.declared.add(name)
+
+
+def _defined_name(reader: Reader, tokens: Sequence[Token]) -> str:
+    end = len(reader.source.text)
+    if len(tokens) == 1 and tokens[0].kind == "OPERATOR" and len(tokens[0].text) > 1:
+        return tokens[0].text
+    name = variables.plain_name(reader, lone(reader.side(tokens, end)))
+    if name is None:
+        raise reader.source.error(tokens[0].start, "Expected a name to define, such as c or h(p).")
+    return name
+
+
+def _flattened(things: Any) -> Iterator[Any]:
+    if isinstance(things, Iterable) and not isinstance(things, str | bytes | Basic | Mapping):
+        for thing in things:
+            yield from _flattened(thing)
+    elif things is not None:
+        yield things
+
+
+@contextmanager
+def _bounded() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise LimitError("This formula is nested too deeply for SymPy.") from None
+
+
+def _is_met(need: Boolean) -> bool:
+    if isinstance(need, And | Or):
+        return (all if isinstance(need, And) else any)(map(_is_met, need.args))
+    if not isinstance(need, Relational):
+        return evident(need)
+    gap = need.lhs - need.rhs
+    flag = {">": "positive", ">=": "nonnegative", "<": "negative", "<=": "nonpositive", "!=": "nonzero"}
+    # SymPy decides the sign of a constant from a few digits, and takes cases for finite: the prover decides.
+    return (
+        need.rel_op in flag
+        and not need.rhs.is_infinite
+        and not (gap.is_number and gap.has(Add))
+        and bool(getattr(gap, f"is_extended_{flag[need.rel_op]}"))
+    )
+
+
+def _check_real(reader: Reader, results: list[Basic]) -> None:
+    if S.false in reader.tally.needs or any(x.has(S.NaN, S.ComplexInfinity) for x in results):
+        reason = "This is not defined: it divides by 0, or takes a function outside its real domain."
+        raise reader.source.error(reader.tally.undefined_at, reason, DomainError)

@@ -1,0 +1,139 @@
+"""From characters to a flat list of tokens, for plain text and for LaTeX."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+
+from symbounds.notation.escape import GREEK
+from symbounds.notation.names import parts
+from symbounds.notation.read.tokens.source import Source, Token
+from symbounds.notation.read.tokens.words import LATEX_WORDS, PLAIN_WORDS, QUALITY, SIGNS, SPACES
+
+_SHARED = (
+    rf"(?P<blank>[\s\u200b\ufeff\u2061\u2062]+)|(?P<words>{QUALITY})"
+    r"|(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱ]+)|(?P<lowered>[₀-₉₊₋ₐₑₖₘₙₜᵢⱼ]+)"
+)
+_PLAIN = re.compile(
+    _SHARED + r"|(?P<number>(?:[0-9]+(?:_[0-9]{3})*(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
+    r"|(?P<name>[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*)|(?P<sign>\*\*|[<>=!]=|\.\.\.|&&|.)",
+    re.DOTALL,
+)
+_DELIMITER = r"\\[A-Za-z]+|\\[{}|]|[^\s{}\\]"
+_LATEX = re.compile(
+    _SHARED + r"|(?P<unseen>\\(?:label|tag\*?|vphantom|mathopen(?=\{\})|mathclose(?=\{\}))\s*\{[^{}]*\})"
+    r"|(?P<thousands>(?<=[0-9])\{,\}(?=[0-9]{3}))"
+    r"|(?P<wide>\\(?:hspace\*?|h?phantom)\s*\{[^{}]*\})"
+    r"|(?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
+    rf"(?:\{{\s*(?P<braced>{_DELIMITER})\s*\}}|(?P<delimiter>{_DELIMITER})))"
+    r"|(?P<cases>\\(?:begin|end)\s*\{d?cases\})|(?P<letters>[A-Za-z]+)|(?P<digit>[0-9]|\.(?=[0-9]))"
+    r"|(?P<sign>\\operatorname\*|\\not\s*=|\\[A-Za-z]+|\\.|[<>=]=|(?<=\s)!=|\.\.\.|.)",
+    re.DOTALL,
+)
+_MATH_MODE = re.compile(r"\s*(?:(\$\$?)(.*)\1|\\\[(.*)\\\]|\\\((.*)\\\))[\s.,;]*", re.DOTALL)
+_ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"}
+
+
+def scan(source: Source) -> list[Token]:
+    """The tokens of the text, less its spaces and the punctuation that ends it."""
+    start, end = 0, len(source.text)
+    if (wrapped := _MATH_MODE.fullmatch(source.text)) and wrapped.lastindex:
+        start, end = wrapped.span(wrapped.lastindex)
+    tokens: list[Token] = []
+    gap = 0
+    for match in (_LATEX if source.is_latex else _PLAIN).finditer(source.text, start, end):
+        if match.lastgroup in ("blank", "unseen", "thousands"):
+            continue
+        if match.lastgroup == "wide" or (source.is_latex and _space(match[0]) in SPACES):
+            gap = max(gap, SPACES.get(_space(match[0]), 2))
+        elif match[0] in _ACCENTS and tokens and tokens[-1].kind == "NAME":
+            tokens[-1] = replace(tokens[-1], text=f"{tokens[-1].text}_{_ACCENTS[match[0]]}", end=match.end())
+        else:
+            for token in _tokens(match, source):
+                tokens.append(replace(token, gap=gap) if gap else token)
+                gap = 0
+    while tokens and tokens[-1].text in (",", ".", ";", "\\\\"):
+        tokens.pop()
+    return tokens
+
+
+def _space(text: str) -> str:
+    return "\\ " if text[1:].isspace() else text
+
+
+def _tokens(match: re.Match[str], source: Source) -> Iterator[Token]:
+    group, text, (start, end) = match.lastgroup, match[0], match.span()
+    if group == "words":
+        yield Token("QUALITY", match["quality"].replace("-", ""), start, end)
+    elif group in ("raised", "lowered"):
+        inner = (_sign(unicodedata.normalize("NFKC", c), at, at + 1) for at, c in enumerate(text, start))
+        yield Token("SUP" if group == "raised" else "SUB", "^" if group == "raised" else "_", start, start)
+        yield Token("BRACES", "{}", start, end, tuple(inner))
+    elif group in ("number", "digit"):
+        yield Token(group.upper(), text.replace("_", "").replace("−", "-"), start, end)
+    elif group == "name":
+        yield from _plain_name(text, start, source.text[end : end + 1] == "[")
+    elif group == "letters":
+        yield from _letters(text, start, source.text)
+    elif group == "sized":
+        yield from _sized(match["size"], match["braced"] or match["delimiter"], start, end)
+    elif group == "cases":
+        yield Token("OPEN" if "begin" in text else "CLOSE", "cases", start, end)
+    elif text in ("^", "**"):
+        yield Token("SUP" if source.is_latex else "POWER", "^", start, end)
+    elif text in ("&", "&&"):
+        yield Token("CELL" if source.is_latex else "AND", "&", start, end)
+    elif text in "½⅓¼¾⅔⅛":
+        yield Token("NUMBER", unicodedata.normalize("NFKC", text).replace("⁄", "/"), start, end)
+    else:
+        yield _sign("!=" if re.fullmatch(r"\\not\s*=", text) else text.removesuffix("*") or text, start, end)
+
+
+def _sign(text: str, start: int, end: int) -> Token:
+    if text in SIGNS:
+        return Token(*SIGNS[text], start, end)
+    # A PDF's italic letters are letters of their own in Unicode. Its bold and script ones mean other things.
+    is_italic = len(text) == 1 and re.match(
+        "MATHEMATICAL ITALIC|PLANCK CONSTANT$", unicodedata.name(text, "")
+    )
+    letter = unicodedata.normalize("NFKC", text) if is_italic else text
+    if letter in GREEK or (letter.isascii() and letter.isalpha()):
+        return Token("NAME", GREEK.get(letter, letter), start, end)
+    return Token("DIGIT" if letter.isascii() and letter.isdigit() else "OTHER", text, start, end)
+
+
+def _plain_name(text: str, start: int, is_base: bool) -> Iterator[Token]:
+    end, found = start + len(text), parts(text)
+    if text in PLAIN_WORDS:
+        yield Token(*PLAIN_WORDS[text], start, end)
+    elif is_base or found is None or not found.sub or not text.endswith(f"_{found.sub}"):
+        yield Token("NAME", text, start, end)
+    else:
+        cut = end - len(found.sub)
+        yield Token("NAME", text[: cut - start - 1], start, cut - 1)
+        yield Token("SUB", "_", cut - 1, cut)
+        yield Token("NUMBER" if found.sub.isdigit() else "NAME", found.sub, cut, end)
+
+
+def _letters(text: str, start: int, whole: str) -> Iterator[Token]:
+    end = start + len(text)
+    if text in LATEX_WORDS:
+        yield Token(*LATEX_WORDS[text], start, end)
+    elif text == "ln" and whole[end : end + 1] == "(":
+        yield Token("FUNCTION", text, start, end)
+    elif text in ("in", "or", "if") and whole[start - 1 : start] == " " == whole[end : end + 1]:
+        yield Token("OTHER", text, start, end)
+    else:
+        yield from (Token("NAME", letter, at, at + 1) for at, letter in enumerate(text, start))
+
+
+def _sized(size: str, delimiter: str, start: int, end: int) -> Iterator[Token]:
+    if delimiter == ".":  # It only balances a bracket that a line break cut in two.
+        return
+    side = (
+        "OPEN" if size == "left" or size[-1] == "l" else "CLOSE" if size == "right" or size[-1] == "r" else ""
+    )
+    token = _sign({"<": "⟨", ">": "⟩"}.get(delimiter, delimiter), start, end)
+    yield replace(token, kind=side) if side and token.kind == "BAR" else token

@@ -1,0 +1,225 @@
+"""What each name means in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Product, Sum, Symbol
+from sympy.core.function import AppliedUndef
+
+from symbounds.algebra.values import variables
+from symbounds.errors import InputError
+from symbounds.notation.names import key, latex_name, parts
+from symbounds.notation.read.tokens.source import Source, Token, split, walk
+
+BINDERS = ("sum", "prod", "sup", "inf", "min", "max", "lim", "limsup", "liminf", "argmin", "argmax")
+
+
+class Definition(NamedTuple):
+    """A `let`. The body is read anew at each use, so that every guard applies to what it expands to."""
+
+    name: str
+    parameters: tuple[str, ...]
+    source: Source
+    body: tuple[Token, ...]
+
+
+class Table:
+    """Things by name. A name finds a thing spelled otherwise, but two spellings in one syntax stay apart."""
+
+    def __init__(self) -> None:
+        self._things: dict[object, list[Any]] = {}
+        self._spelled: dict[tuple[bool, str], str] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return key(name) in self._things
+
+    def copy(self) -> Table:
+        twin = Table()
+        twin._things = {name: list(alike) for name, alike in self._things.items()}
+        twin._spelled = dict(self._spelled)
+        return twin
+
+    def add(self, thing: Any) -> None:
+        alike = self._things.setdefault(key(thing.name), [])
+        if thing not in alike:
+            alike.append(thing)
+
+    def replace(self, thing: Any) -> None:
+        self._things[key(thing.name)] = [thing]
+
+    def find(self, name: str, is_latex: bool) -> Any:
+        alike = self._things.get(key(name), [])
+        found = [thing for thing in alike if thing.name == name]
+        if not found:
+            found = [thing for thing in alike if self._spelled.get((is_latex, thing.name), name) == name]
+        if len(found) > 1:
+            found = [thing for thing in found if latex_name(thing.name) == latex_name(name)] or found
+        if len(found) > 1:
+            raise InputError(f"The name {name} fits two different symbols of this call. Rename one of them.")
+        if found and (other := self._spelled.setdefault((is_latex, found[0].name), name)) != name:
+            raise InputError(f"Both {other} and {name} are used for {found[0].name}. Keep to one spelling.")
+        return found[0] if found else None
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.symbols, self.bases, self.functions = Table(), Table(), Table()
+        # A family is a definition such as `w_i = n_i/N`, whose subscript is its parameter.
+        self.definitions, self.families = Table(), Table()
+        self.new: list[Symbol | IndexedBase] = []
+        self.ranges: dict[object, set[tuple[Expr, Expr]]] = {}
+        self.constants_used: set[str] = set()
+        # What the texts show before they are read.
+        self.indexed: set[object] = set()
+        self.standing_alone: set[object] = set()
+        self.declared: set[str] = set()
+        # For a name not known to be indexed, a symbol that was made of it and a subscript.
+        self.unindexed: dict[object, str] = {}
+
+    def copy(self) -> Vocabulary:
+        twin = Vocabulary()
+        vars(twin).update({name: held.copy() for name, held in vars(self).items()})
+        twin.ranges = {place: set(found) for place, found in self.ranges.items()}
+        return twin
+
+    def learn(self, expression: Basic) -> None:
+        """Take in the free symbols, the indexed bases, the functions and the ranges of an expression."""
+        for variable in variables(expression):
+            if isinstance(variable, IndexedBase):
+                self.bases.add(variable)
+            elif isinstance(variable, Symbol) and not isinstance(variable, Dummy):
+                self.symbols.add(variable)
+        for call in expression.atoms(AppliedUndef):
+            self.functions.add(call.func)
+        for total in expression.atoms(Sum, Product):
+            self.learn_range(total.function, total.limits)
+
+    def learn_range(self, term: Basic, limits: Iterable[Sequence[Expr]]) -> None:
+        for index, lower, upper in limits:
+            for element in term.atoms(Indexed):
+                if index in element.indices:
+                    place = key(element.base.name), element.indices.index(index)
+                    self.ranges.setdefault(place, set()).add((lower, upper))
+
+    def survey(self, tokens: Sequence[Token]) -> None:
+        """Note which names a text indexes, declares, or uses where they cannot be functions."""
+        indices = bound_names(tokens)
+        for level in (tokens, *(token.inner for token in walk(tokens) if token.inner)):
+            for at, token in enumerate(level):
+                script = _subscript_after(level, at)
+                if script and (script.kind == "INDEX" or script.names & indices):
+                    self.indexed.update(_core(name) for name in token.names if len(token.names) == 1)
+        self._survey_alone(tokens)
+        waiting: list[str] = []
+        for clause in split(tokens, "COMMA", "AND"):
+            waiting += [token.text for token in clause if token.kind == "NAME"][:1]
+            if any(token.kind == "QUALITY" or token.text == "in" for token in clause):
+                self.declared.update(waiting if sum(t.kind == "NAME" for t in clause) == 1 else waiting[:-1])
+            if len(clause) > 1:
+                waiting = []
+
+    def _survey_alone(self, level: Sequence[Token]) -> None:
+        for at, token in enumerate(level):
+            before = level[at - 1].kind if at else ""
+            if token.kind == "NAME" and before != "SUB":
+                after, script = _past_scripts(level, at), _subscript_after(level, at)
+                is_primed = any(t.kind == "PRIME" for t in level[at:after])
+                if not is_primed and (after >= len(level) or level[after].kind not in ("GROUP", "SQUARE")):
+                    self.standing_alone.add(
+                        key(f"{token.text}_{subscript_text(script)}" if script else token.text)
+                    )
+            elif before not in ("SUB", "OPERATOR") and not token.is_bracket("‖‖"):
+                self._survey_alone(token.inner)
+
+    def is_indexed(self, name: str) -> bool:
+        return name in self.bases or _core(name) in self.indexed
+
+    def is_scalar(self, name: str) -> bool:
+        return name in self.symbols or key(name) in self.standing_alone
+
+    def symbol(self, name: str, is_latex: bool) -> Symbol:
+        if self.symbols.find(name, is_latex) is None:
+            base = self.bases.find(name, is_latex)
+            self._introduce(self.symbols, _real(name, apart=base is not None and base.label == _real(name)))
+        return self.symbols.find(name, is_latex)
+
+    def base(self, name: str, is_latex: bool) -> IndexedBase:
+        if self.bases.find(name, is_latex) is None:
+            if earlier := self.unindexed.get(key(name)):
+                raise InputError(
+                    f"{name} is indexed here, but {earlier} was read as a name. Write it with [ ]."
+                )
+            self._introduce(self.bases, IndexedBase(_real(name, apart=self.is_scalar(name))))
+        return self.bases.find(name, is_latex)
+
+    def _introduce(self, table: Table, variable: Symbol | IndexedBase) -> None:
+        table.add(variable)
+        self.new.append(variable)
+
+
+def _core(name: str) -> object:
+    found = parts(name)
+    return key(found.core if found else name)
+
+
+def _past_scripts(level: Sequence[Token], at: int) -> int:
+    """Where the primes, the subscript and the exponent of the token at `at` end."""
+    after = at + 1
+    while after < min(len(level), at + 8) and level[after].kind in ("SUB", "SUP", "POWER", "PRIME"):
+        after += 1 if level[after].kind == "PRIME" else 2
+    return after
+
+
+def _subscript_after(level: Sequence[Token], at: int) -> Token | None:
+    if level[at].kind not in ("NAME", "BRACES") or (at and level[at - 1].kind in ("SUB", "SUP")):
+        return None
+    scripts = level[at + 1 : _past_scripts(level, at)]
+    for sign, script in zip(scripts, scripts[1:], strict=False):
+        if sign.kind in ("SUB", "POWER"):  # In plain text, the k of `x**n_k` belongs to n.
+            return script if sign.kind == "SUB" else None
+    return None
+
+
+def _real(name: str, apart: bool = False) -> Symbol:
+    """SymPy would take the `n` beside `n[i]` for the base's own label, unless a flag sets one apart."""
+    return Symbol(name, real=True, **({"namesake": True} if apart else {}))
+
+
+def subscript_text(argument: Token) -> str:
+    """A subscript as part of a name: `a` in `K_a`, `(n+1)` in `x_{n+1}`."""
+    text = "".join(map(_spelling, argument.contents))
+    is_word = text.replace("_", "").isalnum() or len(text) == 1
+    return text if is_word else f"({text})"
+
+
+def _spelling(token: Token) -> str:
+    inner = "".join(map(_spelling, token.inner))
+    if token.kind in ("GROUP", "SQUARE"):
+        return token.text[0] + inner + token.text[-1]
+    if token.kind == "BRACES":
+        return inner if inner.isalnum() else f"({inner})"
+    return token.text + inner
+
+
+def index_of(condition: Sequence[Token]) -> Token | None:
+    """The index in what stands under a sum: the `i` of `i=1`, of `i \\ne k` and of `1 \\le i \\le n`."""
+    flat = [t for token in condition for t in (token.inner if token.kind == "BRACES" else [token])]
+    sides = split(split(flat, "COMMA", "OTHER", "ROW")[0], "REL")
+    side = sides[1] if len(sides) == 3 else sides[0]
+    return side[0] if side and side[0].kind == "NAME" else None
+
+
+def bound_names(tokens: Sequence[Token]) -> set[str]:
+    found: list[Token | None] = []
+    for level in (tokens, *(token.inner for token in walk(tokens))):
+        for at, token in enumerate(level[:-1]):
+            if token.text in BINDERS and token.kind != "NAME":
+                scripts = level[at + 1 : at + 5]
+                pairs = zip(scripts[::2], scripts[1::2], strict=False)
+                found += [index_of(script.contents) for sign, script in pairs if sign.kind == "SUB"][:1]
+            elif token.text in ("Sum", "sum", "Product", "prod"):
+                limits = split(level[at + 1].inner, "COMMA")[1:]
+                found += [index_of(limit[0].inner) for limit in limits if len(limit) == 1]
+    return {token.text for token in found if token}

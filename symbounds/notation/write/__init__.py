@@ -1,0 +1,1 @@
+"""Formulas and results as plain text and as LaTeX."""

@@ -1,0 +1,172 @@
+"""Results and formulas for the terminal, in the plain syntax that we also read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from sympy import And, Basic, Expr, Function, Or, Product, S, Sum, Symbol
+from sympy.printing.precedence import PRECEDENCE, precedence
+from sympy.printing.str import StrPrinter
+
+from symbounds.algebra.conditions import Conditions
+from symbounds.notation.write import layout
+from symbounds.results import Derivation, Step, Verdict
+
+
+def text(thing: Any, conditions: Conditions = ()) -> str:
+    """An expression, a relation, a list of conditions, a step, a derivation or a verdict, as text."""
+    if isinstance(thing, Derivation):
+        return _derivation(thing)
+    if isinstance(thing, Verdict):
+        return _verdict(thing)
+    if isinstance(thing, Step):
+        statement = "" if thing.statement is None else text(thing.statement)
+        reason = f"   [{thing.reason}]" if statement and thing.because else thing.reason
+        return "  " * thing.depth + statement + reason
+    if isinstance(thing, Basic):
+        return _Printer(thing, conditions).doprint(layout.with_clear_indices(thing))
+    if isinstance(thing, dict):
+        return ", ".join(f"{text(name)} = {text(value)}" for name, value in thing.items())
+    if isinstance(thing, Iterable) and not isinstance(thing, str):
+        items = list(thing)
+        if any(isinstance(item, Step | Derivation | Verdict) for item in items):
+            return "\n".join(map(text, items))
+        return ", ".join(map(text, layout.readable(items)))
+    return str(thing)
+
+
+def _derivation(result: Derivation) -> str:
+    value = text(result.value, result.conditions)
+    lines = [value if result.label is None else f"{text(result.label)} = {value}"]
+    if result.conditions:
+        lines.append(f"  for {text(result.conditions)}")
+    for case in result.cases:
+        own = [condition for condition in case.conditions if condition not in result.conditions]
+        lines.append(f"  {text(case.value, case.conditions)} " + (f"if {text(own)}" if own else "otherwise"))
+    if result.rests_on:
+        lines.append(f"  rests on {', '.join(result.rests_on)}")
+    return "\n".join(lines)
+
+
+def _verdict(verdict: Verdict) -> str:
+    lines = [f"{verdict.status}: {_chain(verdict.claim)}" if verdict.claim else verdict.status]
+    if verdict.conditions:
+        lines.append(f"  for {text(verdict.conditions)}")
+    if verdict.counterexample:
+        lines.append(f"  fails at {text(verdict.counterexample)}")
+    if verdict.sides:
+        lines.append(
+            f"  the left side is {text(verdict.sides[0])} and the right side {text(verdict.sides[1])}"
+        )
+    if verdict.reason and not (verdict.counterexample and verdict.sides):
+        lines.append(f"  {verdict.reason}")
+    lines += [f"  hint: {text(hint)}" for hint in verdict.hints]
+    if verdict.rests_on:
+        lines.append(f"  rests on {', '.join(verdict.rests_on)}")
+    return "\n".join(lines)
+
+
+def _chain(relations: tuple[Basic, ...]) -> str:
+    shown = text(relations[0])
+    for before, relation in zip(relations, relations[1:], strict=False):
+        if layout.is_chain([before, relation]):
+            shown += f" {_sign(relation)} {text(relation.rhs)}"
+        else:
+            shown += f", {text(relation)}"
+    return shown
+
+
+def _sign(relation: Basic) -> str:
+    return "=" if relation.rel_op == "==" else relation.rel_op
+
+
+class _Printer(StrPrinter):
+    def __init__(self, expression: Basic, conditions: Conditions) -> None:
+        super().__init__({"full_prec": False})
+        self._conditions = conditions
+        self._euler = "exp(1)" if any(symbol.name == "e" for symbol in expression.atoms(Symbol)) else "e"
+
+    def _print_Integer(self, number: Expr) -> str:
+        return str(Decimal(number.p))  # str(int) refuses past 4,300 digits.
+
+    def _print_Rational(self, number: Expr) -> str:
+        return f"{Decimal(number.p)}/{Decimal(number.q)}"
+
+    def _print_Dummy(self, symbol: Expr) -> str:
+        return symbol.name
+
+    def _print_Exp1(self, _: Expr) -> str:
+        return self._euler
+
+    def _print_Add(self, total: Expr, order: Any = None) -> str:
+        if quotient := layout.over_one_number(total):
+            return self._fraction(quotient)
+        shown = ""
+        for term in layout.terms(total):
+            piece = f"({self._print(term)})" if term.is_Add else self._print(term)
+            shown += piece if not shown else f" - {piece[1:]}" if piece[0] == "-" else f" + {piece}"
+        return shown
+
+    def _print_Mul(self, product: Expr) -> str:
+        if layout.kept_apart(product):
+            return "*".join(self._enclosed(factor, PRECEDENCE["Mul"]) for factor in product.args)
+        return self._fraction(layout.fraction(product, self._conditions))
+
+    def _print_Pow(self, power: Expr, rational: bool = False) -> str:
+        if power.exp.is_Rational and (power.exp < 0 or power.exp == S.Half):
+            return self._print_Mul(power)
+        base, exponent = (self._enclosed(x, PRECEDENCE["Pow"]) for x in power.args)
+        return f"{base}**{exponent}"
+
+    def _enclosed(self, x: Any, level: int) -> str:
+        if isinstance(x, layout.Root):
+            (first, *others), is_plain = x.radicand.above or [S.One], not x.radicand.below
+            alone = is_plain and not others and not x.radicand.is_negative and isinstance(first, Basic)
+            return f"sqrt({self._print(first) if alone else self._fraction(x.radicand)})"
+        shown = self._print(x)
+        is_root = x.is_Pow and x.exp == S.Half
+        is_quotient = (x.is_Rational and not x.is_Integer) or (x.is_Pow and x.exp.is_Rational and x.exp < 0)
+        is_loose = shown[0] == "-" or is_quotient or (precedence(x) <= level and not is_root)
+        return f"({shown})" if is_loose else shown
+
+    def _fraction(self, parts: layout.Fraction) -> str:
+        above, below = ([self._enclosed(x, PRECEDENCE["Mul"]) for x in side] for side in parts[1:])
+        after: list[str] = []
+        if len(parts.below) == 1 and getattr(parts.below[0], "is_Integer", False):
+            # d/2*log(...), not d*log(...)/2.
+            while len(above) > 1 and isinstance(parts.above[len(above) - 1], Function | Sum | Product):
+                after.insert(0, above.pop())
+        shown = "-" * parts.is_negative + ("*".join(above) or "1")
+        if below:
+            shown += f"/{below[0]}" if len(below) == 1 else f"/({'*'.join(below)})"
+        return "*".join([shown, *after])
+
+    def _print_Sum(self, total: Expr) -> str:
+        term, index, lower, upper, skipped = layout.ranged(total)
+        limits = [f"({self.stringify((index, lower, upper), ', ')})"]
+        limits += [f"{self._print(index)} != {self._print(point)}" for point in skipped]
+        return f"{type(total).__name__}({self._print(term)}, {', '.join(limits)})"
+
+    _print_Product = _print_Sum
+
+    def _print_Relational(self, relation: Basic) -> str:
+        return f"{self._print(relation.lhs)} {_sign(relation)} {self._print(relation.rhs)}"
+
+    def _print_Contains(self, condition: Basic) -> str:
+        x = layout.whole(condition)
+        return f"{self._print(x)} integer" if x is not None else self.stringify(condition.args, " in ")
+
+    def _print_Not(self, condition: Basic) -> str:
+        opened = condition.to_nnf(simplify=False)
+        return f"not ({self._print(condition.args[0])})" if opened.is_Not else self._print(opened)
+
+    def _print_And(self, condition: And | Or) -> str:
+        if pair := layout.as_chain(condition):
+            return _chain(pair)
+        parts = layout.readable(condition.args)
+        shown = [f"({self._print(x)})" if isinstance(x, And | Or) else self._print(x) for x in parts]
+        return (" and " if isinstance(condition, And) else " or ").join(shown)
+
+    _print_Or = _print_And

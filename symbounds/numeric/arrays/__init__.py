@@ -1,0 +1,1 @@
+"""Fast numbers: NumPy arrays with a bound on their error."""

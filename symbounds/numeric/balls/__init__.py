@@ -1,0 +1,1 @@
+"""Rigorous numbers: exact fractions and Arb balls."""

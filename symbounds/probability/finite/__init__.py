@@ -1,0 +1,1 @@
+"""Variables with finitely many values."""

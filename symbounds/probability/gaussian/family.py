@@ -1,0 +1,198 @@
+"""Indexed families of independent Gaussian vectors, their members, and slices of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sympy import AtomicExpr, Basic, Dummy, Expr, Ge, IndexedBase, S, Sum, Symbol, Tuple
+from sympy.utilities.iterables import NotIterable
+
+from symbounds.algebra.special import Label
+from symbounds.algebra.sums.normal import fresh_index, instantiate, name_indices, normal_form
+from symbounds.algebra.values import exact
+from symbounds.errors import ModelError
+from symbounds.notation.read.scope import Scope
+from symbounds.probability.family import is_sequence, read_name, read_parameter, read_ranges
+
+
+class Gaussian(AtomicExpr, NotIterable):
+    """Independent `N(mean, variance * I_dim)` vectors, one for each value of the indices in `over`.
+
+    Indices run from 1. A symbolic mean is a vector, and a numeric one is every coordinate's. With no
+    indices, the family is itself the one vector.
+    """
+
+    __slots__ = ("name", "ranges", "mean", "variance", "dim")
+    is_commutative = True
+    is_real = True
+    is_number = False
+    name: str
+    ranges: dict[Symbol, Expr]
+    mean: Expr
+    variance: Expr
+    dim: Expr
+
+    def __new__(
+        cls,
+        name: str,
+        over: Mapping[Symbol, Any] | None = None,
+        mean: Any = 0,
+        variance: Any = 1,
+        dim: Any = 1,
+    ) -> Gaussian:
+        over = {} if over is None else over
+        sizes = [*over, *over.values()] if isinstance(over, Mapping) else []
+        scope = Scope(*sizes, mean, variance, dim)
+        family = super().__new__(cls)
+        family.name = read_name(name)
+        family.ranges = read_ranges(name, over, scope)
+        family.mean = read_parameter(f"the mean of {name}", mean, family.ranges, scope)
+        family.variance = read_parameter(f"the variance of {name}", variance, family.ranges, scope)
+        family.dim = scope.expression(dim)
+        for value in map(scope.expression, variance) if is_sequence(variance) else [family.variance]:
+            if value.is_extended_negative or value.is_real is False:
+                raise ModelError(f"The variance of {name} is {value}, but a variance cannot be negative.")
+        if family.dim.is_integer is False or family.dim.is_positive is False or family.dim.has(*over):
+            raise ModelError(f"The dimension of {name} must be one positive integer, not {family.dim}.")
+        if has_gaussian(Tuple(*family.parameters())):
+            raise ModelError(f"A parameter of {name} is random. For a random mean M, use the sum M + {name}.")
+        return family
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.name, self.ranges, self.mean, self.variance, self.dim
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.name, Tuple(*self.ranges, *self.parameters())
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        # With none, SymPy would take a sum of samples for a number, and try to evaluate it.
+        return {self}
+
+    def parameters(self) -> tuple[Expr, ...]:
+        return (*self.ranges.values(), self.mean, self.variance, self.dim)
+
+    def at(self, parameter: Expr, indices: tuple[Expr, ...]) -> Expr:
+        """A size, the mean or the variance, for the member with these indices."""
+        return instantiate(parameter, dict(zip(self.ranges, indices, strict=False)))
+
+    def __getitem__(self, key: Any) -> Any:
+        """A member `S[k, i]`, or a slice such as `S[k, :]`."""
+        given = key if isinstance(key, tuple) else (key,)
+        if len(given) != len(self.ranges):
+            names = ", ".join(map(str, self.ranges))
+            raise ModelError(f"{self.name} takes {len(self.ranges)} indices ({names}), not {len(given)}.")
+        indices = self._read_indices(given)
+        return Slice(self, indices) if None in indices else Sample(self, *indices)
+
+    def _read_indices(self, given: tuple[Any, ...]) -> tuple[Any, ...]:
+        if any(isinstance(index, slice) and index != slice(None) for index in given):
+            raise ModelError(f"Only `:` slices {self.name}. For a part, list its members or use .without().")
+        indices = tuple(
+            None if index is None or isinstance(index, slice) else exact(index) for index in given
+        )
+        general = tuple(own if x is None else x for own, x in zip(self.ranges, indices, strict=True))
+        for (own, size), index in zip(self.ranges.items(), indices, strict=True):
+            if index is None:
+                continue
+            size = self.at(size, general)
+            if index.is_integer is False or Ge(index, 1) == False or Ge(size, index) == False:  # noqa: E712
+                raise ModelError(
+                    f"Index {index} of {self.name} is out of range: {own} runs from 1 to {size}."
+                )
+        return indices
+
+    def _sympystr(self, printer: Any) -> str:
+        return self.name
+
+    def _latex(self, printer: Any) -> str:
+        return str(printer._print(Symbol(self.name)))
+
+
+class Sample(Expr):
+    """One member of a family."""
+
+    is_commutative = True
+    is_real = True
+    is_number = False
+
+    @property
+    def family(self) -> Gaussian:
+        return self.args[0]
+
+    @property
+    def indices(self) -> tuple[Expr, ...]:
+        return tuple(self.args[1:])
+
+    def _shown(self) -> Expr:
+        return IndexedBase(self.family.name)[self.indices] if self.indices else self.family
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(printer._print(self._shown()))
+
+    _latex = _sympystr
+
+
+class Placeholder(Dummy):
+    """The unknown random vector that stands for `previous` while a rule is read."""
+
+    def _sympystr(self, printer: Any) -> str:
+        return str(self.name)
+
+
+@dataclass(frozen=True, repr=False)
+class Slice:
+    """The members that match `indices`, where `None` matches all, less those that match a hole."""
+
+    family: Gaussian
+    indices: tuple[Expr | None, ...]
+    holes: tuple[tuple[Expr | None, ...], ...] = ()
+
+    def without(self, *values: Any) -> Slice:
+        """Leave out the members whose open indices, from the first, take these values."""
+        if not 1 <= len(values) <= self.indices.count(None):
+            raise ModelError(f"{self}.without() takes a value for each `:`, in order; got {len(values)}.")
+        remaining = iter(values)
+        hole = tuple(next(remaining, None) if index is None else index for index in self.indices)
+        return replace(self, holes=(*self.holes, self.family._read_indices(hole)))
+
+    def sum(self) -> Expr:
+        return self._total(Sample(self.family, *self.family.ranges))
+
+    def mean(self) -> Expr:
+        return self.sum() / self._total(S.One)
+
+    def _total(self, term: Expr) -> Expr:
+        """The sum over the members of a term in the family's own indices."""
+        if len(self.holes) > 1:
+            raise ModelError(f"{self} leaves out several parts, which may overlap: write its Sum yourself.")
+        totals = []
+        for pattern in (self.indices, *self.holes):
+            indices = tuple(fresh_index() if index is None else index for index in pattern)
+            triples = zip(indices, self.family.ranges.values(), pattern, strict=True)
+            limits = [
+                (index, 1, self.family.at(size, indices)) for index, size, pin in triples if pin is None
+            ]
+            one = self.family.at(term, indices)
+            totals.append(Sum(one, *reversed(limits)) if limits else one)
+        total = totals[0] - sum(totals[1:])
+        return name_indices(total if has_gaussian(total) else normal_form(total))
+
+    def label(self) -> Expr:
+        shown = self._pattern(self.indices)
+        for hole in self.holes:
+            shown = Label("#1 without #2", r"#1\setminus #2", shown, self._pattern(hole))
+        return shown
+
+    def _pattern(self, indices: tuple[Expr | None, ...]) -> Expr:
+        return Sample(self.family, *(Label(":", r"\cdot") if index is None else index for index in indices))
+
+    def __repr__(self) -> str:
+        return str(self.label())
+
+
+def has_gaussian(expression: object) -> bool:
+    """Whether the expression is built from a Gaussian family."""
+    return isinstance(expression, Basic) and bool(expression.has(Gaussian, Placeholder))

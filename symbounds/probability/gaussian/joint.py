@@ -1,0 +1,357 @@
+"""Means and covariances of affine expressions, and the conditions under which they make sense."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sympy import (
+    Add,
+    Basic,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    KroneckerDelta,
+    Le,
+    Mul,
+    Ne,
+    Pow,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    sift,
+)
+from sympy.logic.boolalg import Boolean
+
+from symbounds.algebra.conditions import Conditions, balanced, evident, is_whole, merge
+from symbounds.algebra.polynomials import length
+from symbounds.algebra.rational import factored
+from symbounds.algebra.special import Entry, sqnorm
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.sums.largest import largest
+from symbounds.algebra.sums.lattice import lattice_sum
+from symbounds.algebra.sums.normal import Limit, fresh_index, freshen, in_range, normal_form, peel
+from symbounds.algebra.tidy import tidy
+from symbounds.algebra.values import variables
+from symbounds.errors import ModelError
+from symbounds.probability.gaussian.affine import Term, terms_of
+from symbounds.probability.gaussian.degenerate import surely_positive
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
+
+_MOST_LISTED = 40
+
+Pattern = tuple[Expr | None, ...]
+
+
+@dataclass(frozen=True)
+class Members:
+    """A set of base variables. Its indicator is a weighted sum of patterns; `None` matches any index."""
+
+    patterns: tuple[tuple[Expr, Gaussian, Pattern], ...] = ()
+
+    @staticmethod
+    def of(items: Iterable[Sample | Slice | Gaussian]) -> Members:
+        union = Members()
+        for item in items:
+            if isinstance(item, Slice):
+                one = Members(((S.One, item.family, item.indices),))
+                for hole in item.holes:
+                    one = one - (one & Members(((S.One, item.family, hole),)))
+            elif isinstance(item, Sample):
+                one = Members(((S.One, item.family, item.indices),))
+            else:
+                one = Members(((S.One, item, (None,) * len(item.ranges)),))
+            union |= one
+        return union
+
+    def __sub__(self, other: Members) -> Members:
+        return Members(self.patterns + tuple((-w, family, p) for w, family, p in other.patterns))
+
+    def __or__(self, other: Members) -> Members:
+        return Members(self.patterns + other.patterns) - (self & other)
+
+    def __and__(self, other: Members) -> Members:
+        shared = []
+        for weight, family, mine in self.patterns:
+            for scale, _, theirs in (entry for entry in other.patterns if entry[1] == family):
+                pairs = list(zip(mine, theirs, strict=True))
+                if any(
+                    a != b and a is not None and b is not None and a.is_Integer and b.is_Integer
+                    for a, b in pairs
+                ):
+                    continue
+                agree = Mul(*(KroneckerDelta(a, b) for a, b in pairs if a is not None and b is not None))
+                shared.append(
+                    (weight * scale * agree, family, tuple(b if a is None else a for a, b in pairs))
+                )
+        return Members(tuple(shared))
+
+
+NOTHING = Members()
+
+
+class Joint:
+    """The joint law of the expressions read so far. `ranges` collects what they need to be well defined."""
+
+    def __init__(self, assumed: Conditions = ()) -> None:
+        self.assumed = self.ranges = assumed
+        self.families: list[Gaussian] = []
+        self._scalars: set[Basic] = set()
+        self._terms: dict[Expr, list[Term]] = {}
+
+    @property
+    def dimension(self) -> Expr:
+        return self.families[0].dim if self.families else S.One
+
+    def assuming(self, conditions: Iterable[Boolean] = ()) -> Joint:
+        """A copy that knows more. What it reads from then on does not touch this one."""
+        twin = Joint(self.assumed)
+        twin.ranges = merge(self.ranges, conditions)
+        twin.families, twin._scalars, twin._terms = list(self.families), set(self._scalars), dict(self._terms)
+        return twin
+
+    def release(self, *bound: Basic) -> None:
+        """Forget the ranges of indices that have been summed or maximised over."""
+        self.ranges = tuple(c for c in self.ranges if c in self.assumed or not mentions(c, *bound))
+        self._terms.clear()
+
+    def require(self, *conditions: Boolean) -> None:
+        for condition in conditions:
+            if not evident(condition, self.ranges):
+                if condition is S.false or (condition.is_Relational and evident(~condition, self.ranges)):
+                    raise ModelError(f"The model needs {condition}, which cannot hold.")
+                self.ranges = merge(self.ranges, [condition])
+
+    def read(self, expression: Expr) -> list[Term]:
+        """The random part of the expression, after checking that its indices are in range."""
+        if expression not in self._terms:
+            terms = terms_of(expression)
+            for count in {upper for term in terms for _, _, upper in term.limits}:
+                if count.is_Symbol and not count.is_integer:
+                    self.require(is_whole(count), Ge(count, 1))
+            for term in terms:
+                if isinstance(term.source, Placeholder):
+                    raise ModelError(f"`{term.source.name}` has a value only inside its rule.")
+                self.admit(term.source, term.indices, term.limits)
+            for coefficient in {term.coefficient for term in terms}:
+                self._scalars |= variables(coefficient)
+            for power in _free_powers(freshen(expression), frozenset()):
+                self._require_defined(power)
+            self._terms[expression] = terms
+        return self._terms[expression]
+
+    def admit(self, family: Gaussian, indices: Pattern, limits: tuple[Limit, ...] = ()) -> None:
+        """Take in a family, and require that these indices, over these limits, lie in its ranges."""
+        if family not in self.families:
+            self._admit_family(family)
+        general = tuple(own if x is None else x for own, x in zip(family.ranges, indices, strict=True))
+        for position, ((own, size), index) in enumerate(zip(family.ranges.items(), indices, strict=True)):
+            if index is None:
+                continue
+            size = family.at(size, general)
+            if index.is_Integer and size.is_Integer and 1 <= index <= size:
+                continue
+            if not index.is_integer and not index.has(*(limit[0] for limit in limits)):
+                self.require(is_whole(index))
+            open_limits = _limits_of(family, general, [p for p in range(position) if indices[p] is None])
+            for gap in (index - 1, size - index):
+                needed = self._everywhere(gap, limits + open_limits)
+                if needed is S.false or (needed.is_Relational and evident(~needed, self.ranges)):
+                    reached = _extreme(index, limits, -1 if gap == index - 1 else 1)
+                    raise ModelError(
+                        f"Index {reached} of {family.name} is out of range: {own} runs from 1 to "
+                        f"{list(family.ranges.values())[position]}."
+                    )
+                self.require(needed)
+
+    def _admit_family(self, family: Gaussian) -> None:
+        if self.families and family.dim != self.dimension:
+            raise ModelError(
+                f"{family.name} has dimension {family.dim}, but {self.families[0].name} has "
+                f"{self.dimension}: give both the same dim=."
+            )
+        self.families.append(family)
+        self._scalars |= variables(*family.ranges, *family.ranges.values(), family.variance, family.dim)
+        limits = _limits_of(family, tuple(family.ranges), range(len(family.ranges)))
+        for place, size in enumerate((*family.ranges.values(), family.dim)):
+            if not size.is_integer and size.has(*family.ranges) and size.has(Indexed):
+                raise ModelError(
+                    f"The size {size} of {family.name} needs IndexedBase(..., integer=True, positive=True)."
+                )
+            self.require(
+                S.true if size.is_integer else is_whole(size), self._everywhere(size - 1, limits[:place])
+            )
+        if not surely_positive(family.variance, self.ranges, strict=False):
+            needed = self._everywhere(family.variance, limits)
+            if needed is S.false or (needed.is_Relational and evident(~needed, self.ranges)):
+                raise ModelError(f"The variance of {family.name}, {family.variance}, is negative.")
+            self.require(needed)
+
+    def _everywhere(self, gap: Expr, limits: Sequence[Limit]) -> Boolean:
+        """The condition that `gap >= 0` throughout the limits."""
+        if evident(Ge(gap, 0), merge(self.ranges, *(in_range(*limit) for limit in limits))):
+            return S.true
+        worst = _extreme(-gap, limits, 1)
+        return balanced(Le, worst) if worst.is_polynomial() else Le(worst, 0)
+
+    def _require_defined(self, power: Pow) -> None:
+        base = self.settle(normal_form(power.base, self.ranges))
+        if base == 0 and power.exp.is_negative:
+            raise ModelError(f"The rule divides by {power.base}, which is 0.")
+        if not surely_positive(base, self.ranges):
+            kind = Ne if power.exp.is_integer else Gt if power.exp.is_negative else Ge
+            self.require(balanced(kind, base))
+
+    def covariance(self, x: Expr, y: Expr, given: Members = NOTHING) -> Expr:
+        """The covariance of one coordinate, given some base variables: their terms drop out."""
+        return Add(*self._by_family(x, y, given))
+
+    def is_noisy(self, x: Expr) -> bool:
+        """Whether its variance is surely positive. One family's part settles it, as none is negative."""
+        return any(surely_positive(part, self.ranges) for part in self._by_family(x, x, NOTHING))
+
+    def _by_family(self, x: Expr, y: Expr, given: Members) -> list[Expr]:
+        left, right = self.read(x), self.read(y)
+        total: dict[Gaussian, list[Expr]] = defaultdict(list)
+        for one, other in _pairs(left, [term.renamed() for term in right]):
+            family = one.source
+            product = one.coefficient * other.coefficient * family.at(family.variance, one.indices)
+            same = list(zip(one.indices, other.indices, strict=True))
+            kept = [(S.One, same)]
+            for weight, _, pattern in (entry for entry in given.patterns if entry[1] == family):
+                pins = [
+                    (index, pin) for index, pin in zip(one.indices, pattern, strict=True) if pin is not None
+                ]
+                kept.append((-weight, pins + same))
+            limits = one.limits + other.limits
+            total[family] += [
+                weight * lattice_sum(product, limits, equal, self.ranges) for weight, equal in kept
+            ]
+        return [self.settle(Add(*terms)) for terms in total.values()]
+
+    def total_variance(self, members: Members) -> Expr:
+        """The sum of the variances of the base variables in the set."""
+        total = S.Zero
+        for weight, family, pattern in members.patterns:
+            indices = tuple(fresh_index() for _ in pattern)
+            pins = [(index, pin) for index, pin in zip(indices, pattern, strict=True) if pin is not None]
+            limits = _limits_of(family, indices, range(len(indices)))
+            total += weight * lattice_sum(family.at(family.variance, indices), limits, pins, self.ranges)
+        return self.settle(total)
+
+    def mean(self, x: Expr) -> Expr:
+        self.read(x)
+        x = freshen(x)
+        means = {s: freshen(s.family.at(s.family.mean, s.indices)) for s in x.atoms(Sample)}
+        means |= {family: family.mean for family in x.atoms(Gaussian) if not family.ranges}
+        return self.settle(normal_form(x.xreplace(means), self.ranges))
+
+    def settle(self, expression: Expr) -> Expr:
+        """Work out the sums that are short or purely numeric, and put the rest in lowest terms."""
+        expression = _written_out(expression)
+        for limit in self.ranges if expression.has(KroneckerDelta) else ():
+            # Members that were listed one by one may all count alike, and then the index does not matter.
+            if (
+                isinstance(limit, Le)
+                and limit.lhs.is_Symbol
+                and limit.rhs.is_Integer
+                and limit.rhs <= _MOST_LISTED
+            ):
+                index, places = limit.lhs, range(1, limit.rhs + 1)
+                if evident(is_whole(index), self.ranges) and evident(Ge(index, 1), self.ranges):
+                    values = {substitute(expression, {index: S(place)}) for place in places}
+                    expression = values.pop() if len(values) == 1 else expression
+        return factored(expression)
+
+    def norm(self, vector: Expr) -> Expr:
+        """The squared norm of a constant vector, with the factors known to be scalars outside."""
+        scalars = self._scalars - self._vectors()
+        factors = sift(Mul.make_args(factored(vector)), lambda x: variables(x) <= scalars, binary=True)
+        scale, rest = (Mul(*group) for group in factors)
+        if rest == 1:
+            return self.dimension * scale**2
+        options = [(scale, rest), (S.One, tidy(vector, self.ranges))][: 1 + bool(rest.is_Add)]
+        return min((c**2 * (x**2 if self.dimension == 1 else sqnorm(x)) for c, x in options), key=length)
+
+    def _vectors(self) -> set[Basic]:
+        """The variables of the means that are not sizes or indices, nor in a variance."""
+        fixed = [x for f in self.families for x in (*f.ranges, *f.ranges.values(), f.variance, f.dim)]
+        return variables(*(family.mean for family in self.families)) - variables(*fixed)
+
+
+def mentions(expression: Basic, *things: Basic) -> bool:
+    """Whether any of the symbols is free in the expression, or any of the functions occurs in it."""
+    free = variables(expression)
+    return any(x in free if isinstance(x, Symbol) else expression.has(x) for x in things)
+
+
+def _limits_of(family: Gaussian, indices: tuple[Expr, ...], places: Iterable[int]) -> tuple[Limit, ...]:
+    sizes = list(family.ranges.values())
+    return tuple((indices[place], S.One, family.at(sizes[place], indices)) for place in places)
+
+
+def _extreme(expression: Expr, limits: Sequence[Limit], side: int) -> Expr:
+    """The greatest (`side` 1) or least (`side` -1) value over the limits."""
+    for index, lower, upper in reversed(limits):
+        if index not in expression.free_symbols:
+            continue
+        slope = (
+            side * expression.diff(index)
+            if expression.is_polynomial(index) and not expression.has(Indexed, Entry)
+            else S.NaN
+        )
+        if slope.is_nonnegative or slope.is_nonpositive:
+            expression = expression.xreplace({index: upper if slope.is_nonnegative else lower})
+        else:
+            shifted = (side * expression).xreplace({index: index + lower - 1})
+            expression = side * largest(shifted, index, upper - lower + 1)
+    return expression
+
+
+def _free_powers(expression: Basic, bound: frozenset[Symbol]) -> Iterator[Pow]:
+    """The divisions and roots that mention no bound index."""
+    if isinstance(expression, Pow) and not expression.free_symbols & bound:
+        base, exponent = expression.args
+        if not base.is_number and (
+            exponent.is_negative or (exponent.is_Rational and not exponent.is_Integer)
+        ):
+            yield expression
+    inner = bound | frozenset(getattr(expression, "bound_symbols", ()))
+    for argument in expression.args:
+        yield from _free_powers(argument, inner)
+
+
+def _pairs(left: list[Term], right: list[Term]) -> Iterator[tuple[Term, Term]]:
+    """The pairs that can share a base variable. Bucketing by numeric indices keeps long lists linear."""
+    buckets: dict[Basic, dict[tuple[int, ...], dict[tuple[Expr, ...], list[Term]]]] = defaultdict(dict)
+    shapes: dict[Basic, dict[tuple[int, ...], list[Term]]] = defaultdict(lambda: defaultdict(list))
+    for term in right:
+        shapes[term.source][_numeric_places(term)].append(term)
+    for term in left:
+        mine = _numeric_places(term)
+        for shape, terms in shapes[term.source].items():
+            common = tuple(place for place in shape if place in mine)
+            table = buckets[term.source].setdefault((*shape, -1, *common), {})
+            if not table:
+                for other in terms:
+                    table.setdefault(tuple(other.indices[place] for place in common), []).append(other)
+            yield from ((term, other) for other in table.get(tuple(term.indices[p] for p in common), ()))
+
+
+def _numeric_places(term: Term) -> tuple[int, ...]:
+    return tuple(place for place, index in enumerate(term.indices) if index.is_Integer)
+
+
+def _written_out(expression: Basic) -> Basic:
+    if not expression.has(Sum, Product):
+        return expression
+    if isinstance(expression, Sum | Product):
+        term, (index, lower, upper) = peel(expression)
+        count = upper - lower + 1
+        if count.is_Integer and (count <= 4 or variables(term) <= {index}):
+            return normal_form(substitute(expression, {}))
+        return expression
+    return expression.func(*map(_written_out, expression.args))

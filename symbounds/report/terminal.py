@@ -1,0 +1,96 @@
+"""The terminal report, as lines of styled pieces. No piece is ever read as markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from symbounds.notation.read.tokens.source import printable
+from symbounds.report.findings import OK, OPEN, WRONG, Finding, Report, Simulation
+from symbounds.report.records import Record, claim_record, shown
+from symbounds.results import Derivation, Step
+
+Line = list[tuple[str, str]]
+
+_STYLES = {OK: "green", WRONG: "bold red", OPEN: "bold yellow"}
+_MARGIN = len("undecided  ")
+
+
+def report_lines(report: Report) -> list[Line]:
+    lines: list[Line] = [[(printable(report.title), "bold")], []]
+    sources = {finding.source for finding in report.findings}
+    shared = sources.pop() if len(sources) == 1 else None
+    if shared:
+        lines.insert(1, [(f"Source of the formulas: {printable(shared)}", "")])
+    for finding in report.findings:
+        lines += finding_lines(finding, with_source=not shared)
+    for simulation in report.simulations:
+        lines += [[], *_simulation_lines(simulation)]
+    if lines[-1]:
+        lines.append([])
+    return [*lines, *([(printable(note), "")] for note in report.notes), [(report.summary, "bold")]]
+
+
+def finding_lines(finding: Finding, with_source: bool = True) -> list[Line]:
+    """The verdict and the id, then one labelled line for each thing that there is to say."""
+    style = "cyan" if finding.remark and finding.exit_status == OK else _STYLES[finding.exit_status]
+    head = [(finding.status.ljust(_MARGIN), style), (printable(finding.id), "bold")]
+    lines = [head + [(f"  ({finding.remark})", style)] * bool(finding.remark)]
+    for label, words in _details(claim_record(finding), finding):
+        if words and (with_source or label != "source"):
+            first, *rest = words.strip().split("\n") if label == "reason" else [" ".join(words.split())]
+            lines.append([(" " * _MARGIN + f"{label}:".ljust(10), "dim"), (printable(first), "")])
+            lines += [[(" " * (_MARGIN + 10) + printable(more), "")] for more in rest]
+    return lines
+
+
+def _details(record: Record, finding: Finding) -> Iterator[tuple[str, str | None]]:
+    if record["derived"] is None:
+        yield "claim", record["printed"]
+        if record["status"] != "proved" and (finding.file or "\\" in (record["printed"] or "")):
+            yield "read as", record["claim"]
+    elif record["status"] == "proved" and record["relation"] == "==":
+        yield "derived", record["derived"]
+    else:
+        sign = "" if record["relation"] == "==" else f"derived {record['relation']} "
+        yield "stated" if finding.source else "printed", sign + shown(finding.read)
+        yield "derived", record["derived"]
+    yield "for", ", ".join(record["conditions"])
+    for case in record["cases"]:
+        yield "also", f"{case['value']} if {', '.join(case['conditions'])} (not judged)"
+    point = [f"{name} = {value}" for name, value in (record["counterexample"] or {}).items()]
+    if sum(map(len, point)) > 80:
+        yield from (("at", part) for part in point)
+    else:
+        yield "at", ", ".join(point)
+    if record["sides"]:
+        yield (
+            "values",
+            ", ".join(
+                f"{name} {side}" for name, side in zip(finding.side_names, record["sides"], strict=True)
+            ),
+        )
+    yield from (("hint", hint) for hint in record["hints"])
+    yield "rests on", ", ".join(record["rests_on"])
+    yield "reason", finding.explanation
+    yield "source", record["source"]
+    yield "note", record["note"]
+
+
+def result_lines(result: Derivation) -> list[Line]:
+    """A dual or its inverse, with the lambda that attains it."""
+    optimum = [] if result.optimum is None else [f"  the optimal lambda is {shown(result.optimum)}"]
+    return [[(line, "")] for line in [*str(result).split("\n"), *optimum]]
+
+
+def step_lines(steps: Iterable[Step]) -> list[Line]:
+    return [[("  " + line, "")] for step in steps for line in str(step).split("\n")]
+
+
+def _simulation_lines(simulation: Simulation) -> Iterator[Line]:
+    yield [("simulated  ", "cyan"), (printable(simulation.heading), "bold")]
+    if simulation.note:
+        yield [(" " * _MARGIN + printable(simulation.note), "")]
+    for row in simulation.comparisons:
+        derived, estimate = row.figures
+        words = f"{printable(row.quantity):<14}derived {derived:<12}simulated {estimate:<24}"
+        yield [(" " * _MARGIN + words, ""), (row.remark, "bold red" if row.agrees is False else "dim")]
