@@ -117,20 +117,20 @@ def _defined(step: Step) -> bool:
 
 @lru_cache(maxsize=256)
 def _regimes(question: Question, inverse: bool, infinite: bool) -> tuple[list[Regime], list[Step]]:
-    setting = question.setting()
-    y = setting.fresh("u", positive=True) if inverse else setting.fresh("x")
-    with explained(setting):
-        upper = setting.inward(question.upper)
-        if upper is not oo and setting.sign(upper) <= 0:
+    params = question.parameters()
+    y = params.fresh("u", positive=True) if inverse else params.fresh("x")
+    with explained(params):
+        upper = params.inward(question.upper)
+        if upper is not oo and params.sign(upper) <= 0:
             raise DomainError(f"upper must be positive, but is {question.upper}.")
-        pieces = split(setting.inward(question.function), setting, upper)
-        require_start(pieces, setting)
-        transform = Transform(pieces, setting, y, inverse, [require_convex(pieces, setting)])
+        pieces = split(params.inward(question.function), params, upper)
+        require_start(pieces, params)
+        transform = Transform(pieces, params, y, inverse, [require_convex(pieces, params)])
         regimes = [transform.at_infinity()] if infinite else transform.regimes()
-    outward = partial(setting.outward, also={y: _Y})
+    outward = partial(params.outward, also={y: _Y})
 
     def neat(e: Expr) -> Expr:
-        return outward(e if e.has(sp.Lambda) else tidy(e, setting.conditions))
+        return outward(e if e.has(sp.Lambda) else tidy(e, params.conditions))
 
     outer = [replace(r, top=neat(r.top), value=neat(r.value), optimum=neat(r.optimum)) for r in regimes]
     return outer, [outward(step) for step in transform.steps]

@@ -17,9 +17,9 @@ from symbounds.algebra.thrift import derivative
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import point_of, require_start, verdict_on
 from symbounds.convex.fitting import Fit, Fitter, is_below
+from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, split, value_at
 from symbounds.convex.question import Question, by_cases, explained, infinite_outside, inherited, read
-from symbounds.convex.setting import Setting
 from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.results import Derivation, Step
 
@@ -55,43 +55,43 @@ def envelope(
 
 @lru_cache(maxsize=256)
 def _answer(question: Question, tail: str, kind: str | None) -> Derivation:
-    setting = question.setting(*question.others)
-    with explained(setting):
-        f, upper = setting.inward(question.function), setting.inward(question.upper)
-        pieces = split(f, setting, upper)
-        require_start(pieces, setting, f"The CGF's {tail} tail")
+    params = question.parameters(*question.others)
+    with explained(params):
+        f, upper = params.inward(question.function), params.inward(question.upper)
+        pieces = split(f, params, upper)
+        require_start(pieces, params, f"The CGF's {tail} tail")
         if question.others:
-            own = setting.inward(question.others[0])
-            inner, fit = _check(f, pieces, own, upper, setting, tail)
-            value, end = question.others[0], setting.outward(inner)
+            own = params.inward(question.others[0])
+            inner, fit = _check(f, pieces, own, upper, params, tail)
+            value, end = question.others[0], params.outward(inner)
         else:
-            fit = _find(pieces, setting, tail, kind)
-            v, c, end = (setting.outward(tidy(x, setting.conditions)) for x in (fit.v, fit.c, fit.end))
+            fit = _find(pieces, params, tail, kind)
+            v, c, end = (params.outward(tidy(x, params.conditions)) for x in (fit.v, fit.c, fit.end))
             value = Fit(v, c).formula(question.lam)
     ends = end.args if isinstance(end, sp.Min) else (end,)
     domain = sp.And(*(Lt(question.lam, one) for one in ends if one is not oo))
-    shown = setting.outward(pieces[0].formula) if len(pieces) == 1 else question.function
+    shown = params.outward(pieces[0].formula) if len(pieces) == 1 else question.function
     span = "for #1 >= 0" + " with #2" * (domain is not S.true)
-    steps = [setting.outward(step) for step in fit.steps]
+    steps = [params.outward(step) for step in fit.steps]
     steps.append(Step(Le(shown, value, evaluate=False), f"proved {span}", (question.lam, domain)))
     value = value if value.has(oo) and question.upper is oo else infinite_outside(value, domain)
     return Derivation(value, steps=tuple(steps), domain=domain, rests_on=fit.rests_on)
 
 
-def _find(pieces: list[Piece], setting: Setting, tail: str, kind: str | None) -> Fit:
-    lam, first = setting.lam, pieces[0].formula
+def _find(pieces: list[Piece], params: Parameters, tail: str, kind: str | None) -> Fit:
+    lam, first = params.lam, pieces[0].formula
     none = f"The {tail} tail has no {_KINDS[kind]} envelope"
-    slope = value_at(derivative(first, lam), S.Zero, 1, setting)
-    if not setting.vanishes(slope):
+    slope = value_at(derivative(first, lam), S.Zero, 1, params)
+    if not params.vanishes(slope):
         raise InputError(
-            f"The CGF is not centred: its slope at 0 is {setting.outward(slope)}. Subtract the mean."
+            f"The CGF is not centred: its slope at 0 is {params.outward(slope)}. Subtract the mean."
         )
-    if value_at(derivative(first, lam, 2), S.Zero, 1, setting) is oo:
+    if value_at(derivative(first, lam, 2), S.Zero, 1, params) is oo:
         raise DomainError(f"{none}: the CGF falls to 0 more slowly than {lam}**2.")
-    obstacle = _obstacle(pieces[-1], setting)
+    obstacle = _obstacle(pieces[-1], params)
     if obstacle and kind == "subgaussian":
         raise DomainError(f'{none}: {obstacle}. Try kind="subgamma".')
-    fit = Fitter(setting, kind or ("subgamma" if obstacle else "either")).fit(pieces)
+    fit = Fitter(params, kind or ("subgamma" if obstacle else "either")).fit(pieces)
     if fit is None:
         raise UnsupportedError(
             f"No {_KINDS[kind]} envelope of the {tail} tail was proved. Propose one with psi=."
@@ -99,46 +99,46 @@ def _find(pieces: list[Piece], setting: Setting, tail: str, kind: str | None) ->
     return fit
 
 
-def _obstacle(last: Piece, setting: Setting) -> str | None:
+def _obstacle(last: Piece, params: Parameters) -> str | None:
     """Why no multiple of `lam**2` is an envelope, if that can be seen."""
-    lam = setting.lam
+    lam = params.lam
     if last.end is not oo:
-        return f"the CGF is infinite past {lam} = {setting.outward(last.end)}"
+        return f"the CGF is infinite past {lam} = {params.outward(last.end)}"
     try:
-        return f"the CGF outgrows {lam}**2" if limit(last.formula / lam**2, lam, oo, setting) is oo else None
+        return f"the CGF outgrows {lam}**2" if limit(last.formula / lam**2, lam, oo, params) is oo else None
     except (NoExpansion, UnknownSign):
         return None
 
 
 def _check(
-    f: Expr, pieces: list[Piece], own: Expr, upper: Expr, setting: Setting, tail: str
+    f: Expr, pieces: list[Piece], own: Expr, upper: Expr, params: Parameters, tail: str
 ) -> tuple[Expr, Fit]:
     """Where the user's function stops being finite, and the reasons that it is an envelope up to there."""
-    lam, theirs = setting.lam, split(own, setting, upper)
+    lam, theirs = params.lam, split(own, params, upper)
     if not theirs:
         raise DomainError(f"psi is not finite and real for any small {lam} > 0.")
     end, stop = theirs[-1].end, pieces[-1].end
-    fails = f"{setting.outward(own)} is not an envelope of the {tail} tail"
+    fails = f"{params.outward(own)} is not an envelope of the {tail} tail"
     for point in stop.args if isinstance(stop, sp.Min) else (stop,):
-        if point is not oo and (end is oo or not setting.nonnegative(point - end)):
+        if point is not oo and (end is oo or not params.nonnegative(point - end)):
             if end is not oo:
-                setting.sign(point - end)
+                params.sign(point - end)
             raise DomainError(
-                f"{fails}: it is finite past {lam} = {setting.outward(point)}, and the CGF is not."
+                f"{fails}: it is finite past {lam} = {params.outward(point)}, and the CGF is not."
             )
     if len(pieces) == 1:
-        for fit in Fitter(setting, "either").by_support(pieces[0].formula):
-            if all(is_below(fit.formula(lam), piece, setting) for piece in theirs) and fit.end is oo:
+        for fit in Fitter(params, "either").by_support(pieces[0].formula):
+            if all(is_below(fit.formula(lam), piece, params) for piece in theirs) and fit.end is oo:
                 return end, fit
     single = len(pieces) == 1
     gaps = (
         [replace(p, formula=p.formula - pieces[0].formula) for p in theirs]
         if single
-        else split(own - f, setting, end)
+        else split(own - f, params, end)
     )
     for gap in gaps:
-        if not is_below(S.Zero, gap, setting):
-            verdict = verdict_on(Le(0, gap.formula, evaluate=False), gap.where(lam), setting)
+        if not is_below(S.Zero, gap, params):
+            verdict = verdict_on(Le(0, gap.formula, evaluate=False), gap.where(lam), params)
             if verdict.status == "refuted":
                 raise DomainError(f"{fails}: it is below the CGF at {point_of(verdict) or 'every point'}.")
             if verdict.status == "undecided":

@@ -14,8 +14,8 @@ from symbounds.algebra.exponentials import curved_terms
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import normal_form, peel
 from symbounds.algebra.thrift import derivative
+from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, mixture, split, value_at
-from symbounds.convex.setting import Setting
 from symbounds.results import Step
 
 # A finite law with more values is bounded through its support alone, as the prover's work grows quickly.
@@ -39,24 +39,24 @@ class Fit:
         return oo if self.c == 0 else 1 / self.c
 
 
-def is_below(f: Expr, bound: Piece, setting: Setting) -> bool:
+def is_below(f: Expr, bound: Piece, params: Parameters) -> bool:
     """Whether `f` is shown to be at most the piece's formula on the piece's range."""
-    lam, gap, where = setting.lam, bound.formula - f, bound.where(setting.lam)
-    touches = bound.start == 0 and is_centred(gap, setting)
-    bends = touches and setting.nonnegative(thrift.factor(derivative(gap, lam, 2)), where)
-    return bends or setting.nonnegative(gap, where)
+    lam, gap, where = params.lam, bound.formula - f, bound.where(params.lam)
+    touches = bound.start == 0 and is_centred(gap, params)
+    bends = touches and params.nonnegative(thrift.factor(derivative(gap, lam, 2)), where)
+    return bends or params.nonnegative(gap, where)
 
 
-def is_centred(f: Expr, setting: Setting) -> bool:
+def is_centred(f: Expr, params: Parameters) -> bool:
     """Whether the function and its slope are 0 at 0."""
-    return all(setting.vanishes(value_at(derivative(f, setting.lam, k), S.Zero, 1, setting)) for k in (0, 1))
+    return all(params.vanishes(value_at(derivative(f, params.lam, k), S.Zero, 1, params)) for k in (0, 1))
 
 
 class Fitter:
     """`kind` is "subgaussian", "subgamma" or "either". The function's own variance is tried first."""
 
-    def __init__(self, setting: Setting, kind: str) -> None:
-        self.setting, self.kind, self.lam = setting, kind, setting.lam
+    def __init__(self, params: Parameters, kind: str) -> None:
+        self.params, self.kind, self.lam = params, kind, params.lam
 
     def fit(self, pieces: list[Piece]) -> Fit | None:
         if len(pieces) == 1 and (total := self._term_by_term(pieces[0])) is not None:
@@ -73,20 +73,20 @@ class Fitter:
         ):
             return known
         v, third = (
-            thrift.factor(value_at(derivative(f, self.lam, k), S.Zero, 1, self.setting)) for k in (2, 3)
+            thrift.factor(value_at(derivative(f, self.lam, k), S.Zero, 1, self.params)) for k in (2, 3)
         )
-        if not self.setting.nonnegative(v):
+        if not self.params.nonnegative(v):
             return known
-        tight = [Fit(v, S.Zero)] if end is oo and self.setting.nonnegative(-third) else []
+        tight = [Fit(v, S.Zero)] if end is oo and self.params.nonnegative(-third) else []
         options = tight if known else chain(tight, self._looser(v, third, end))
         return next((option for option in options if self._covers(option, pieces)), known)
 
     def _covers(self, fit: Fit, pieces: list[Piece]) -> bool:
         bound = Piece(fit.formula(self.lam), S.Zero, fit.end)
         for piece in pieces:
-            last = piece.end is oo or (fit.end is not oo and self.setting.nonnegative(piece.end - fit.end))
+            last = piece.end is oo or (fit.end is not oo and self.params.nonnegative(piece.end - fit.end))
             span = replace(bound, start=piece.start, end=fit.end if last else piece.end)
-            if (piece is pieces[-1] and not last) or not is_below(piece.formula, span, self.setting):
+            if (piece is pieces[-1] and not last) or not is_below(piece.formula, span, self.params):
                 return False
             if last:
                 break
@@ -105,7 +105,7 @@ class Fitter:
         needed = [
             c
             for c in (thrift.factor(third / (3 * v)), 1 / end)
-            if c.is_finite is not False and self.setting.sign_on(c) == 1
+            if c.is_finite is not False and self.params.sign_on(c) == 1
         ]
         least = self._largest(needed) if needed else sp.sqrt(v) / 4
         bases = least.args if isinstance(least, sp.Max) else (least,)
@@ -115,8 +115,8 @@ class Fitter:
     def _largest(self, values: list[Expr]) -> Expr:
         kept: list[Expr] = []
         for value in values:
-            if not any(self.setting.nonnegative(other - value) for other in kept):
-                kept = [other for other in kept if not self.setting.nonnegative(value - other)] + [value]
+            if not any(self.params.nonnegative(other - value) for other in kept):
+                kept = [other for other in kept if not self.params.nonnegative(value - other)] + [value]
         return sp.Max(*kept)
 
     def _term_by_term(self, piece: Piece) -> Fit | None:
@@ -144,12 +144,12 @@ class Fitter:
 
     def _of_term(self, term: Expr) -> Fit | None:
         """For the term less its tangent at 0."""
-        start, slope = (value_at(derivative(term, self.lam, k), S.Zero, 1, self.setting) for k in (0, 1))
+        start, slope = (value_at(derivative(term, self.lam, k), S.Zero, 1, self.params) for k in (0, 1))
         if start.has(oo, -oo) or slope.has(oo, -oo):
             return None
-        pieces = split(term - start - slope * self.lam, self.setting)
+        pieces = split(term - start - slope * self.lam, self.params)
         kind = "subgamma" if self.kind == "either" and pieces[-1].end is not oo else self.kind
-        return Fitter(self.setting, kind).fit(pieces)
+        return Fitter(self.params, kind).fit(pieces)
 
     def _of_sum(self, total: sp.Sum, cuts: list[Expr]) -> Fit | None:
         term, (index, lower, upper) = peel(total)
@@ -163,7 +163,7 @@ class Fitter:
         """The terms that are not linear, each as a nonnegative weight and the rest."""
         terms = []
         for scale, core in curved_terms(f, self.lam):
-            sign = next((sign for sign in (1, -1) if self.setting.nonnegative(sign * scale)), None)
+            sign = next((sign for sign in (1, -1) if self.params.nonnegative(sign * scale)), None)
             terms.append((S.One, scale * core) if sign is None else (sign * scale, sign * core))
         return terms
 
@@ -172,7 +172,7 @@ class Fitter:
         terms = self._terms(f)
         if len(terms) != 1 or not isinstance(terms[0][1], sp.log):
             return None
-        weights = mixture(terms[0][1].args[0], self.setting)
+        weights = mixture(terms[0][1].args[0], self.params)
         if weights is None:
             return None
         total = thrift.factor(sum(weights.values()))
@@ -181,7 +181,7 @@ class Fitter:
     def by_support(self, f: Expr) -> Iterator[Fit]:
         """For the centred CGF of a finite law, whose second derivative is the variance of the tilted law."""
         law, lam = self._law(f), self.lam
-        if law is None or not is_centred(f, self.setting):
+        if law is None or not is_centred(f, self.params):
             return
         weight, masses = law
         top, bottom = self._largest(list(masses)), -self._largest([-x for x in masses])
@@ -192,7 +192,7 @@ class Fitter:
                 weight * thrift.factor(sum(p * (x - mean) ** 2 for x, p in masses.items())),
                 thrift.factor(top - mean),
             )
-            if self.setting.nonnegative(edge) and self.setting.nonzero(edge):
+            if self.params.nonnegative(edge) and self.params.nonzero(edge):
                 bend = Le(derivative(f, lam, 2), v * sp.exp(edge * lam), evaluate=False)
                 step = Step(
                     bend, "tilting raises no probability by more than this factor; and exp(x) <= (1 - x/3)^-3"
@@ -202,7 +202,7 @@ class Fitter:
         if (
             len(masses) == 2
             and not thrift.is_costly(f)
-            and is_below(f, Piece(v * lam**2 / 2, S.Zero, oo), self.setting)
+            and is_below(f, Piece(v * lam**2 / 2, S.Zero, oo), self.params)
         ):
             yield Fit(v, S.Zero)
         else:

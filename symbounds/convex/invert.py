@@ -12,7 +12,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions
-from symbounds.convex.setting import Setting
+from symbounds.convex.parameters import Parameters
 
 # Equations with a closed form are short. Past this many operations the search is not worth its time.
 LONGEST = 160
@@ -45,7 +45,7 @@ class Core:
 
 
 @dataclass(frozen=True)
-class Root:
+class Solution:
     """Substitutions that, applied in order, take a function of lam to its value at the solution."""
 
     changes: tuple[Substitution, ...]
@@ -72,31 +72,31 @@ def _changed(e: Expr, change: Substitution) -> Expr:
     return e.xreplace(change).replace(lambda part: isinstance(part, exp), opened)
 
 
-def invert(f: Expr, y: Expr, setting: Setting, where: Conditions) -> Root | None:
+def invert(f: Expr, y: Expr, params: Parameters, where: Conditions) -> Solution | None:
     """The solution of `f(lam) = y`, for each `y` that `f` takes where the conditions hold; or `None`."""
     if sp.count_ops(f) > LONGEST or f.has(sp.Sum):
         return None
-    return _Solver(setting, where).solve(plain(f), setting.lam, y, {}, 0)
+    return _Solver(params, where).solve(plain(f), params.lam, y, {}, 0)
 
 
 class _Solver:
     """`meaning` maps each symbol brought in to a function of lam, so signs are proved on the interval."""
 
-    def __init__(self, setting: Setting, where: Conditions) -> None:
-        self.setting, self.where = setting, where
+    def __init__(self, params: Parameters, where: Conditions) -> None:
+        self.params, self.where = params, where
 
     def sign(self, e: Expr, meaning: Substitution) -> int | None:
-        return self.setting.sign_on(e.xreplace(meaning), self.where)
+        return self.params.sign_on(e.xreplace(meaning), self.where)
 
-    def solve(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Root | None:
+    def solve(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         shift, f = f.as_independent(x, as_Add=True)
         scale, f = sp.factor_terms(f).as_independent(x, as_Add=False)
-        if not f.has(x) or not self.setting.nonzero(scale):
+        if not f.has(x) or not self.params.nonzero(scale):
             return None
         if shift != 0 or scale != 1:
             return self.solve(f, x, (y - shift) / scale, meaning, depth)
         if f == x:
-            return Root(({x: y},))
+            return Solution(({x: y},))
         if type(f) in _INVERSES:
             return self.solve(f.args[0], x, _INVERSES[type(f)](y), meaning, depth)
         kernels = {k for k in f.atoms(sp.Function) if k.has(x)}
@@ -111,13 +111,13 @@ class _Solver:
                 return root
         return None
 
-    def _raised(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Root | None:
+    def _raised(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         """Clear roots by raising both sides to a power, last of all because it lengthens the answer."""
         return self._power(f, x, y, meaning, depth, roots=True)
 
     def _power(
         self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int, roots: bool = False
-    ) -> Root | None:
+    ) -> Solution | None:
         """`f = c g**p`, with `g` of one sign."""
         if thrift.is_costly(f) and not f.is_Pow:
             return None
@@ -128,7 +128,7 @@ class _Solver:
             return None
         whole = all(power.is_Rational if roots else power.is_Integer for power in powers)
         power = powers[0] if len(pairs) == 1 else sp.gcd_list(powers) if whole else S.One
-        if abs(power) == 1 or not self.setting.nonzero(power) or not self.setting.nonzero(scale):
+        if abs(power) == 1 or not self.params.nonzero(power) or not self.params.nonzero(scale):
             return None
         inner = sp.Mul(*(base ** (own / power) for (base, _), own in zip(pairs, powers, strict=True)))
         sign = self.sign(inner, meaning)
@@ -139,9 +139,9 @@ class _Solver:
             size, (sign * inner).xreplace(meaning), thrift.factor(y / scale * S(sign) ** power), 1 / power
         )
         rest = self.solve(inner, x, sign * size, {**meaning, size: core.meaning}, depth)
-        return rest and Root(rest.changes, (core, *rest.cores))
+        return rest and Solution(rest.changes, (core, *rest.cores))
 
-    def _polynomial(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Root | None:
+    def _polynomial(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         """`f` is rational, of degree 1 or 2 in a power of `x`."""
         if not f.is_rational_function(x) or thrift.is_costly(f):
             return None
@@ -171,9 +171,9 @@ class _Solver:
                 return None
             cores = (Core(size, (sign * turn).xreplace(meaning), thrift.factor(b**2 - 4 * a * c), S.Half),)
         rest = self.solve(x**stride, x, value, meaning | {c.symbol: c.meaning for c in cores}, depth)
-        return rest and Root(rest.changes, (*cores, *rest.cores))
+        return rest and Solution(rest.changes, (*cores, *rest.cores))
 
-    def _lambert(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Root | None:
+    def _lambert(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         """`f = a x**p + b log(x) + c`, or `f = x**p (a + b log(x)) + c`."""
         w = Dummy(real=True)
         if not (x.is_positive and f.has(log)) or thrift.is_costly(f):
@@ -202,7 +202,7 @@ class _Solver:
             return None
         (p,), b = powers, parts[logged[0], True]
         a, value = parts.get((p, False), S.Zero), Dummy("w", real=True)
-        if not all(map(self.setting.nonzero, (p, b, a if logged[0] == 0 else S.One))):
+        if not all(map(self.params.nonzero, (p, b, a if logged[0] == 0 else S.One))):
             return None
         if logged[0] == 0:
             ratio = thrift.factor(a * p / b)
@@ -215,11 +215,11 @@ class _Solver:
         if not (sign := self.sign(own + 1, meaning)):
             return None
         core = Core(value, own.xreplace(meaning), argument, branch=0 if sign > 0 else -1)
-        return Root(
+        return Solution(
             ({log(x): solution.args[0], x: solution} if solution.func is exp else {x: solution},), (core,)
         )
 
-    def _change(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Root | None:
+    def _change(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         """Make an exponential, a root or the argument of a logarithm the unknown."""
         for part in _parts(f, x) if depth < _DEEPEST_CHANGE else ():
             z = Dummy("z", positive=True)
@@ -232,7 +232,7 @@ class _Solver:
                 change |= {p: z ** (p.exp / part.exp) for p in f.atoms(sp.Pow) if p.base == part.base}
             g = _changed(f, change)
             if not thrift.is_costly(g) and (rest := self.solve(g, z, y, wider, depth + 1)) is not None:
-                return Root((change, *rest.changes), rest.cores)
+                return Solution((change, *rest.changes), rest.cores)
         return None
 
 

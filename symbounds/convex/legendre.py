@@ -17,9 +17,9 @@ from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.exponentials import curved_terms, from_one_value
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.thrift import derivative
-from symbounds.convex.invert import Root, invert, plain
+from symbounds.convex.invert import Solution, invert, plain
+from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, is_linear, is_steep, mixture, value_at
-from symbounds.convex.setting import Setting
 from symbounds.convex.shorten import finished, forms
 from symbounds.functions.implicit.duals import Dual, InverseDual
 from symbounds.results import Step
@@ -45,32 +45,32 @@ class Transform:
     """One problem. `y` stands for the argument, and `steps` grows as the regimes are found."""
 
     pieces: list[Piece]
-    setting: Setting
+    params: Parameters
     y: Symbol
     inverse: bool
     steps: list[Step] = field(default_factory=list)
 
     def level(self, piece: Piece) -> Expr:
-        lam = self.setting.lam
+        lam = self.params.lam
         slope = derivative(piece.formula, lam)
         return lam * slope - piece.formula if self.inverse else slope
 
     def _level_at(self, piece: Piece, point: Expr, side: int) -> Expr:
-        if side < 0 and is_steep(piece, self.setting):
+        if side < 0 and is_steep(piece, self.params):
             return oo
-        found = value_at(self.level(piece), point, side, self.setting)
-        return S.Zero if self.setting.vanishes(found) else sp.factor_terms(found)
+        found = value_at(self.level(piece), point, side, self.params)
+        return S.Zero if self.params.vanishes(found) else sp.factor_terms(found)
 
     def _held_at(self, piece: Piece, top: Expr) -> Regime:
         """The regime in which the optimum rests at the end of the piece."""
-        lam, end = self.setting.lam, piece.end
+        lam, end = self.params.lam, piece.end
         if end is not oo:
-            psi = sp.factor_terms(value_at(piece.formula, end, -1, self.setting))
+            psi = sp.factor_terms(value_at(piece.formula, end, -1, self.params))
             value = self.y / end + psi / end if self.inverse else end * self.y - psi
             self.steps.append(equation(lam, end, "the optimum stays here for larger #1", self.y))
             return Regime(top, value, end)
         slope = derivative(piece.formula, lam)
-        value = value_at(slope if self.inverse else lam * slope - piece.formula, oo, -1, self.setting)
+        value = value_at(slope if self.inverse else lam * slope - piece.formula, oo, -1, self.params)
         self.steps.append(
             Step(None, "from there on, the optimum is approached as #1 grows without bound", (lam,))
         )
@@ -81,14 +81,14 @@ class Transform:
         if rest and first.optimum == 0 and rest[0].top != first.top:
             joined = rest[0].value.xreplace({self.y: first.top})
             first = replace(
-                first, absorbed=not joined.has(Dual) and self.setting.vanishes(joined - first.value)
+                first, absorbed=not joined.has(Dual) and self.params.vanishes(joined - first.value)
             )
         return [first, *rest]
 
     def _regimes(self) -> Iterator[Regime]:
-        lam, first = self.setting.lam, self.pieces[0]
-        slope = value_at(derivative(first.formula, lam), S.Zero, 1, self.setting)
-        slope = S.Zero if self.setting.vanishes(slope) else slope
+        lam, first = self.params.lam, self.pieces[0]
+        slope = value_at(derivative(first.formula, lam), S.Zero, 1, self.params)
+        slope = S.Zero if self.params.vanishes(slope) else slope
         reached = S.Zero if self.inverse else slope
         if reached is not -oo:
             yield Regime(reached, slope if self.inverse else S.Zero, S.Zero)
@@ -101,7 +101,7 @@ class Transform:
                 return
             if following is not None:
                 top = self._level_at(following, piece.end, 1)
-                if not self.setting.vanishes(top - reached):
+                if not self.params.vanishes(top - reached):
                     yield self._held_at(piece, top)
                     reached = top
             elif self.inverse or piece.end is not oo:
@@ -113,13 +113,13 @@ class Transform:
     def at_infinity(self) -> Regime:
         """The limit as `y` grows. The inverse's is that of the slope, which is the edge of the support."""
         last = self.pieces[-1]
-        if not self.inverse or last.end is not oo or is_steep(last, self.setting):
+        if not self.inverse or last.end is not oo or is_steep(last, self.params):
             return Regime(oo, oo, last.end)
-        return Regime(oo, value_at(derivative(last.formula, self.setting.lam), oo, -1, self.setting), oo)
+        return Regime(oo, value_at(derivative(last.formula, self.params.lam), oo, -1, self.params), oo)
 
     def _inside(self, piece: Piece) -> Regime:
         """The regime in which the optimum is a stationary point within the piece."""
-        lam, level = self.setting.lam, self.level(piece)
+        lam, level = self.params.lam, self.level(piece)
         self.steps.append(
             equation(
                 sp.expand_mul(level, deep=False),
@@ -132,9 +132,9 @@ class Transform:
             self._require_both_values(piece)
         solvable = replace(piece, formula=_joined_logs(from_one_value(piece.formula, lam), lam))
         try:
-            root = invert(self.level(solvable), self.y, self.setting, piece.where(lam))
+            root = invert(self.level(solvable), self.y, self.params, piece.where(lam))
         except UnknownSign as unknown:
-            if self.setting.degenerate(unknown.constant):
+            if self.params.degenerate(unknown.constant):
                 raise
             root = None
         found = None if root is None else self._closed_form(solvable, root)
@@ -156,20 +156,20 @@ class Transform:
     def _require_both_values(self, piece: Piece) -> None:
         """A two-valued law's dual has a closed form once a probability of 0 is treated apart."""
         for part in sp.ordered(piece.formula.atoms(sp.log)):
-            weights = mixture(part.args[0], self.setting) or {}
+            weights = mixture(part.args[0], self.params) or {}
             for weight in weights.values() if len(weights) == 2 else ():
-                if self.setting.sign_on(weight) is None and self.setting.degenerate(weight):
+                if self.params.sign_on(weight) is None and self.params.degenerate(weight):
                     raise UnknownSign(weight)
 
-    def _closed_form(self, piece: Piece, root: Root) -> tuple[Expr, Expr] | None:
+    def _closed_form(self, piece: Piece, root: Solution) -> tuple[Expr, Expr] | None:
         """The value and the optimum, if the prover confirms them for every lam of the piece."""
-        lam, setting, where = self.setting.lam, self.setting, piece.where(self.setting.lam)
+        lam, params, where = self.params.lam, self.params, piece.where(self.params.lam)
         slope = derivative(piece.formula, lam)
         objective = slope if self.inverse else lam * slope - piece.formula
         back = {self.y: plain(self.level(piece))} | {core.symbol: core.meaning for core in root.cores}
 
         def sign(e: Expr) -> int | None:
-            return setting.sign_on(e.xreplace(back), where)
+            return params.sign_on(e.xreplace(back), where)
 
         def defined(form: Expr) -> bool:
             """A short form can hide a removable singularity."""
@@ -180,7 +180,7 @@ class Transform:
             options = {finished(root.opened(form), sign): form for form in found}
             for shown in sorted(options, key=sp.count_ops):
                 form = options[shown]
-                if defined(form) and _equal(form.xreplace(back), plain(meant), where, setting):
+                if defined(form) and _equal(form.xreplace(back), plain(meant), where, params):
                     return shown
             return None
 
@@ -190,7 +190,7 @@ class Transform:
                 if core.power is None
                 else core.meaning ** (1 / core.power)
             )
-            if not _equal(core.base.xreplace(back), own, where, setting):
+            if not _equal(core.base.xreplace(back), own, where, params):
                 return None
         value = best([objective] if self.inverse else [lam * self.y - piece.formula, objective], objective)
         optimum = None if value is None else best([lam], lam)
@@ -213,6 +213,6 @@ def _has_sum(f: Expr, lam: Symbol) -> bool:
     return any(total.has(lam) for total in f.atoms(sp.Sum))
 
 
-def _equal(found: Expr, meant: Expr, where: Conditions, setting: Setting) -> bool:
+def _equal(found: Expr, meant: Expr, where: Conditions, params: Parameters) -> bool:
     found = found.replace(lambda e: isinstance(e, sp.log), lambda e: sp.log(thrift.factor(e.args[0])))
-    return setting.shows(Eq(found, meant, evaluate=False), where)
+    return params.shows(Eq(found, meant, evaluate=False), where)

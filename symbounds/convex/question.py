@@ -16,7 +16,7 @@ from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions, evident, merge
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.substitute import substitute
-from symbounds.convex.setting import Setting
+from symbounds.convex.parameters import Parameters
 from symbounds.errors import InputError, LimitError, UnsupportedError
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import holds, judge
@@ -36,8 +36,8 @@ class Question:
     others: tuple[Expr, ...]
     conditions: Conditions
 
-    def setting(self, *others: Expr) -> Setting:
-        return Setting([self.function, self.upper, *others], self.lam, self.conditions)
+    def parameters(self, *others: Expr) -> Parameters:
+        return Parameters([self.function, self.upper, *others], self.lam, self.conditions)
 
 
 def read(function: Any, lam: Any, others: tuple[Any, ...], assume: Any, upper: Any = None) -> Question:
@@ -110,20 +110,20 @@ class Degenerate(Exception):
 
 
 @contextmanager
-def explained(setting: Setting) -> Iterator[None]:
+def explained(params: Parameters) -> Iterator[None]:
     """An unknown sign becomes a split into cases if it only lacks strictness, and else a plain error."""
     try:
         yield
     except UnknownSign as unknown:
         constant = sp.Mul(*sp.fraction(unknown.constant))  # It has the quotient's sign, and is defined at 0.
-        split = setting.degenerate(constant)
+        split = params.degenerate(constant)
         if split is not None:
             raise Degenerate(*split) from None
-        open_factors = [f for f in sp.Mul.make_args(thrift.factor(constant)) if not setting.sign_on(f)]
+        open_factors = [f for f in sp.Mul.make_args(thrift.factor(constant)) if not params.sign_on(f)]
         plain = sp.Mul(*(f.base if f.is_Pow and f.exp.is_odd else f for f in open_factors))
-        raise InputError(str(UnknownSign(setting.outward(plain)))) from None
+        raise InputError(str(UnknownSign(params.outward(plain)))) from None
     except NoExpansion as failure:
-        raise UnsupportedError(f"Cannot follow the formula to a limit in {setting.lam}. {failure}") from None
+        raise UnsupportedError(f"Cannot follow the formula to a limit in {params.lam}. {failure}") from None
 
 
 def by_cases(answer: Callable[[Question], Derivation], question: Question, depth: int = 0) -> Derivation:

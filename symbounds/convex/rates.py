@@ -65,16 +65,16 @@ def _as_power(exponent: Expr) -> Expr:
 
 
 def _answer(question: Question, to: Expr, count: int) -> Derivation:
-    setting, x = question.setting(), question.lam
-    value = setting.inward(question.function)
-    with explained(setting):
-        found, whole = leading(value, setting.lam, to, setting, count)
+    params, x = question.parameters(), question.lam
+    value = params.inward(question.function)
+    with explained(params):
+        found, whole = leading(value, params.lam, to, params, count)
     found = [(c, size.replace(sp.exp, _as_power)) for c, size in found]
     parts = [
-        tidy(setting.outward(sp.factor(c)), question.conditions) * setting.outward(size) for c, size in found
+        tidy(params.outward(sp.factor(c)), question.conditions) * params.outward(size) for c, size in found
     ]
     rest = "nothing is left out" if whole else "the rest is of smaller order than #3"
-    last = setting.outward(found[-1][1]) if found else S.Zero
+    last = params.outward(found[-1][1]) if found else S.Zero
     return Derivation(
         sp.Add(*parts), steps=(Step(sp.Add(*parts), f"as #1 tends to #2; {rest}", (x, to, last)),)
     )

@@ -8,12 +8,12 @@ import sympy as sp
 from sympy import Expr, S, log
 
 from symbounds.algebra import thrift
-from symbounds.convex.invert import Core, Root
+from symbounds.convex.invert import Core, Solution
 
 Sign = Callable[[Expr], int | None]
 
 
-def forms(e: Expr, root: Root, sign: Sign) -> list[Expr]:
+def forms(e: Expr, root: Solution, sign: Sign) -> list[Expr]:
     """Equal forms of `e`, in the root's cores. `sign` gives the sign of a factor, where it is known."""
     e = _split_logs(e, root, sign)
     held = {part: sp.Dummy() for part in sp.ordered(e.atoms(log))}
@@ -38,11 +38,11 @@ def forms(e: Expr, root: Root, sign: Sign) -> list[Expr]:
     ]
 
 
-def _square_roots(root: Root) -> list[Core]:
+def _square_roots(root: Solution) -> list[Core]:
     return [core for core in reversed(root.cores) if core.power in (S.Half, -S.Half)]
 
 
-def _rationalised(e: Expr, root: Root) -> Expr:
+def _rationalised(e: Expr, root: Solution) -> Expr:
     """With each square root `r` only to the first power, and not below the line."""
     for core in _square_roots(root):
         r = core.symbol
@@ -71,7 +71,7 @@ def _weighted(weight: Expr, argument: Expr, sign: Sign) -> Expr:
     return sp.factor_terms(weight) * log(argument)
 
 
-def _split_logs(e: Expr, root: Root, sign: Sign) -> Expr:
+def _split_logs(e: Expr, root: Solution, sign: Sign) -> Expr:
     roots = {core.symbol: core for core in root.cores if core.power is not None and not core.power.is_integer}
 
     def opened(argument: Expr) -> Expr:

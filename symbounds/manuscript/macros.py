@@ -139,7 +139,7 @@ class Macros:
     def expand(self, tokens: list[Token]) -> list[Token]:
         """The tokens with no macro of the manuscript left. Raises `Doubtful` rather than guess."""
         stream, done = Stream(tokens), []
-        budget = Budget(20_000 + 100 * len(tokens))
+        budget = Allowance(20_000 + 100 * len(tokens))
         try:
             for token in stream:
                 macro = self.get(token)
@@ -167,7 +167,7 @@ class Macros:
         return spelled(self.expand(list(tokenize(text, ""))))
 
 
-class Budget:
+class Allowance:
     """How many tokens expansion may make. Running out is how a loop shows."""
 
     def __init__(self, tokens: int) -> None:

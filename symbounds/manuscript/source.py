@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from symbounds.errors import InputError, LimitError, SymboundsError
-from symbounds.manuscript.macros import DEFINERS, DISPLAYS, INPUTS, Budget, Doubtful, Macros, call
+from symbounds.manuscript.macros import DEFINERS, DISPLAYS, INPUTS, Allowance, Doubtful, Macros, call
 from symbounds.notation.tex import DIRECTIVE, HIDDEN, Stream, Token, Unclosed, spelled, tokenize
 from symbounds.report.files import read_text
 from symbounds.report.findings import Mistake, plural
@@ -64,7 +64,7 @@ class Manuscript:
         self.notes: list[str] = []
         self.inputs: list[Path] = []
         self._path = path
-        self._stream, self._macros, self._budget = Stream(), Macros(), Budget(200_000)
+        self._stream, self._macros, self._budget = Stream(), Macros(), Allowance(200_000)
         self._open: list[Path] = []
         self._characters = self._hidden = self._conditionals = 0
         self._packages: set[str] = set()

@@ -60,7 +60,7 @@ _RANGES = {
 }
 
 
-class Parameters:
+class Arguments:
     """Reads the arguments of one call, and gathers the ranges that they must lie in."""
 
     def __init__(self, *things: Any, assume: Any = (), known: Conditions = ()) -> None:
@@ -94,7 +94,7 @@ def impossible(condition: Boolean, known: Conditions) -> bool:
 Result = TypeVar("Result", bound=Derivation)
 
 
-def conclude(
+def as_result(
     kind: type[Result],
     label: Expr,
     branches: Sequence[Case],

@@ -11,10 +11,10 @@ from sympy import Abs, Add, Basic, Dummy, Eq, Expr, Piecewise, S, Tuple, cancel,
 from symbounds.algebra.special import Label, sqnorm
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.privacy import pairs
-from symbounds.privacy.bounds import Parameters, conclude
+from symbounds.privacy.bounds import Arguments, as_result
 from symbounds.probability.family import is_sequence
 from symbounds.probability.finite.family import Discrete
-from symbounds.probability.finite.laws import Reader
+from symbounds.probability.finite.laws import ValueReader
 from symbounds.probability.finite.values import to_sympy
 from symbounds.probability.gaussian.family import Gaussian
 from symbounds.results import Case, Derivation, Step
@@ -41,7 +41,7 @@ def divergence(p: Any, q: Any, alpha: Any = 1, assume: Any = ()) -> Derivation:
     parts = [
         list(law.values()) if isinstance(law, Mapping) else [law.centre, law.spread, law.dim] for law in laws
     ]
-    given = Parameters(*parts, alpha, assume=assume)
+    given = Arguments(*parts, alpha, assume=assume)
     pair, order = _pair(*laws, given), given.read("The order alpha", alpha, "positive", infinite=True)
     dimension = getattr(pair, "dim", None)
     label = Label("D_#1(P || Q)", r"D_{#1}(P\,\|\,Q)", order)
@@ -56,7 +56,7 @@ def divergence(p: Any, q: Any, alpha: Any = 1, assume: Any = ()) -> Derivation:
         steps.append(equation(name, pair.log_moment(general, bool(order.is_number and order < 1)), pair.how))
         branches = _branches(pair, order)
         because = "the slope of that at order 1" if order == 1 else "dividing by the order less 1"
-    return conclude(Derivation, label, branches, given.conditions, steps, because, dimension=dimension)
+    return as_result(Derivation, label, branches, given.conditions, steps, because, dimension=dimension)
 
 
 def _branches(pair: pairs.Pair, order: Expr) -> list[Case]:
@@ -82,7 +82,7 @@ def _kl(pair: pairs.Pair) -> Expr:
     return Add(*(p * log(p / q) for p, q in pair.masses)) if pair.finite(S.One) else oo
 
 
-def _pair(p: Any, q: Any, given: Parameters) -> pairs.Pair:
+def _pair(p: Any, q: Any, given: Arguments) -> pairs.Pair:
     if isinstance(p, Mapping) and isinstance(q, Mapping):
         first, second = _masses("p", p, given), _masses("q", q, given)
         return pairs.FinitePair(tuple((mass, second.get(x, S.Zero)) for x, mass in first.items()))
@@ -102,9 +102,9 @@ def _pair(p: Any, q: Any, given: Parameters) -> pairs.Pair:
     return pairs.GaussianPair(squared, spreads[0], spreads[1], given.read("dim", p.dim, "a positive integer"))
 
 
-def _masses(name: str, law: Mapping[Any, Any], given: Parameters) -> dict[Any, Expr]:
+def _masses(name: str, law: Mapping[Any, Any], given: Arguments) -> dict[Any, Expr]:
     read = {x: given.scope.expression(mass) if isinstance(mass, str) else mass for x, mass in law.items()}
-    masses = Reader().law(read, {}, name)
+    masses = ValueReader().law(read, {}, name)
     if any(isinstance(x, Basic) and x.free_symbols for x in masses):
         raise UnsupportedError(
             f"The values of {name} must be numbers, since symbols may or may not be equal."
@@ -120,7 +120,7 @@ def _law(name: str, given: Any) -> Mapping[Any, Any] | _Continuous:
     if is_sequence(given) and not isinstance(given, Discrete):
         return dict(enumerate(given))
     if isinstance(given, Discrete) and not given.varies_with:
-        law = given.law_at(dict.fromkeys(given.ranges, S.One), Reader())
+        law = given.law_at(dict.fromkeys(given.ranges, S.One), ValueReader())
         return {x: to_sympy(mass) for x, mass in law.items()}
     atoms = given.atoms(Expr) if isinstance(given, Expr) else ()
     random = [x for x in atoms if isinstance(x, Gaussian) or hasattr(x, "pspace")]

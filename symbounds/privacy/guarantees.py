@@ -33,8 +33,8 @@ from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_epsilon
 from symbounds.functions.implicit.duals import Dual, InverseDual
 from symbounds.privacy import pairs
-from symbounds.privacy.bounds import Parameters, UpperBound, conclude
-from symbounds.privacy.spending import Budget
+from symbounds.privacy.bounds import Arguments, UpperBound, as_result
+from symbounds.privacy.spending import Spending
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
@@ -57,7 +57,7 @@ class Privacy:
     """
 
     _name: str
-    _budget: Budget
+    _budget: Spending
     _conditions: Conditions
     _steps: tuple[Step, ...]
     _rests_on: tuple[str, ...] = ()
@@ -73,14 +73,14 @@ class Privacy:
     @classmethod
     def approximate(cls, epsilon: Any, delta: Any, assume: Any = ()) -> Privacy:
         """`(epsilon, delta)`-DP."""
-        given = Parameters(epsilon, delta, assume=assume)
+        given = Arguments(epsilon, delta, assume=assume)
         e, slack = (
             given.read("epsilon", epsilon, "at least 0"),
             given.read("delta", delta, "at least 0 and below 1"),
         )
         # The worst case is randomized response, whose loss is e or -e with odds exp(e).
         cgf, kl = log(cosh((LAM + S.Half) * e) / cosh(e / 2)), e * tanh(e / 2)
-        budget = Budget(cgf, kl, e, e**2 / 2, _unless(slack, kl), slack)
+        budget = Spending(cgf, kl, e, e**2 / 2, _unless(slack, kl), slack)
         step = equation(_CGF, cgf, "the CGF of the privacy loss of randomized response, the worst case")
         name = f"{e}-DP" if slack == 0 else f"({e}, {slack})-DP"
         return cls(name, budget, given.conditions, (step,), (_RESPONSE,))
@@ -88,32 +88,32 @@ class Privacy:
     @classmethod
     def zcdp(cls, rho: Any, assume: Any = ()) -> Privacy:
         """`rho`-zCDP: the Renyi divergence of each order `alpha > 1` is at most `rho alpha`."""
-        given = Parameters(rho, assume=assume)
+        given = Arguments(rho, assume=assume)
         r = given.read("rho", rho, "at least 0")
-        budget = Budget(r * LAM * (LAM + 1), r, S.Zero if r == 0 else oo, r, r)
+        budget = Spending(r * LAM * (LAM + 1), r, S.Zero if r == 0 else oo, r, r)
         step = equation(_CGF, budget.cgf, "the bound on the CGF of the privacy loss that zCDP states")
         return cls(f"{r}-zCDP", budget, given.conditions, (step,))
 
     @classmethod
     def renyi(cls, epsilon: Any, alpha: Any, assume: Any = ()) -> Privacy:
         """`(alpha, epsilon)`-Renyi DP. If `epsilon` mentions the symbol `alpha`, at every order."""
-        given = Parameters(epsilon, alpha, assume=assume)
+        given = Arguments(epsilon, alpha, assume=assume)
         order, e = given.read("The order alpha", alpha, "above 1"), given.scope.expression(epsilon)
         if not (order.is_Symbol and order in e.free_symbols):
             given.read("epsilon", e, "at least 0")
             step = equation(
                 _CGF, e * LAM, "up to #1, as the Renyi divergence rises with its order", order - 1
             )
-            budget = Budget(e * LAM, e, oo, oo, e)
+            budget = Spending(e * LAM, e, oo, oo, e)
             return cls(f"({order}, {e})-Renyi DP", budget, given.conditions, (step,), _top=order - 1)
         return _from_curve(e, order, given.conditions)
 
     @classmethod
     def mutual_information(cls, epsilon: Any, assume: Any = ()) -> Privacy:
         """`epsilon`-MI-DP, over all laws of the database."""
-        given = Parameters(epsilon, assume=assume)
+        given = Arguments(epsilon, assume=assume)
         e = given.read("epsilon", epsilon, "at least 0")
-        budget = Budget(S.Zero, S.Zero, S.Zero, S.Zero, e, sqrt(2 * e))
+        budget = Spending(S.Zero, S.Zero, S.Zero, S.Zero, e, sqrt(2 * e))
         step = equation(
             Label("TV", r"\mathrm{TV}"), budget.slack, "at most, with a fair coin between two neighbours"
         )
@@ -122,7 +122,7 @@ class Privacy:
     @classmethod
     def gaussian(cls, sigma: Any, sensitivity: Any = 1, dim: Any = 1, assume: Any = ()) -> Privacy:
         """Noise `N(0, sigma^2 I)` added to a query with `dim` coordinates and that Euclidean sensitivity."""
-        given = Parameters(sigma, sensitivity, dim, assume=assume)
+        given = Arguments(sigma, sensitivity, dim, assume=assume)
         s, gap = (
             given.read("sigma", sigma, "positive"),
             given.read("The sensitivity", sensitivity, "positive"),
@@ -130,7 +130,7 @@ class Privacy:
         d = given.read("dim", dim, "a positive integer")
         pair = pairs.GaussianPair(gap**2, s**2, s**2)
         kl, cgf = pairs.kl(pair), pair.log_moment(LAM + 1)
-        budget = Budget(cgf, kl, oo, kl, d * log(1 + query_variance(gap, d) / s**2) / 2)
+        budget = Spending(cgf, kl, oo, kl, d * log(1 + query_variance(gap, d) / s**2) / 2)
         step = equation(_CGF, cgf, f"the CGF of the privacy loss, by {pair.how}")
         return cls(
             f"Gaussian noise {s}, sensitivity {gap}", budget, given.conditions, (step,), _gaussian=True
@@ -139,14 +139,14 @@ class Privacy:
     @classmethod
     def laplace(cls, scale: Any, sensitivity: Any = 1, assume: Any = ()) -> Privacy:
         """Laplace noise of that scale added to a scalar query."""
-        given = Parameters(scale, sensitivity, assume=assume)
+        given = Arguments(scale, sensitivity, assume=assume)
         b, gap = (
             given.read("The scale", scale, "positive"),
             given.read("The sensitivity", sensitivity, "positive"),
         )
         pair = pairs.LaplacePair(gap, b, b)
         kl, pure = pairs.kl(pair), pair.largest_loss()
-        budget = Budget(pair.log_moment(LAM + 1), kl, pure, pure**2 / 2, kl)
+        budget = Spending(pair.log_moment(LAM + 1), kl, pure, pure**2 / 2, kl)
         step = equation(_CGF, budget.cgf, f"the CGF of the privacy loss, by {pair.how}")
         return cls(f"Laplace noise {b}, sensitivity {gap}", budget, given.conditions, (step,))
 
@@ -280,7 +280,7 @@ class Privacy:
             equation(_DELTA, gaussian_delta(epsilon, mu), "from the loss's tail under each neighbour"),
         ]
 
-    def _route(self, method: str | None, alpha: Any, given: Parameters) -> tuple[Expr, Expr | None]:
+    def _route(self, method: str | None, alpha: Any, given: Arguments) -> tuple[Expr, Expr | None]:
         """The function whose dual bounds the tail, and the lambda to use if the order is fixed."""
         if method not in _METHODS:
             raise InputError(f"method is one of {', '.join(map(repr, _METHODS))}, not {method!r}.")
@@ -318,19 +318,19 @@ class Privacy:
         # A true CGF is convex, so there is nothing to prove, and these have no closed form.
         return (InverseDual if inverse else Dual).of(cgf, LAM, y, S.Zero, self._top), []
 
-    def _parameters(self, *things: Any) -> Parameters:
-        return Parameters(*things, list(vars(self._budget).values()), known=self._conditions)
+    def _parameters(self, *things: Any) -> Arguments:
+        return Arguments(*things, list(vars(self._budget).values()), known=self._conditions)
 
     def _bound(
         self,
         label: Expr,
         branches: list[Case],
-        given: Parameters,
+        given: Arguments,
         steps: list[Step],
         because: str,
         facts: tuple[str, ...] = (),
     ) -> Derivation:
-        return conclude(
+        return as_result(
             UpperBound,
             label,
             branches,
@@ -379,5 +379,5 @@ def _from_curve(curve: Expr, order: Symbol, conditions: Conditions) -> Privacy:
     step = equation(
         _CGF, cgf, "the CGF of the privacy loss is at most #1 times the curve at #2", LAM, LAM + 1
     )
-    budget, known = Budget(cgf, kl, oo, rho, kl), merge(known, [] if evident(kl >= 0, known) else [kl >= 0])
+    budget, known = Spending(cgf, kl, oo, rho, kl), merge(known, [] if evident(kl >= 0, known) else [kl >= 0])
     return Privacy(f"Renyi curve {curve}", budget, known, (step,), _top=Min(oo, *tops), _stated=True)

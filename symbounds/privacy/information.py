@@ -12,7 +12,7 @@ from sympy import Add, Expr, Float, Ge, Le, Rational, S, Symbol, cancel, log
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.errors import InputError, ModelError, UnsupportedError
-from symbounds.privacy.bounds import Parameters, UpperBound, conclude, rounded
+from symbounds.privacy.bounds import Arguments, UpperBound, as_result, rounded
 from symbounds.privacy.guarantees import MIDP, Privacy
 from symbounds.probability.finite.family import Discrete
 from symbounds.probability.finite.values import to_sympy
@@ -50,7 +50,7 @@ def midp(
 
     mechanism = Mechanism(algorithm, *_database(data, size))
     masses = {p for law in mechanism.laws for p in law.values()}
-    given = Parameters(list(masses), assume=assume)
+    given = Arguments(list(masses), assume=assume)
     for p in sorted((p for p in masses if not p.is_Rational), key=str):
         given.read("Each probability", p, "positive")
     if any(isinstance(w, Expr) and w.free_symbols for law in mechanism.laws for w in law):
@@ -150,7 +150,7 @@ def _closed_form(
                 Step(Le(MIDP, value, evaluate=False), "no row of any channel is farther from its output law")
             ]
             because = f"reached when the entry has the law {{{shown}}}"
-            return conclude(UpperBound, MIDP, [Case(value, ())], merge(known), steps, because)
+            return as_result(UpperBound, MIDP, [Case(value, ())], merge(known), steps, because)
     return None
 
 

@@ -11,7 +11,7 @@ from sympy import Expr, S, Symbol
 
 from symbounds.errors import ModelError
 from symbounds.probability.finite.indices import no_symbol_compared
-from symbounds.probability.finite.laws import Reader, count_tuples, require_small
+from symbounds.probability.finite.laws import ValueReader, count_tuples, require_small
 from symbounds.probability.finite.rules import Items, call
 from symbounds.probability.finite.values import to_sympy
 
@@ -26,7 +26,7 @@ class Mechanism:
     """`table[x_1, ..., x_n]` is the place in `laws` of the output's law. Values that act alike are merged."""
 
     def __init__(self, rule: Callable[..., Any], alphabet: Sequence[Any], size: int, index: Symbol) -> None:
-        reader = Reader()
+        reader = ValueReader()
         values = list(dict.fromkeys(reader.value(x, {}, "The alphabet") for x in alphabet))
         count_tuples(max(len(values), 2), size, "the mechanism")
 

@@ -9,7 +9,7 @@ from sympy import Dummy, exp, sqrt
 from symbounds.algebra.special import Label
 from symbounds.errors import InputError
 from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_mu
-from symbounds.privacy.bounds import Parameters, UpperBound, conclude
+from symbounds.privacy.bounds import Arguments, UpperBound, as_result
 from symbounds.privacy.guarantees import CAPACITY_FACTS, query_variance
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
@@ -33,7 +33,7 @@ def gaussian_noise(
     stated = [x is not None for x in (epsilon, delta, rho, leakage)]
     if stated[0] != stated[1] or sum(stated[1:]) != 1:
         raise InputError("Give one target: epsilon and delta, or rho=, or leakage=.")
-    given = Parameters(epsilon, delta, rho, leakage, sensitivity, dim, times, assume=assume)
+    given = Arguments(epsilon, delta, rho, leakage, sensitivity, dim, times, assume=assume)
     gap = given.read("The sensitivity", sensitivity, "positive")
     d, count = given.read("dim", dim, "a positive integer"), given.read("times", times, "a positive integer")
     steps: list[Step] = []
@@ -61,4 +61,4 @@ def gaussian_noise(
         )
         value, because = gap * sqrt(count) / largest, "mu is the total sensitivity in units of the noise"
     label = Label("sigma", r"\sigma")
-    return conclude(UpperBound, label, [Case(value, ())], given.conditions, steps, because, rests_on=facts)
+    return as_result(UpperBound, label, [Case(value, ())], given.conditions, steps, because, rests_on=facts)

@@ -8,7 +8,7 @@ from sympy import Expr, S, oo
 
 
 @dataclass(frozen=True)
-class Budget:
+class Spending:
     """Bounds that hold for every pair of neighbouring databases, and that add up under composition.
 
     Except on an event of probability `slack`, the privacy loss has CGF at most `cgf` in `LAM`, mean at most
@@ -22,8 +22,8 @@ class Budget:
     information: Expr
     slack: Expr = S.Zero
 
-    def combine(self, other: Budget) -> Budget:
-        return Budget(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+    def combine(self, other: Spending) -> Spending:
+        return Spending(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
-    def times(self, count: Expr) -> Budget:
-        return Budget(*(x if x is oo else count * x for x in vars(self).values()))
+    def times(self, count: Expr) -> Spending:
+        return Spending(*(x if x is oo else count * x for x in vars(self).values()))

@@ -16,7 +16,7 @@ from symbounds.algebra.conditions import Conditions, is_whole
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
 from symbounds.algebra.values import exact
-from symbounds.convex.setting import Setting
+from symbounds.convex.parameters import Parameters
 from symbounds.errors import ModelError, UnsupportedError
 from symbounds.probability.finite.information import centred_cgf
 
@@ -108,12 +108,12 @@ def refuse_if_heavy(quantity: Expr, variable: Any, conditions: Conditions) -> No
             if support is None or (support.sup if side > 0 else -support.inf) is not oo:
                 continue
             density, value = exact(distribution.pdf(side * x)), quantity.xreplace({variable: side * x})
-            setting = Setting([density, value], x, conditions)
-            density, value, far = map(setting.inward, (density, value, x))
+            params = Parameters([density, value], x, conditions)
+            density, value, far = map(params.inward, (density, value, x))
             factors = [factor.as_base_exp() for factor in sp.Mul.make_args(density) if factor.has(far)]
             decay = Add(*(power * log(base) for base, power in factors))
-            heavy = limit(decay / value, far, oo, setting) == 0
-            end = limit(value, far, oo, setting) if heavy else None
+            heavy = limit(decay / value, far, oo, params) == 0
+            end = limit(value, far, oo, params) if heavy else None
         except (NoExpansion, UnknownSign, NotImplementedError):
             continue
         if end in (oo, -oo):

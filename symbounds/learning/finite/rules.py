@@ -12,7 +12,7 @@ from symbounds.algebra.substitute import Values
 from symbounds.errors import ModelError
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.indices import no_symbol_compared, with_numbers
-from symbounds.probability.finite.laws import Law, Reader
+from symbounds.probability.finite.laws import Law, ValueReader
 from symbounds.probability.finite.rules import Items, call
 from symbounds.probability.finite.values import Exact, Value, handed
 
@@ -31,8 +31,8 @@ def squared_error(sample: Any, model: Any) -> Any:
 class Rules:
     """A finite problem of any paradigm, seen as a federated one. Rounds and users count from 1."""
 
-    def __init__(self, spec: Spec, reader: Reader | None = None) -> None:
-        self.spec, self.reader = spec, reader or Reader()
+    def __init__(self, spec: Spec, reader: ValueReader | None = None) -> None:
+        self.spec, self.reader = spec, reader or ValueReader()
         self._calls: dict[str, int] = {}
         self._copies: dict[tuple[Any, ...], Callable[..., Any]] = {}
         self._points: dict[tuple[int, int | None], Values] = {}

@@ -17,7 +17,7 @@ from symbounds.errors import InputError
 from symbounds.learning.spec import Place
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.gaussian.degenerate import surely_positive
-from symbounds.probability.gaussian.quadratic import GAUSSIAN_INTEGRAL, Parameters, cgf_forms
+from symbounds.probability.gaussian.quadratic import GAUSSIAN_INTEGRAL, Style, cgf_forms
 from symbounds.probability.gaussian.result import lift
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from symbounds.learning.gaussian.engine import GaussianEngine
 
 
-class _Letters(Parameters):
+class _Letters(Style):
     """A letter for each compound parameter of known sign, so one inversion serves every model."""
 
     def __init__(self, known: Conditions, taken: set[str]) -> None:
@@ -63,7 +63,7 @@ def bound(engine: GaussianEngine, place: Place, side: int, tails: str, psi: Any)
         raise InputError("An envelope is written in lam, which the model uses too: rename the model's.")
     # The user's envelope is in the model's own symbols, so it must be compared with the CGF in those.
     ((value, domain),) = cgf_forms(
-        joint.assuming(), loss, lam, letters if psi is None else Parameters(joint.ranges)
+        joint.assuming(), loss, lam, letters if psi is None else Style(joint.ranges)
     )
     relevant = tuple(c for c in joint.ranges if c.free_symbols & value.free_symbols)
     cgf = Derivation(
@@ -108,4 +108,4 @@ def bound(engine: GaussianEngine, place: Place, side: int, tails: str, psi: Any)
         ),
     ]
     rests_on = tuple(dict.fromkeys(("the Donsker-Varadhan variational formula", *inverse.rests_on)))
-    return engine.conclude(run, averaged, label, shown, "averaging over the samples", rests_on=rests_on)
+    return engine.as_derivation(run, averaged, label, shown, "averaging over the samples", rests_on=rests_on)

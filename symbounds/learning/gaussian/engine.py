@@ -34,8 +34,8 @@ from symbounds.probability.gaussian.information import (
     variance_label,
 )
 from symbounds.probability.gaussian.joint import Joint, Members, mentions
-from symbounds.probability.gaussian.quadratic import cgf_in, pieces_of
-from symbounds.probability.gaussian.result import conclude, describe, lift
+from symbounds.probability.gaussian.quadratic import cgf_in, inner_products
+from symbounds.probability.gaussian.result import as_derivation, describe, lift
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
@@ -117,11 +117,11 @@ class GaussianEngine:
         scope = Scope(*things, *self.family.ranges, *self.family.parameters(), self.spec.assume)
         return Joint(scope.assumptions(self.spec.assume))
 
-    def conclude(
+    def as_derivation(
         self, run: Run, cases: Sequence[Case], label: Expr, steps: Sequence[Step], why: str, **more: Any
     ) -> Derivation:
         run.joint.release(*run.random)
-        return conclude(run.joint, cases, label, steps, why, model=self._model(run.joint), **more)
+        return as_derivation(run.joint, cases, label, steps, why, model=self._model(run.joint), **more)
 
     def _model(self, joint: Joint) -> tuple[Step, ...]:
         return (*describe(joint.families), *self._definitions)
@@ -144,7 +144,7 @@ class GaussianEngine:
         """The coefficient of `<s, w>` in the loss: no other term feels their dependence."""
         loss, s, w = self._loss_form
         total = S.Zero
-        for piece in pieces_of(loss):
+        for piece in inner_products(loss):
             if piece.right is not None:
                 (a, b), (c, e) = ([split_previous(v, x)[0] for x in (s, w)] for v in piece.vectors())
                 term = piece.scale * (a * e + b * c)
@@ -174,7 +174,7 @@ class GaussianEngine:
             ),
             equation(covariance, one, "the sample's weight in the output, times its variance"),
         ]
-        return self.conclude(
+        return self.as_derivation(
             run, [Case(run.average(value), ())], self.GEN, steps, "averaging over the samples"
         )
 
@@ -333,7 +333,7 @@ class OneShotEngine(GaussianEngine):
     def information(self, place: Place, schedule: Schedule) -> Derivation:
         run = self.run(place)
         cases, steps = self.information_at(run, run.indices)
-        return self.conclude(run, cases, self.information_label(run.indices), steps, HALF_LOG_RATIO)
+        return self.as_derivation(run, cases, self.information_label(run.indices), steps, HALF_LOG_RATIO)
 
     def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation:
         run = self.run(place)
@@ -350,7 +350,7 @@ class OneShotEngine(GaussianEngine):
             cases, steps = self._to_server(joint, indices)
         if place.sample is None:
             cases = self._worst(joint, cases, indices, -1)
-        return self.conclude(
+        return self.as_derivation(
             run, cases, self._leakage_label(indices), steps, "the Gaussian channel, at the worst sample"
         )
 

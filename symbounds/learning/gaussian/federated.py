@@ -188,7 +188,7 @@ class FederatedEngine(GaussianEngine):
             steps, why = [*steps, explanation()], "the chain rule over the user's activity"
         elif run.random:
             cases = lift(run.joint, cases, lambda value: run.average(value) / self.chance, *run.random)
-        return self.conclude(run, cases, self.information_label(self._shown(place, run)), steps, why)
+        return self.as_derivation(run, cases, self.information_label(self._shown(place, run)), steps, why)
 
     def _require_numbered(self, run: Run) -> None:
         if run.random:
@@ -227,7 +227,7 @@ class FederatedEngine(GaussianEngine):
             if chosen is None:
                 cases = self._worst(joint, cases, indices, position)
         label = self._leakage_label(self._shown(place, run))
-        result = self.conclude(run, cases, label, steps, f"{why}, at the worst sample and round")
+        result = self.as_derivation(run, cases, label, steps, f"{why}, at the worst sample and round")
         if not isinstance(result.value, HiddenLeakage):
             return result
         return replace(result, known=tuple(map(name_indices, result.value._facts())))

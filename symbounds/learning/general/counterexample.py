@@ -19,7 +19,7 @@ from symbounds.algebra.sums.normal import peel
 from symbounds.errors import DomainError
 from symbounds.learning.finite.tables import Situation
 from symbounds.learning.general.lemma import HOEFFDING, envelope_label
-from symbounds.learning.general.models import Model, describe, models, settings
+from symbounds.learning.general.models import Model, describe, models, small_sizes
 from symbounds.learning.general.terms import Terms, is_like
 from symbounds.numeric.balls.evaluate import digits, truth
 from symbounds.probability.finite.information import information
@@ -42,12 +42,10 @@ def _inverse() -> Expr:
 def counterexample(claim: Sequence[Relational], terms: Terms, conditions: Conditions) -> Verdict | None:
     """The refutation by the first model on which the claim is defined and fails, in ball arithmetic."""
     mentioned = set().union(*(terms.parameters(part) for part in claim))
-    for model in models(settings(terms, conditions, mentioned)):
+    for model in models(small_sizes(terms, conditions, mentioned)):
         instance = _Instance(model, terms)
         try:
-            sides = [
-                [instance.value(side, dict(model.setting.values)) for side in part.args] for part in claim
-            ]
+            sides = [[instance.value(side, dict(model.sizes.values)) for side in part.args] for part in claim]
         except DomainError:
             continue
         if any(side.has(S.NaN, S.ComplexInfinity) for pair in sides for side in pair):
@@ -102,7 +100,7 @@ class _Instance:
         return e.func(*(self.value(argument, point, situation) for argument in e.args))
 
     def _information(self, label: Expr, point: Values, situation: Situation | None) -> Expr:
-        terms, sizes = self.terms, self.model.setting.sizes
+        terms, sizes = self.terms, self.model.sizes.samples
         places = [substitute(part, point) for part in label.args[2:]]
         k, i = [S.One, S.One, *places][-2:]
         if k not in range(1, len(sizes) + 1) or i not in range(1, sizes[k - 1] + 1):
@@ -132,11 +130,11 @@ class _Instance:
             for label, x in [*self.informations.items(), (terms.gen, self.gen)]
         ]
         point = Point()
-        for unknown, value in model.setting.values:
+        for unknown, value in model.sizes.values:
             if not isinstance(unknown, IndexedBase):
                 point[unknown] = value
                 continue
-            for k in range(1, len(model.setting.sizes) + 1):
+            for k in range(1, len(model.sizes.samples) + 1):
                 point[unknown[k]] = substitute(unknown[k], {unknown: value})
         point[terms.gen] = self.gen
         shown = next(
@@ -154,12 +152,12 @@ class _Instance:
         )
 
     def _story(self, sample: str, output: str) -> str:
-        model, setting = self.model, self.model.setting
-        count = max(setting.sizes)
+        model, sizes = self.model, self.model.sizes
+        count = max(sizes.samples)
         names = [f"sample {j + 1}" for j in range(count)] if count > 1 else [sample]
-        fusion = describe(model.fusion, [f"model {j + 1} of those sent" for j in range(setting.active)])
+        fusion = describe(model.fusion, [f"model {j + 1} of those sent" for j in range(sizes.active)])
         if len(self.terms.ranges) > 1:
-            padding = " (0 for a sample that a user lacks)" * (min(setting.sizes) < count)
+            padding = " (0 for a sample that a user lacks)" * (min(sizes.samples) < count)
             rule = f"a user's model is {describe(model.local, names)}{padding}; {output} is {fusion}"
         else:
             rule = f"{output} is {describe(tuple(model.fusion[bit] for bit in model.local), names)}"

@@ -26,7 +26,7 @@ from symbounds.learning.general.terms import Terms
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.family import Discrete
 
-_MOST_SETTINGS, _MOST_TRIED, _MOST_USERS, _MOST_SAMPLES = 12, 500, 8, 10
+_MOST_SIZES, _MOST_TRIED, _MOST_USERS, _MOST_SAMPLES = 12, 500, 8, 10
 # The search stops after about this many enumerated cases, each model counting for some more.
 _BUDGET, _COST_OF_A_MODEL = 8000, 20
 
@@ -43,25 +43,25 @@ Table = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Setting:
+class Sizes:
     """Values of the symbols, and the sizes that they give."""
 
     values: tuple[tuple[Basic, Any], ...]
-    sizes: tuple[int, ...]
+    samples: tuple[int, ...]
     active: int
 
     @property
     def cost(self) -> int:
-        """About how many cases one model of this setting takes."""
-        fusions = comb(len(self.sizes), self.active) * 2**self.active
-        return _COST_OF_A_MODEL + sum(2**size for size in self.sizes) + fusions
+        """About how many cases one model of these sizes takes."""
+        fusions = comb(len(self.samples), self.active) * 2**self.active
+        return _COST_OF_A_MODEL + sum(2**size for size in self.samples) + fusions
 
 
 @dataclass(frozen=True)
 class Model:
     """`bias` is the chance of a sample being 1. The loss is `scale` times a table of (sample, output)."""
 
-    setting: Setting
+    sizes: Sizes
     local: Table
     fusion: Table
     flip: Expr = _FLIPS[0]
@@ -76,11 +76,11 @@ class Model:
 
         spec = Spec(
             "federated",
-            _bits(self.setting.sizes, self.bias),
+            _bits(self.sizes.samples, self.bias),
             local=lambda batch, previous: _look_up(self.local, batch),
             fusion=fusion,
             loss=lambda s, w: self.scale * _look_up(self.loss, (s, w)),
-            active=Integer(self.setting.active),
+            active=Integer(self.sizes.active),
         )
         return Tables(Rules(spec))
 
@@ -104,39 +104,39 @@ def describe(table: Table, names: Sequence[str]) -> str:
     return f"1 if ({', '.join(names)}) is one of {ones} and else 0"
 
 
-def models(settings: Sequence[Setting]) -> Iterator[Model]:
-    """The settings take turns, each with an equal share of a fixed budget. The order is always the same."""
-    streams = [islice(_models(one), 1 + _BUDGET // (len(settings) * one.cost)) for one in settings]
+def models(options: Sequence[Sizes]) -> Iterator[Model]:
+    """The sizes take turns, each with an equal share of a fixed budget. The order is always the same."""
+    streams = [islice(_models(one), 1 + _BUDGET // (len(options) * one.cost)) for one in options]
     return (model for turn in zip_longest(*streams) for model in turn if model is not None)
 
 
-def _models(setting: Setting) -> Iterator[Model]:
+def _models(sizes: Sizes) -> Iterator[Model]:
     """First the rules that pass on one bit or its opposite, then tables drawn at random."""
-    rows, fused = 2 ** max(setting.sizes), 2**setting.active
-    plain = Model(setting, (0, 1) * (rows // 2), (0, 1) * (fused // 2))
+    rows, fused = 2 ** max(sizes.samples), 2**sizes.active
+    plain = Model(sizes, (0, 1) * (rows // 2), (0, 1) * (fused // 2))
     for scale, flip, pair in product(_SCALES, _FLIPS, ((1, 0), (0, 1))):
         yield replace(plain, local=pair * (rows // 2), flip=flip, scale=scale)
     random = Random(0)
     while True:
         local, fusion, loss = (tuple(random.choices((0, 1), k=size)) for size in (rows, fused, 4))
         flip, bias, scale = map(random.choice, (_FLIPS, _BIASES, _SCALES))
-        yield Model(setting, local, fusion, flip, bias, loss, scale)
+        yield Model(sizes, local, fusion, flip, bias, loss, scale)
 
 
-def settings(terms: Terms, conditions: Conditions, mentioned: set[Basic]) -> list[Setting]:
+def small_sizes(terms: Terms, conditions: Conditions, mentioned: set[Basic]) -> list[Sizes]:
     """Small values of the symbols that meet the conditions. They differ in the sizes or in `mentioned`."""
     stated = [*terms.ranges.values(), *conditions, *([] if terms.active is None else [terms.active])]
     unknowns = sorted(
         (variables(*stated) | mentioned | set(list(terms.ranges)[:-2])) - set(terms.summed), key=str
     )
     choices = [_choices(unknown) for unknown in unknowns]
-    found: dict[Any, Setting] = {}
+    found: dict[Any, Sizes] = {}
     for row in islice(_by_rank(choices), _MOST_TRIED):
-        setting = _setting(terms, conditions, dict(zip(unknowns, row, strict=True)))
-        if setting is not None:
-            shown = tuple(value for unknown, value in setting.values if unknown in mentioned)
-            found.setdefault((setting.sizes, setting.active, shown), setting)
-        if len(found) == _MOST_SETTINGS:
+        sizes = _sizes_at(terms, conditions, dict(zip(unknowns, row, strict=True)))
+        if sizes is not None:
+            shown = tuple(value for unknown, value in sizes.values if unknown in mentioned)
+            found.setdefault((sizes.samples, sizes.active, shown), sizes)
+        if len(found) == _MOST_SIZES:
             break
     return list(found.values())
 
@@ -165,7 +165,7 @@ def _by_rank(choices: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:
         yield from ranked(choices, rank)
 
 
-def _setting(terms: Terms, conditions: Conditions, values: Mapping[Basic, Any]) -> Setting | None:
+def _sizes_at(terms: Terms, conditions: Conditions, values: Mapping[Basic, Any]) -> Sizes | None:
     _, k, i = terms.indices
 
     def count(size: Expr | None, most: int, user: int = 1) -> int:
@@ -183,4 +183,4 @@ def _setting(terms: Terms, conditions: Conditions, values: Mapping[Basic, Any]) 
             return None
     except DomainError:
         return None
-    return Setting(tuple(values.items()), sizes, active)
+    return Sizes(tuple(values.items()), sizes, active)

@@ -17,7 +17,7 @@ from symbounds.algebra.sums.normal import peel
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, ModelError, UnsupportedError
 from symbounds.learning.simulation.tally import runs_at_once
-from symbounds.learning.simulation.values import Parameters
+from symbounds.learning.simulation.values import GivenValues
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import read_parameter
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample
@@ -104,7 +104,7 @@ def _random(expression: Basic) -> bool:
 class Constants:
     """The parts of expressions that are the same in every run, each worked out once."""
 
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: GivenValues) -> None:
         self.parameters = parameters
         self._symbols: dict[Basic, tuple[Basic, ...] | None] = {}
         self._values: dict[Any, Any] = {}

@@ -21,9 +21,9 @@ from symbounds.learning.simulation.tally import (
     choose_active,
     runs_at_once,
 )
-from symbounds.learning.simulation.values import Parameters
+from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
-from symbounds.probability.finite.laws import Law, Reader
+from symbounds.probability.finite.laws import Law, ValueReader
 from symbounds.probability.finite.values import Value
 
 # Counting estimates information soundly only if each outcome is seen many times.
@@ -36,11 +36,11 @@ class FiniteRuns:
     """Within a chunk, a value is its place in `self._values`."""
 
     def __init__(
-        self, spec: Spec, parameters: Parameters, watched: Watched, runs: int, random: np.random.Generator
+        self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         parameters.check(spec.assume)
         self.runs, self.random = runs, random
-        self.rules = rules = Rules(spec, Reader(parameters.put))
+        self.rules = rules = Rules(spec, ValueReader(parameters.put))
         self.watched = t, k, i = watched._replace(round=watched.round or rules.rounds)
         check_watched("round", t, rules.rounds)
         check_watched("user", k, rules.users(t))

@@ -34,7 +34,7 @@ from symbounds.learning.simulation.tally import (
     choose_active,
     runs_at_once,
 )
-from symbounds.learning.simulation.values import Parameters
+from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite.rules import call
@@ -50,7 +50,7 @@ _OF_SIZE, _OF_SPREAD = 1e-28, 1e-22
 
 class GaussianRuns:
     def __init__(
-        self, spec: Spec, parameters: Parameters, watched: Watched, runs: int, random: np.random.Generator
+        self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         self.spec, self.constants, self.random = spec, Constants(parameters), random
         parameters.check(spec.assume)

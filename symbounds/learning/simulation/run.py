@@ -14,7 +14,7 @@ from symbounds.errors import InputError, LimitError
 from symbounds.learning.simulation.finite import FiniteRuns
 from symbounds.learning.simulation.gaussian import GaussianRuns
 from symbounds.learning.simulation.tally import Simulation, Watched
-from symbounds.learning.simulation.values import Parameters
+from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.family import Discrete
 
@@ -40,7 +40,7 @@ def simulate(
     runs, seed = _whole("runs", runs, FEWEST_RUNS), _whole("seed", seed, 0)
     if runs > MOST_RUNS:
         raise LimitError(f"runs={runs:,} is past the limit of {MOST_RUNS:,}.")
-    parameters = Parameters(values)
+    parameters = GivenValues(values)
     watched = _watched(spec, parameters, place)
     kind = FiniteRuns if isinstance(spec.family, Discrete) else GaussianRuns
     simulator = kind(spec, parameters, watched, runs, np.random.default_rng(seed))
@@ -60,7 +60,7 @@ def _whole(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
-def _watched(spec: Spec, parameters: Parameters, place: Mapping[str, int]) -> Watched:
+def _watched(spec: Spec, parameters: GivenValues, place: Mapping[str, int]) -> Watched:
     """The place given by keyword or by an index's value, else the first sample of the last round (0)."""
     ranges = spec.family.ranges
     names = Watched._fields[-len(ranges) :]

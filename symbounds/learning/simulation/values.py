@@ -13,7 +13,7 @@ from symbounds.errors import DomainError, InputError, ModelError
 from symbounds.notation.read.scope import Scope
 
 
-class Parameters:
+class GivenValues:
     """A user's values. A rule hides its symbols, so they are matched by name as expressions turn up."""
 
     def __init__(self, given: Mapping[Any, Any]) -> None:

@@ -84,7 +84,7 @@ def _environment(name: str, rows: Sequence[str]) -> str:
     return f"\\begin{{{name}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{name}}}"
 
 
-def _rows(pieces: list[lines.Piece], width: float, indent: int) -> list[str]:
+def _rows(pieces: list[lines.Chunk], width: float, indent: int) -> list[str]:
     first, *others = lines.wrap(pieces, width - indent * _QUAD) or [""]
     margin = "&" + r"\qquad " * (indent // 2) + r"\quad " * (indent % 2)
     return [
@@ -132,7 +132,7 @@ class _Writer:
         formulas = [x for thing in things for x in _formulas(thing)]
         sources = ((x, self._printer.formula(x)) for x in formulas)
         long = [
-            x for x, source in sources if sum(p.width for p in lines.pieces(source, math.inf)) > 1.2 * width
+            x for x, source in sources if sum(p.width for p in lines.chunks(source, math.inf)) > 1.2 * width
         ]
         chosen = [Symbol(letter) for shown in self._letters.values() for letter in shown]
         self._shorthand.choose(long, [*formulas, *chosen])
@@ -169,7 +169,7 @@ class _Writer:
         rows = []
         for at, entry in enumerate(self.definitions()):
             lead = lines.words("and " if at else f"{word} ")
-            first, *others = lines.pieces(entry, width - 5 * _QUAD)
+            first, *others = lines.chunks(entry, width - 5 * _QUAD)
             rows += _rows([*lead, first._replace(cost=lines.NEVER), *others], width, 0)
         return rows
 
@@ -183,22 +183,22 @@ class _Writer:
         return ("" if lhs is None or lhs is False else f"{self._side(lhs)} = ") + self.formula(thing)
 
     def broken(self, thing: Any, lhs: Any, width: float) -> list[str]:
-        return _rows(lines.pieces(self.statement(thing, lhs), width - 5 * _QUAD), width, 0)
+        return _rows(lines.chunks(self.statement(thing, lhs), width - 5 * _QUAD), width, 0)
 
-    def _sentence(self, room: float, *parts: Any) -> list[lines.Piece]:
-        row: list[lines.Piece] = []
+    def _sentence(self, room: float, *parts: Any) -> list[lines.Chunk]:
+        row: list[lines.Chunk] = []
         for part in parts:
             if isinstance(part, str):
                 row += lines.words(self._words(part))
             else:
-                first, *others = lines.pieces(self.formula(part), room - 6 * _QUAD) or [lines.Piece("", 0, 0)]
+                first, *others = lines.chunks(self.formula(part), room - 6 * _QUAD) or [lines.Chunk("", 0, 0)]
                 row += [first._replace(cost=0), *(piece._replace(cost=piece.cost + 7) for piece in others)]
         return row
 
-    def _reason(self, step: Step, room: float) -> list[lines.Piece]:
+    def _reason(self, step: Step, room: float) -> list[lines.Chunk]:
         return self._sentence(room, *step.pieces())
 
-    def notes(self, thing: Any, room: float) -> list[list[lines.Piece]]:
+    def notes(self, thing: Any, room: float) -> list[list[lines.Chunk]]:
         """What is said after a result: its degenerate cases, a counterexample, what it rests on."""
         notes: list[tuple[Any, ...]] = []
         for case in thing.cases if isinstance(thing, Derivation) else ():
@@ -245,13 +245,13 @@ class _Writer:
         room = width - indent * _QUAD
         if step.statement is None:
             return _rows(self._reason(step, room), width, indent)
-        statement = lines.pieces(self.formula(step.statement), room - 5 * _QUAD)
+        statement = lines.chunks(self.formula(step.statement), room - 5 * _QUAD)
         if not step.because:
             return _rows(statement, width, indent)
         reason = self._sentence(room - 2 * _QUAD, "(", *step.pieces(), ")")
         reason[-1], reason[1] = reason[-1]._replace(cost=lines.NEVER), reason[1]._replace(cost=lines.NEVER)
         if sum(piece.width for piece in (*statement, *reason)) + 2 * _QUAD <= room:
-            return _rows([*statement, lines.Piece(r" \qquad ", 2 * _QUAD, 0), *reason], width, indent)
+            return _rows([*statement, lines.Chunk(r" \qquad ", 2 * _QUAD, 0), *reason], width, indent)
         return _rows(statement, width, indent) + _rows(reason, width, indent + 2)
 
 

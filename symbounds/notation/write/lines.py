@@ -14,7 +14,7 @@ NEVER = 100
 _MOST_ROWS = 16
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     """Something unbroken. `cost` says how bad a break just before it is, and `lead` comes after one."""
 
     source: str
@@ -23,26 +23,26 @@ class Piece(NamedTuple):
     lead: str = ""
 
 
-def pieces(source: str, room: float) -> list[Piece]:
+def chunks(source: str, room: float) -> list[Chunk]:
     """The formula in pieces. A bracket, a fraction or a root that is wider than `room` is opened up."""
     try:
-        return list(_pieces(boxes.read(source), room, 0))
+        return list(_chunks(boxes.read(source), room, 0))
     except boxes.Malformed:  # Another class's own `_latex` may use what we cannot measure.
-        return [Piece(source, min(room, 3.0 * len(source)), 0)]
+        return [Chunk(source, min(room, 3.0 * len(source)), 0)]
 
 
-def words(escaped: str) -> list[Piece]:
+def words(escaped: str) -> list[Chunk]:
     """Escaped text in pieces. `join` puts neighbours back into one `\\text`."""
     parts = filter(None, re.split(r"(?<= )|\\allowbreak\{\}", escaped))
-    return [Piece(f"\1{part}\2", boxes.text_width(part), 0) for part in parts]
+    return [Chunk(f"\1{part}\2", boxes.text_width(part), 0) for part in parts]
 
 
-def _pieces(row: list[Box], room: float, depth: int) -> Iterator[Piece]:
+def _chunks(row: list[Box], room: float, depth: int) -> Iterator[Chunk]:
     previous, inside = None, 0
     for box in row:
         cost, lead = _cost(previous, box)
         opened = _opened(box, room, depth + inside + 1) if box.width > room else []
-        first, *others = opened or [Piece(box.source, box.width, 0)]
+        first, *others = opened or [Chunk(box.source, box.width, 0)]
         yield first._replace(cost=cost + 4 * (depth + inside), lead=lead)
         yield from others
         previous, inside = box, max(0, inside + (box.head in ("(", "[")) - (box.head in (")", "]")))
@@ -70,45 +70,45 @@ def _cost(previous: Box | None, box: Box) -> tuple[int, str]:
     return (30 if box.head.isalpha() or box.head[1:] in LETTERS else NEVER), ""
 
 
-def _opened(box: Box, room: float, depth: int) -> list[Piece]:
-    def enclosed(row: list[Box], opener: str = "(", closer: str = ")", after: str = "") -> list[Piece]:
+def _opened(box: Box, room: float, depth: int) -> list[Chunk]:
+    def enclosed(row: list[Box], opener: str = "(", closer: str = ")", after: str = "") -> list[Chunk]:
         size = r"\bigg" if any(re.search(r"\\(frac|sum|prod)", b.source) for b in row) else r"\big"
-        closing = Piece(f"{size}r{closer}{after}", 9 + boxes.width(boxes.read("{}" + after)), NEVER)
-        return [Piece(f"{size}l{opener} ", 9, NEVER), *_pieces(row, room, depth), closing]
+        closing = Chunk(f"{size}r{closer}{after}", 9 + boxes.width(boxes.read("{}" + after)), NEVER)
+        return [Chunk(f"{size}l{opener} ", 9, NEVER), *_chunks(row, room, depth), closing]
 
     if box.head == r"\left":
         return enclosed(box.arguments[0], *box.brackets, box.after)
     if box.head == r"\frac":
-        above, below = (list(_pieces(x, room, depth)) if len(x) == 1 else enclosed(x) for x in box.arguments)
-        whole = [*above, Piece(r"\Big/", 9, 4 * depth - 3), *below]
-        return [Piece(r"\biggl[", 7, 0), *whole, Piece(r"\biggr]" + box.after, 16, NEVER)]
+        above, below = (list(_chunks(x, room, depth)) if len(x) == 1 else enclosed(x) for x in box.arguments)
+        whole = [*above, Chunk(r"\Big/", 9, 4 * depth - 3), *below]
+        return [Chunk(r"\biggl[", 7, 0), *whole, Chunk(r"\biggr]" + box.after, 16, NEVER)]
     if box.head == r"\sqrt" and len(box.arguments) == 1 and not box.after:
         return enclosed(box.arguments[0], after="^{1/2}")
     if box.head == r"\begin{cases}":
         return _cases(box, room)
     if box.head == r"\text" and not box.after:
         return words(box.source.strip()[len(box.head) + 1 : -1])
-    return list(_pieces(box.arguments[0], room, depth)) if box.head == "{" and not box.after else []
+    return list(_chunks(box.arguments[0], room, depth)) if box.head == "{" and not box.after else []
 
 
-def _cases(box: Box, room: float) -> list[Piece]:
+def _cases(box: Box, room: float) -> list[Chunk]:
     """Cases in one column: each value, and its condition beside it or under it."""
     rows: list[str] = []
-    flat: list[Piece] = []
+    flat: list[Chunk] = []
     inner = max(room - 30, 80)
     for case in boxes.divide(box.arguments[0], "\\\\"):
-        value, *conditions = (list(_pieces(cell, inner - 30, 0)) for cell in boxes.divide(case, "&"))
+        value, *conditions = (list(_chunks(cell, inner - 30, 0)) for cell in boxes.divide(case, "&"))
         for condition in filter(None, conditions):
-            value += [Piece(r"\quad ", 10, -2), condition[0]._replace(cost=NEVER), *condition[1:]]
-        flat += [*value, Piece(r";\quad ", 15, NEVER)]
+            value += [Chunk(r"\quad ", 10, -2), condition[0]._replace(cost=NEVER), *condition[1:]]
+        flat += [*value, Chunk(r";\quad ", 15, NEVER)]
         first, *others = wrap(value, inner) or [""]
         rows += [first, *(r"\quad{}" + line for line in others)]
     if len(rows) > _MOST_ROWS:  # A page cannot break inside the brace.
-        return [Piece(r"\bigl\{", 7, 0), *flat[:-1], Piece(r"\bigr\}" + box.after, 16, NEVER)]
-    return [Piece(r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}" + box.after, inner + 25, 0)]
+        return [Chunk(r"\bigl\{", 7, 0), *flat[:-1], Chunk(r"\bigr\}" + box.after, 16, NEVER)]
+    return [Chunk(r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}" + box.after, inner + 25, 0)]
 
 
-def wrap(row: list[Piece], room: float, indent: float = 20) -> list[str]:
+def wrap(row: list[Chunk], room: float, indent: float = 20) -> list[str]:
     """Lines no wider than `room`, as few as can be, and broken at the best places."""
     best: list[tuple[float, int]] = [(0.0, 0)]  # the badness up to a piece, and where its line starts
     for end in range(1, len(row) + 1):
@@ -131,7 +131,7 @@ def wrap(row: list[Piece], room: float, indent: float = 20) -> list[str]:
     return lines[::-1]
 
 
-def join(row: list[Piece]) -> str:
+def join(row: list[Chunk]) -> str:
     source = "\0".join(piece.source for piece in row).replace("\2\0\1", "")
     source = re.sub(r"(\\[A-Za-z]+)\0(?=[A-Za-z])", r"\1 ", source).replace("\0", "")
     return source.replace("\1", r"\text{").replace("\2", "}").lstrip()

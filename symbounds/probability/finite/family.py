@@ -24,7 +24,7 @@ from symbounds.probability.finite.information import (
 )
 from symbounds.probability.finite.laws import (
     Law,
-    Reader,
+    ValueReader,
     Weights,
     add_to,
     factored,
@@ -72,7 +72,7 @@ class Discrete:
         ]
         self.varies_with = {s for part in parts for s in part.free_symbols} & set(self.ranges)
         self.varies_with.update(self._listed_along)
-        self.law_at(dict.fromkeys(self.ranges, Integer(1)), Reader())
+        self.law_at(dict.fromkeys(self.ranges, Integer(1)), ValueReader())
 
     @property
     def alphabet(self) -> list[Any]:
@@ -86,7 +86,7 @@ class Discrete:
             raise ModelError(f"{self.name}: the size along {index} must be a positive integer, not {size}.")
         return int(size)
 
-    def law_at(self, point: Mapping[Symbol, Expr], reader: Reader) -> Law:
+    def law_at(self, point: Mapping[Symbol, Expr], reader: ValueReader) -> Law:
         """The law of the variable at those indices."""
         place = int(point[self._listed_along[0]]) - 1 if self._listed_along else 0
         return reader.law(self._laws[place], point, f"The law of {self.name}")
@@ -265,7 +265,7 @@ def _joint_law(sides: Sequence[Sequence[Basic]]) -> tuple[Law, Weights]:
     members = sorted(parts.atoms(Variable), key=str)
     if parts.has(Sum) or not all(index.is_number for member in members for index in member.indices):
         raise InputError("Finite variables are enumerated, so give numbers for their indices, as in S[1].")
-    reader = Reader()
+    reader = ValueReader()
     laws = [x.family.law_at(dict(zip(x.family.ranges, x.indices, strict=True)), reader) for x in members]
     require_small(prod(map(len, laws)) * _COST_OF_AN_EXPRESSION, f"a function of {len(members)} variables")
     weights = Weights(laws)

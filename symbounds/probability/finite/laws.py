@@ -48,7 +48,7 @@ def count_tuples(values: int, length: int, what: str, advice: str = "") -> int:
     return values**length
 
 
-class Reader:
+class ValueReader:
     """Turns what a user's code returns into values and laws, and notes if a float was only approximate.
 
     `put(expression, point)` gives an expression's value at the current indices.

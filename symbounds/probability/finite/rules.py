@@ -11,7 +11,7 @@ from symbounds.algebra.substitute import Values, substitute
 from symbounds.errors import ModelError, SymboundsError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence
-from symbounds.probability.finite.laws import Reader
+from symbounds.probability.finite.laws import ValueReader
 from symbounds.probability.finite.values import Exact, Value, handed, to_sympy
 
 
@@ -26,7 +26,7 @@ class Items:
         places: Sequence[int],
         size: int,
         point: Values,
-        reader: Reader,
+        reader: ValueReader,
     ) -> None:
         self._name, self._values = name, [handed(value) for value in values]
         self._index, self._size, self._point, self._reader = index, size, point, reader

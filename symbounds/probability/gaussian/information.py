@@ -19,7 +19,7 @@ from symbounds.probability.finite import family as discrete
 from symbounds.probability.gaussian.degenerate import alternatives
 from symbounds.probability.gaussian.family import Gaussian, Sample, Slice, has_gaussian
 from symbounds.probability.gaussian.joint import Joint, Members
-from symbounds.probability.gaussian.result import conclude
+from symbounds.probability.gaussian.result import as_derivation
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
@@ -100,7 +100,7 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
         Case(rest[0][1], own) for rest, own in _conditioned(gram, len(known.vectors), joint.ranges, ())
     ]
     label = _label("Cov", r"\operatorname{Cov}", ",", left, right, known)
-    return conclude(joint, branches, label, (), "summing over the independent variables that both share")
+    return as_derivation(joint, branches, label, (), "summing over the independent variables that both share")
 
 
 def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -> Derivation:
@@ -110,7 +110,7 @@ def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -
     joint = Joint(_assumed(assume, x, y, given))
     left, right, known = (read_side(joint, side) for side in (x, y, given))
     branches, steps = information(joint, left, right, known)
-    return conclude(joint, branches, information_label(left, right, known), steps, HALF_LOG_RATIO)
+    return as_derivation(joint, branches, information_label(left, right, known), steps, HALF_LOG_RATIO)
 
 
 HALF_LOG_RATIO = "half the log of the ratio of the variances, in each coordinate"

@@ -60,7 +60,7 @@ GAUSSIAN_INTEGRAL = "the Gaussian integral of a quadratic exponent, finite while
 
 
 @dataclass(frozen=True)
-class Piece:
+class InnerProduct:
     """`scale * <left, right>` summed over `limits`. A linear piece has no `right`."""
 
     scale: Expr
@@ -72,29 +72,29 @@ class Piece:
         return (self.left,) if self.right is None else (self.left, self.right)
 
 
-def pieces_of(expression: Expr) -> list[Piece]:
+def inner_products(expression: Expr) -> list[InnerProduct]:
     """The random part of an expression of degree at most 2."""
     if not has_gaussian(expression):
         return []
     if is_affine(expression):
-        return [Piece(S.One, expression)]
+        return [InnerProduct(S.One, expression)]
     if expression.is_Add:
-        return [piece for part in expression.args for piece in pieces_of(part)]
+        return [piece for part in expression.args for piece in inner_products(part)]
     if isinstance(expression, Sum):
         term, (old, lower, upper) = peel(expression)
         if (upper - lower).is_Integer and upper - lower < MOST_COUPLED:
-            return pieces_of(Add(*(freshen(term).xreplace({old: j}) for j in range(lower, upper + 1))))
+            return inner_products(Add(*(freshen(term).xreplace({old: j}) for j in range(lower, upper + 1))))
         index = fresh_index(lower)
-        inner = pieces_of(freshen(term).xreplace({old: index}))
+        inner = inner_products(freshen(term).xreplace({old: index}))
         return [replace(piece, limits=((index, lower, upper), *piece.limits)) for piece in inner]
     random = [factor for factor in Mul.make_args(expression) if has_gaussian(factor)]
     scale = Mul(*(factor for factor in Mul.make_args(expression) if factor not in random))
     if len(random) == 1 and scale != 1:
-        return [replace(piece, scale=scale * piece.scale) for piece in pieces_of(random[0])]
+        return [replace(piece, scale=scale * piece.scale) for piece in inner_products(random[0])]
     if isinstance(expression, sqnorm) or (expression.is_Pow and expression.exp == 2):
         random = [expression.args[0]] * 2
     if len(random) == 2 and all(map(is_affine, random)):
-        return [Piece(scale, *random)]
+        return [InnerProduct(scale, *random)]
     raise UnsupportedError(f"{expression} is not quadratic in the Gaussian vectors: build it from sb.sqnorm.")
 
 
@@ -105,7 +105,7 @@ def quadratic_cgf(expression: Expr, lam: Symbol) -> Derivation:
 
 def cgf_in(joint: Joint, expression: Expr, lam: Symbol, name: Expr, steps: Sequence[Step] = ()) -> Derivation:
     """The same within a model."""
-    closed, as_summed = _Closing(joint.ranges), Parameters(joint.ranges)
+    closed, as_summed = _Closing(joint.ranges), Style(joint.ranges)
     (value, domain), *others = cgf_forms(joint, expression, lam, closed, as_summed)
     cases = (Case(others[0][0], (*joint.ranges, ~And(*closed.ratios))),) if closed.ratios else ()
     label = Label("CGF[#1](#2)", r"\Lambda_{#1}(#2)", name, lam)
@@ -121,9 +121,9 @@ def cgf_in(joint: Joint, expression: Expr, lam: Symbol, name: Expr, steps: Seque
     )
 
 
-def cgf_forms(joint: Joint, expression: Expr, lam: Symbol, *styles: Parameters) -> list[tuple[Expr, Boolean]]:
+def cgf_forms(joint: Joint, expression: Expr, lam: Symbol, *styles: Style) -> list[tuple[Expr, Boolean]]:
     """The CGF and its domain, with the parameters written in each style. Independent blocks add."""
-    blocks = [_Block(joint, lam, pieces) for pieces in _independent(joint, pieces_of(expression))]
+    blocks = [_Block(joint, lam, pieces) for pieces in _independent(joint, inner_products(expression))]
     forms = []
     for style in styles:
         parts = [block.formula(style) for block in blocks]
@@ -133,7 +133,7 @@ def cgf_forms(joint: Joint, expression: Expr, lam: Symbol, *styles: Parameters) 
     return forms
 
 
-class Parameters:
+class Style:
     """How a CGF's parameters are written: here, as they come. `signs` holds what a new form would hide."""
 
     def __init__(self, known: Conditions) -> None:
@@ -148,7 +148,7 @@ class Parameters:
         return parameter
 
 
-class _Closing(Parameters):
+class _Closing(Style):
     """Tidy, with the geometric sums closed, which needs the conditions in `ratios`."""
 
     ratios: Conditions = ()
@@ -162,7 +162,7 @@ class _Closing(Parameters):
         return closed
 
 
-def _within(joint: Joint, *pieces: Piece) -> Joint:
+def _within(joint: Joint, *pieces: InnerProduct) -> Joint:
     """The model with the pieces' indices free, and in range."""
     for piece in pieces:
         for vector in piece.vectors():
@@ -170,7 +170,7 @@ def _within(joint: Joint, *pieces: Piece) -> Joint:
     return joint.assuming(merge(*(in_range(*limit) for piece in pieces for limit in piece.limits)))
 
 
-def _independent(joint: Joint, pieces: list[Piece]) -> list[list[Piece]]:
+def _independent(joint: Joint, pieces: list[InnerProduct]) -> list[list[InnerProduct]]:
     edges = []
     for (a, one), (b, other) in combinations(enumerate(pieces), 2):
         inner = _within(joint, one, other)
@@ -182,7 +182,7 @@ def _independent(joint: Joint, pieces: list[Piece]) -> list[list[Piece]]:
 class _Block:
     """Pieces that depend on one another."""
 
-    def __init__(self, joint: Joint, lam: Symbol, pieces: list[Piece]) -> None:
+    def __init__(self, joint: Joint, lam: Symbol, pieces: list[InnerProduct]) -> None:
         self.outer, self.joint, self.lam, self.pieces = joint, _within(joint, *pieces), lam, pieces
         if joint.dimension != 1 and any(piece.right is None for piece in pieces):
             raise ModelError(
@@ -190,7 +190,7 @@ class _Block:
                 "take sb.sqnorm of it, or use dim=1."
             )
 
-    def formula(self, short: Parameters) -> tuple[Expr, list[Boolean]]:
+    def formula(self, short: Style) -> tuple[Expr, list[Boolean]]:
         piece = self.pieces[0]
         if len(self.pieces) == 1 and piece.left == piece.right:
             return self._squares(piece, short)
@@ -209,7 +209,7 @@ class _Block:
                 return kind(self.lam, S.Half / scale)
         return Lt(Mul(2, scale, self.lam), 1)
 
-    def _squares(self, piece: Piece, short: Parameters) -> tuple[Expr, list[Boolean]]:
+    def _squares(self, piece: InnerProduct, short: Style) -> tuple[Expr, list[Boolean]]:
         joint, d = self.joint, self.joint.dimension
         scale = normal_form(piece.scale, joint.ranges) * joint.covariance(piece.left, piece.left)
         shift = piece.scale * joint.norm(joint.mean(piece.left))
@@ -244,20 +244,20 @@ class _Block:
             domain = Lt(2 * _largest(worst, piece.limits), 1)
         return Sum(self._chi_square(d, scale, shift), *reversed(piece.limits)), [domain]
 
-    def _shared_covariance(self, piece: Piece) -> Expr:
+    def _shared_covariance(self, piece: InnerProduct) -> Expr:
         """The covariance of two different terms of a sum."""
         if not piece.limits:
             return S.Zero
         twin = {index: fresh_index(lower) for index, lower, _ in piece.limits}
         limits = tuple((twin[i], a.xreplace(twin), b.xreplace(twin)) for i, a, b in piece.limits)
-        other = Piece(S.One, piece.left.xreplace(twin), None, limits)
+        other = InnerProduct(S.One, piece.left.xreplace(twin), None, limits)
         both = _within(self.outer, piece, other).covariance(piece.left, other.left)
         apart = [factored(both.xreplace({KroneckerDelta(*pair): S.Zero})) for pair in twin.items()]
         if any(x.has(*twin.values()) for x in apart):
             raise UnsupportedError(_SYMBOLIC_SUMS)
         return next((x for x in apart if x != 0), S.Zero)
 
-    def _matrix(self, short: Parameters) -> tuple[Expr, list[Boolean]]:
+    def _matrix(self, short: Style) -> tuple[Expr, list[Boolean]]:
         """For `Y'AY + b'Y` with covariance `C` and `g = 2 A mean + b`, and with `M = I - 2 lam C A`:
 
         `-d/2 log det M - d lam tr(CA) + lam^2/2 g' M^-1 C g`.

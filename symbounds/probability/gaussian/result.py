@@ -23,7 +23,7 @@ from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
 
-def conclude(
+def as_derivation(
     joint: Joint, branches: Sequence[Case], label: Expr, steps: Iterable[Step], because: str, **fields: Any
 ) -> Derivation:
     """The first branch that can happen is the value, and the others are its degenerate cases.

@@ -25,7 +25,7 @@ _TRANSPARENT = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, Relational, sp.And, sp.O
 _SMALL_BRACKET = 6
 
 
-class Setting(Signs):
+class Parameters(Signs):
     """`inward` turns a user's formula into one on `lam > 0` with flagged symbols; `outward` turns it back.
 
     A sum, an element such as `n[k]`, or a bracket of known sign that is large or shares no symbol,
