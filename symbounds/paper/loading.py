@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -12,10 +11,9 @@ from pathlib import Path
 from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
-from symbounds.errors import SymboundsError
 from symbounds.paper.paper import Paper
 from symbounds.report.files import read_text
-from symbounds.report.findings import Mistake
+from symbounds.report.findings import Mistake, _line_in, mistake
 
 _MODULE = "__derivation__"
 _GUARD = "__symbounds_guard__"
@@ -42,22 +40,6 @@ def run_file(path: Path, watch: Callable[[dict[str, Any]], None] | None = None) 
             if stop.code or guards.claims_after(stop):
                 guards.mistakes.append(mistake(stop, str(path)))
     return list(dict.fromkeys(guards.mistakes))
-
-
-def mistake(error: BaseException, file: str, line: int | None = None, claim: str | None = None) -> Mistake:
-    """An exception as a message, at the innermost line of `file` that it passed through."""
-    if isinstance(error, SymboundsError):
-        message = str(error)
-    elif isinstance(error, SystemExit):
-        message = "The file exits here, so whatever follows was not checked."
-    else:
-        message = f"{type(error).__name__}: {error}"
-    return Mistake(message, file, _line_in(file, error) or line, claim)
-
-
-def _line_in(file: str, error: BaseException) -> int | None:
-    frames = traceback.walk_tb(error.__traceback__)
-    return next((line for frame, line in reversed(list(frames)) if frame.f_code.co_filename == file), None)
 
 
 @contextmanager

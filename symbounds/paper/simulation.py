@@ -11,9 +11,8 @@ from sympy import Basic, IndexedBase, Rational, S
 
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, SymboundsError
-from symbounds.paper.loading import mistake
 from symbounds.paper.paper import Paper
-from symbounds.report.findings import Comparison, Report, Simulation
+from symbounds.report.findings import Comparison, Report, Simulation, mistake
 from symbounds.results import Derivation
 
 RUNS = 100_000

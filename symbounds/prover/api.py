@@ -98,7 +98,8 @@ def _holds(relation: Basic, conditions: Conditions) -> bool:
     from symbounds.numeric.balls.evaluate import LOCK
     from symbounds.prover.decide import QUICK_WORK
     from symbounds.prover.kernel.problem import Problem
-    from symbounds.prover.search.deepening import Budget, is_proved
+    from symbounds.prover.search.budget import Budget
+    from symbounds.prover.search.deepening import is_proved
 
     try:
         with LOCK:
@@ -145,7 +146,7 @@ def _verdicts(
     from symbounds.numeric.balls.evaluate import LOCK
     from symbounds.prover.decide import verdicts
     from symbounds.prover.kernel.problem import Problem
-    from symbounds.prover.search.deepening import Budget
+    from symbounds.prover.search.budget import Budget
 
     budget = Budget(_FIXED_WORK) if seconds is None else Budget(math.inf, time.monotonic() + 0.95 * seconds)
     decided = False

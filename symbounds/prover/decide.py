@@ -14,6 +14,7 @@ from sympy import Basic, Expr, S
 
 from symbounds.algebra.conditions import Conditions, merge, pruned
 from symbounds.errors import DomainError
+from symbounds.notation.write.text import text
 from symbounds.numeric.balls.evaluate import digits
 from symbounds.prover.display import relation
 from symbounds.prover.explain import explain, statement
@@ -26,7 +27,8 @@ from symbounds.prover.kernel.terms import BySign, Head, leaves, size
 from symbounds.prover.kernel.translate import Translator
 from symbounds.prover.refute.refuter import EFFORTS, Refuter, Witness
 from symbounds.prover.refute.repairs import repairs
-from symbounds.prover.search.deepening import DEEPEST, Budget, Exhausted, Search, is_proved
+from symbounds.prover.search.budget import Budget, Exhausted
+from symbounds.prover.search.deepening import DEEPEST, Search, is_proved
 from symbounds.prover.search.samples import cloud
 from symbounds.prover.vacuity import Contradiction, unmet
 from symbounds.results import Point, Status, Step, Verdict
@@ -263,6 +265,4 @@ def _sides(witness: Witness) -> tuple[Expr, Expr] | None:
 
 
 def _listed(conditions: Conditions | tuple[Basic, ...]) -> str:
-    from symbounds.notation.write.text import text
-
     return ", ".join(map(text, conditions))

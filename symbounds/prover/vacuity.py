@@ -18,7 +18,8 @@ from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.problem import Problem
 from symbounds.prover.kernel.terms import size
 from symbounds.prover.refute.refuter import EFFORTS, Refuter
-from symbounds.prover.search.deepening import DEEPEST, Budget, Exhausted, is_proved
+from symbounds.prover.search.budget import Budget, Exhausted
+from symbounds.prover.search.deepening import DEEPEST, is_proved
 
 _EVALUATED = (*EXTENDED, *FUNCTIONS, sp.Piecewise, sp.LambertW, sp.Sum, sp.Product, Entry)
 _ELEMENTS = (sp.Indexed, sp.IndexedBase)

@@ -12,9 +12,8 @@ from sympy import Basic, Symbol
 
 from symbounds.errors import InputError
 from symbounds.notation.write.latex import display, escape, latex
-from symbounds.paper.loading import mistake
 from symbounds.report.files import SIGNATURE, write_whole
-from symbounds.report.findings import OK, OPEN, WRONG, Figure, Finding, Report, Simulation
+from symbounds.report.findings import OK, OPEN, WRONG, Figure, Finding, Report, Simulation, mistake
 from symbounds.report.records import own_conditions, shown
 from symbounds.results import Derivation, Step, Verdict
 

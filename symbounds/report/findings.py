@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any
 
 from sympy import Expr
 
+from symbounds.errors import SymboundsError
 from symbounds.results import Derivation, Verdict
 
 OK, WRONG, BAD_INPUT, OPEN = 0, 1, 2, 3
@@ -178,3 +180,19 @@ class Report:
 
 def plural(count: int, one: str, many: str | None = None) -> str:
     return f"{count} {one if count == 1 else many or one + 's'}"
+
+
+def mistake(error: BaseException, file: str, line: int | None = None, claim: str | None = None) -> Mistake:
+    """An exception as a message, at the innermost line of `file` that it passed through."""
+    if isinstance(error, SymboundsError):
+        message = str(error)
+    elif isinstance(error, SystemExit):
+        message = "The file exits here, so whatever follows was not checked."
+    else:
+        message = f"{type(error).__name__}: {error}"
+    return Mistake(message, file, _line_in(file, error) or line, claim)
+
+
+def _line_in(file: str, error: BaseException) -> int | None:
+    frames = traceback.walk_tb(error.__traceback__)
+    return next((line for frame, line in reversed(list(frames)) if frame.f_code.co_filename == file), None)

@@ -3,11 +3,15 @@
 from sympy import Expr
 
 
+def as_text(thing: object) -> str:
+    from symbounds.notation.write.text import text
+
+    return text(thing)
+
+
 class Displayed:
     def __repr__(self) -> str:
-        from symbounds.notation.write.text import text
-
-        return text(self)
+        return as_text(self)
 
     def _repr_latex_(self) -> str:
         from symbounds.notation.write.latex import notebook

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from sympy import Basic, Eq, Expr
 
+from symbounds.results.display import as_text
+
 
 @dataclass(frozen=True)
 class Step:
@@ -29,14 +31,10 @@ class Step:
 
     @property
     def reason(self) -> str:
-        from symbounds.notation.write.text import text
-
-        return "".join(piece if isinstance(piece, str) else text(piece) for piece in self.pieces())
+        return "".join(piece if isinstance(piece, str) else as_text(piece) for piece in self.pieces())
 
     def __str__(self) -> str:
-        from symbounds.notation.write.text import text
-
-        return text(self)
+        return as_text(self)
 
 
 def equation(left: Expr, right: Expr, because: str, *terms: Basic) -> Step:

@@ -18,7 +18,8 @@ from symbounds.prover.kernel.goals import Context, Goal
 from symbounds.prover.kernel.limits import limit
 from symbounds.prover.kernel.normal import normal
 from symbounds.prover.kernel.problem import Problem
-from symbounds.prover.search.deepening import Budget, Search
+from symbounds.prover.search.budget import Budget
+from symbounds.prover.search.deepening import Search
 
 x, y, r = sp.symbols("x y r", real=True)
 VALUES = [S(-3), S(-1), -S.One / 5, S.Zero, S.One / 3, S.One, S(5) / 2]

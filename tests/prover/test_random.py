@@ -16,7 +16,7 @@ from symbounds.errors import DomainError
 from symbounds.notation.read.scope import Scope
 from symbounds.prover.decide import verdicts
 from symbounds.prover.kernel.problem import Problem
-from symbounds.prover.search.deepening import Budget
+from symbounds.prover.search.budget import Budget
 
 CASES = int(os.environ.get("SYMBOUNDS_CASES", 120))
 FIRST = int(os.environ.get("SYMBOUNDS_FIRST_CASE", 0))

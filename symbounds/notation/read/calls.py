@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING
 
 from sympy import Expr
 
 from symbounds.notation.read import opaque, ranges, statements
 from symbounds.notation.read.functions import FUNCTIONS
 from symbounds.notation.read.guarded import multiply
+from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside
 from symbounds.notation.read.tokens.source import Token, split
-
-if TYPE_CHECKING:
-    from symbounds.notation.read.reader import Reader
 
 # Nobody reads `\max(a,b)^2` or `\Gamma(x)^2` as a function of a square.
 _ALWAYS_BRACKETED = ("min", "max", "gamma", "erf", "erfc", "LambertW", "sgn", "sign", "abs")

@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from sympy import Expr
 
 from symbounds.algebra.special import Opaque
 from symbounds.notation.read import statements
+from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside
 from symbounds.notation.read.tokens.source import Source, Token, Uninterpreted, walk
-
-if TYPE_CHECKING:
-    from symbounds.notation.read.reader import Reader
 
 ORDERS = (
     "O",

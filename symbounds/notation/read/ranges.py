@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sympy import Eq, Expr, Ge, Gt, KroneckerDelta, Le, Ne, Or, Piecewise, Product, S, Sum, Symbol
 from sympy.logic.boolalg import Boolean
@@ -15,12 +15,10 @@ from symbounds.errors import InputError
 from symbounds.notation.names import key
 from symbounds.notation.read import opaque
 from symbounds.notation.read.functions import evident_needs
+from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, Term, beside, lone
 from symbounds.notation.read.tokens.source import Token, Uninterpreted, split, walk
 from symbounds.notation.read.vocabulary import BINDERS, bound_names, index_of
-
-if TYPE_CHECKING:
-    from symbounds.notation.read.reader import Reader
 
 _INTEGRALS = ("int", "iint", "iiint", "oint")
 

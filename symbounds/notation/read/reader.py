@@ -1,31 +1,23 @@
-"""From the tree of a formula to SymPy: sums, products, powers and brackets.
-
-What people read in two ways is refused. Every division, root and logarithm leaves its condition in `needs`
-before SymPy can cancel it.
-"""
+"""Where the reading of one text stands: its names, its limits of size, and what it needs to be defined."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from sympy import Expr, Max, S, preorder_traversal
+from sympy import Expr, S, preorder_traversal
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.special import sqnorm
 from symbounds.errors import DomainError, LimitError, SymboundsError
-from symbounds.notation.read import calls, guarded, opaque, ranges, statements, variables
-from symbounds.notation.read.functions import FUNCTIONS, Function, finite_needs, nonzero
-from symbounds.notation.read.syntax import Clause, Factor, Row, Term, lone, parse
-from symbounds.notation.read.tokens.source import DEEPEST_NESTING, ParseError, Source, Token, Uninterpreted
+from symbounds.notation.read.functions import Function
+from symbounds.notation.read.syntax import Clause, Factor, Row, Term, parse
+from symbounds.notation.read.tokens.source import ParseError, Source, Token, Uninterpreted
 from symbounds.notation.read.vocabulary import Vocabulary
 
 MOST_PARTS = 30_000
-_NAMED = ("NAME", "FUNCTION", "OPERATOR", "BIG")
-_BRACKETS = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceil"}
 
 
 @dataclass
@@ -40,7 +32,7 @@ class Tally:
 
 
 @dataclass
-class Reader:
+class Reader(ABC):
     """`local` holds the names that sums and definitions bind here, and `indices` those that sums do."""
 
     source: Source
@@ -71,10 +63,10 @@ class Reader:
     def spend(self, value: Expr) -> Expr:
         """Count a value that is put in for a name. Definitions that use each other can double in size."""
         for _ in preorder_traversal(value):
-            self._count()
+            self.count()
         return value
 
-    def _count(self) -> None:
+    def count(self) -> None:
         self.tally.parts += 1
         if self.tally.parts > MOST_PARTS:
             raise LimitError(f"With its definitions put in, this has over {MOST_PARTS:,} parts, the limit.")
@@ -104,183 +96,17 @@ class Reader:
     def expression(self, tokens: Sequence[Token], end: int) -> Expr:
         return self.sum(self.side(tokens, end))
 
-    def sum(self, terms: list[Term]) -> Expr:
-        ranges.check_reach(self, terms)
-        values = [self.product(deque(term.factors)) for term in terms]
-        with self.at(terms[0].factors[0].start):
-            total = guarded.add([-v if term.negated else v for term, v in zip(terms, values, strict=True)])
-        self.need(finite_needs(values, total))
-        return total
+    @abstractmethod
+    def sum(self, terms: list[Term]) -> Expr: ...
 
-    def product(self, row: Row) -> Expr:
-        """The product of all the factors, which it takes off the row."""
-        values: list[Expr] = []
-        start, alone = row[0].start, len(row) == 1
-        while row:
-            factor = row[0]
-            if not alone:
-                self._check_braces(factor)
-            following = row[1] if len(row) > 1 else None
-            value = self.item(row)
-            divides = bool(values and factor.times and factor.times.text == "/")
-            if divides:
-                self.need(nonzero(value))
-            values.append(1 / value if divides else value)
-            if row and row[0].times is None:
-                self._check_beside(factor, row, row[0] is following, start if divides else None)
-        with self.at(start):
-            product = guarded.multiply(values)
-        self.need(finite_needs(values, product))
-        return product
+    @abstractmethod
+    def product(self, row: Row) -> Expr: ...
 
-    def _check_braces(self, factor: Factor) -> None:
-        inner = factor.head.inner if factor.head.kind == "BRACES" else ()
-        if any(token.kind == "SIGN" for token in inner):
-            terms = self.side(inner, factor.head.end)
-            if len(terms) > 1 or terms[0].negated:
-                raise self._invisible(factor.head)
+    @abstractmethod
+    def item(self, row: Row) -> Expr: ...
 
-    def _invisible(self, braces: Token) -> SymboundsError:
-        inside = self.shown(braces)[1:-1]
-        return self.source.ambiguous(
-            braces.start, f"({inside})", f"{inside} with no brackets, as TeX shows it"
-        )
+    @abstractmethod
+    def finish(self, value: Expr, factor: Factor, row: Row, suffixes: Any = None) -> Expr: ...
 
-    def _check_beside(self, left: Factor, row: Row, adjacent: bool, start: int | None) -> None:
-        """Refuse two factors with no sign between them, where that may not be their product.
-
-        If `left` is a divisor, `start` is where its dividend starts.
-        """
-        right = row[0]
-        one, other = self.source.excerpt(left.start, right.start), self.shown(right, row[-1])
-        if start is not None:
-            above = self.source.excerpt(start, (left.times or left).start)
-            raise self.source.ambiguous(right.start, f"{above}/({one} {other})", f"({above}/{one}) {other}")
-        if right.head.gap == 2:
-            raise self.source.error(right.start, "A wide space parts two formulas here. Give one at a time.")
-        if not adjacent:
-            return
-        is_number = left.head.kind == "NUMBER" and left.is_bare
-        # TeX reads x2 as a product, but what a PDF gives for x squared looks the same.
-        is_name = left.head.kind == "NAME" and left.is_bare and not (self.source.is_latex and one.isascii())
-        if right.head.kind == "NUMBER" and (is_number or is_name):
-            raise self.source.error(right.start, f"Put *, ^ or _ between {one} and {self.shown(right)}.")
-        is_numeric = all(token.kind == "DIGIT" for part in right.head.inner for token in part.contents)
-        if is_number and right.head.text == "frac" and right.is_bare and is_numeric:
-            fraction = self.shown(right)
-            raise self.source.ambiguous(right.start, f"{one}+{fraction}", rf"{one}\cdot{fraction}")
-        power = left.power if left.power and left.power.end == right.start else None
-        is_exponential = left.head.kind == "NUMBER" or left.head.text == "e"
-        if power and power.head.kind == "NUMBER" and (power.negated or is_exponential):
-            base, exponent = self.shown(left.head), "-" * power.negated + self.shown(power)
-            raise self.source.ambiguous(right.start, f"{base}^({exponent}*{other})", f"{one}*{other}")
-
-    def item(self, row: Row) -> Expr:
-        """Take the next value off the row: one factor, or an operator with all that it reaches."""
-        factor = row.popleft()
-        self.tally.depth += 1
-        self.tally.place = factor.start
-        try:
-            with self.at(factor.start):
-                if self.tally.depth > DEEPEST_NESTING + 1:
-                    raise self.source.too_deep(factor.start)
-                self._count()
-                factor = self._unbraced(factor)
-                value = self._reading(factor)(self, factor, row)
-                return -value if factor.negated else value
-        finally:
-            self.tally.depth -= 1
-
-    def _unbraced(self, factor: Factor) -> Factor:
-        """`{v}_k` is `v_k`. Braces round one name change nothing, but a script needs them."""
-        for sign, script in factor.suffixes if self.source.is_latex else ():
-            if script and script.kind == "GROUP" and self.source.text[script.start] != "\\":
-                raise self.source.error(script.start, f"In LaTeX, write {sign.text}{{...}} with braces.")
-        head = factor.head
-        is_named = head.kind == "BRACES" and head.inner and head.inner[0].kind in _NAMED
-        inner = lone(self.side(head.inner, head.end - 1)) if is_named and len(head.inner) <= 5 else None
-        if inner is None or (inner.script("SUP") and factor.script("SUP")):
-            return factor
-        named = replace(inner.head, start=head.start, end=head.end if inner.is_bare else inner.head.end)
-        return replace(factor, head=named, suffixes=inner.suffixes + factor.suffixes)
-
-    def _reading(self, factor: Factor) -> Callable[[Reader, Factor, Row], Expr]:
-        if opaque.is_foreign(self, factor):
-            return opaque.read
-        readings = {"NAME": variables.read, "FUNCTION": calls.read, "BIG": ranges.read}
-        return readings.get(factor.head.kind, Reader._plain_factor)
-
-    def _plain_factor(self, factor: Factor, row: Row) -> Expr:
-        head = factor.head
-        is_raised = head.kind == "BRACES" and not factor.is_bare
-        if is_raised and lone(self.side(head.inner, head.end)) is None:
-            raise self._invisible(head)
-        if head.is_bracket("‖‖"):  # Only a squared Euclidean norm gets here.
-            return sqnorm(self.expression(head.inner, head.end - 1))
-        return self.finish(self.value(head), factor, row)
-
-    def finish(self, value: Expr, factor: Factor, row: Row, suffixes: Any = None) -> Expr:
-        """Apply the factor's exponents and factorials, or only those in `suffixes`."""
-        previous = ""
-        for sign, script in factor.suffixes if suffixes is None else suffixes:
-            if sign.kind == previous:
-                raise self.source.error(sign.start, f"A second {sign.text} needs brackets round the first.")
-            previous = sign.kind
-            if sign.kind == "BANG":
-                value = self.apply(FUNCTIONS["factorial"], value)
-            elif script and [t.text for t in script.contents] == ["+"] and factor.head.inner:
-                value = Max(value, 0, evaluate=value.is_Number)
-            elif script and sign.kind == "SUP":
-                value = self.apply(FUNCTIONS["pow"], value, self.value(script))
-            else:
-                raise self.source.error(sign.start, f"Only a name can take this {sign.text}.", Uninterpreted)
-        if factor.power:
-            row.appendleft(factor.power)
-            value = self.apply(FUNCTIONS["pow"], value, self.item(row))
-        return value
-
-    def value(self, token: Token) -> Expr:
-        """The value of one token: a number, a name, a bracket, a fraction or a root."""
-        with self.at(token.start):
-            if token.kind in ("NUMBER", "DIGIT"):
-                return self._number(token)
-            if token.kind == "CONSTANT":
-                return S.Exp1 if token.text == "e" else S.Infinity
-            if token.kind == "FRAC":
-                above, below = map(self.value, token.inner)
-                if token.text == "binom":
-                    return self.apply(FUNCTIONS["binom"], above, below)
-                self.need(nonzero(below))
-                quotient = guarded.multiply([above, 1 / below])
-                self.need(finite_needs([above, below], quotient))
-                return quotient
-            if token.kind == "SQRT":
-                arguments = [self.value(part) for part in reversed(token.inner)]
-                return self.apply(FUNCTIONS["root" if len(arguments) == 2 else "sqrt"], *arguments)
-            if token.kind in ("GROUP", "SQUARE", "BRACES", "INDEX"):
-                return self._bracket(token)
-            return self.expression([token], token.end)
-
-    def _number(self, token: Token) -> Expr:
-        after = self.source.text[token.end : token.end + 3]
-        if self.source.is_latex and len(after) > 1 and after[0] == "e":
-            is_round = token.text == "1" or "." in token.text
-            if after[1].isdigit() or (is_round and after[1] in "+-" and after[2:].isdigit()):
-                raise self.source.error(token.end, r"In LaTeX, e is Euler's number. Write \cdot 10^{...}.")
-        return guarded.number(token.text)
-
-    def _bracket(self, token: Token) -> Expr:
-        if token.text == "cases":
-            return statements.cases(self, token)
-        kept = len(self.tally.needs)
-        try:
-            if token.text not in ("()", "[]", "{}", *_BRACKETS):
-                reason = f"Cannot interpret {self.shown(token)} as a number."
-                raise self.source.error(token.start, reason, Uninterpreted)
-            value = self.expression(token.inner, token.end - 1)
-        except Uninterpreted:
-            if not self.allows_opaque:
-                raise
-            del self.tally.needs[kept:]
-            return opaque.atom(self, [token])
-        return self.apply(FUNCTIONS[_BRACKETS[token.text]], value) if token.text in _BRACKETS else value
+    @abstractmethod
+    def value(self, token: Token) -> Expr: ...

@@ -15,6 +15,7 @@ from symbounds.algebra.conditions import Conditions, evident, merge
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
 from symbounds.notation.read import statements, variables
+from symbounds.notation.read.expressions import ExpressionReader
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import lone
 from symbounds.notation.read.tokens.brackets import tokenize
@@ -149,7 +150,7 @@ class Scope:
         tokens = self._tokenized(source)
         head = Source.of(name)
         left = tokenize(head)
-        reader = Reader(head, self._vocabulary)
+        reader = ExpressionReader(head, self._vocabulary)
         bracket = left[-1] if len(left) > 1 and left[-1].is_bracket("()") else None
         runs = [left[:-1], *split(bracket.inner, "COMMA")] if bracket else [left]
         names = [_defined_name(reader, run) for run in runs]
@@ -179,7 +180,9 @@ class Scope:
         return self._tokens[source]
 
     def _reader(self, source: Source) -> Reader:
-        return Reader(source, self._vocabulary, self.conditions + self._assumed, self._log_base, self._opaque)
+        return ExpressionReader(
+            source, self._vocabulary, self.conditions + self._assumed, self._log_base, self._opaque
+        )
 
     @contextmanager
     def _reading(self, text: str) -> Iterator[tuple[Reader, tuple[Token, ...]]]:

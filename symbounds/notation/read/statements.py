@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from sympy import And, Eq, Expr, Ge, Gt, KroneckerDelta, Le, Lt, Ne, Not, Or, Piecewise, S
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import is_whole
 from symbounds.notation.read.functions import relation
+from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Clause, Factor, Term, lone
 from symbounds.notation.read.tokens.source import Token, split
-
-if TYPE_CHECKING:
-    from symbounds.notation.read.reader import Reader
 
 _RELATIONS = {"=": Eq, "!=": Ne, "<": Lt, "<=": Le, ">": Gt, ">=": Ge}
 _CALLED = {"Eq": Eq, "Ne": Ne, "Lt": Lt, "Le": Le, "Gt": Gt, "Ge": Ge}

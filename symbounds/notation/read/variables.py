@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sympy import Expr, S
 
@@ -11,12 +11,10 @@ from symbounds.errors import InputError
 from symbounds.notation.names import Name, is_letter, key, parts
 from symbounds.notation.read import calls, opaque
 from symbounds.notation.read.functions import FUNCTIONS
+from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside, lone
 from symbounds.notation.read.tokens.source import Token, Uninterpreted, split
 from symbounds.notation.read.vocabulary import Definition, subscript_text
-
-if TYPE_CHECKING:
-    from symbounds.notation.read.reader import Reader
 
 CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
 _ALSO_VARIABLES = ("gamma", "sign", "root", "floor", "harmonic", "binomial", "sum", "prod", "Sum", "Product")

@@ -14,10 +14,12 @@ from sympy import Basic, Derivative, Expr, Indexed, IndexedBase, S, Symbol
 from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.conditions import flag_conditions, merge
-from symbounds.algebra.special import Label, Opaque, sqnorm
+from symbounds.algebra.labels import Label, Opaque
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError, UnsupportedError
-from symbounds.numeric.arrays import inputs, precise, tiers
+from symbounds.notation.write.text import text
+from symbounds.numeric.arrays import inputs, tiers
 from symbounds.numeric.arrays.shapes import Slot, dimension_conditions, fit, slot
 from symbounds.results import Case, Derivation
 
@@ -36,7 +38,7 @@ class NumericFunction:
         self._fitted: dict[tuple, tuple[dict[Basic, Slot], list[Case]]] = {}
 
     def __repr__(self) -> str:
-        return f"<function of ({', '.join(self._names)}): {precise.show(self._branches[0].value)}>"
+        return f"<function of ({', '.join(self._names)}): {text(self._branches[0].value)}>"
 
     @property
     def __signature__(self) -> inspect.Signature:
@@ -163,7 +165,7 @@ def _refuse_unknown(value: Expr) -> None:
     if not isinstance(value, Expr):
         raise InputError(f"lambdify takes an expression or a result, not the statement {value}.")
     for part in value.atoms(AppliedUndef, Opaque, Label, Derivative):
-        raise UnsupportedError(f"{precise.show(part)} has no formula to evaluate: replace it by one first.")
+        raise UnsupportedError(f"{text(part)} has no formula to evaluate: replace it by one first.")
 
 
 _ENTRY_TESTS: dict[str, Callable[[np.ndarray], Any]] = {

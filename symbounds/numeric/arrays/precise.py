@@ -35,6 +35,7 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.special import Entry
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError
+from symbounds.notation.write.text import text
 from symbounds.numeric.arrays.primitives import Erfc
 from symbounds.numeric.arrays.rewrite import cancel_anchors, tails
 from symbounds.numeric.balls import evaluate as balls
@@ -122,11 +123,11 @@ def digits(expression: Expr, point: Point, count: int) -> Expr:
         part = _at_fault(expression, point)
         where = describe(part, point)
         if balls.value(_for_arb(part), point, _PRECISIONS[-1]) is not None:
-            raise DomainError(f"{show(part)} cannot be evaluated accurately at {where}.") from None
+            raise DomainError(f"{text(part)} cannot be evaluated accurately at {where}.") from None
         hint = ""
         if part.has(IndexedBase, Entry, Sum, Product):
             hint = " Limits and indices must be integers, and an array needs an entry for each index from 1."
-        raise DomainError(f"{show(part)} is not defined, or not real, at {where}.{hint}") from None
+        raise DomainError(f"{text(part)} is not defined, or not real, at {where}.{hint}") from None
 
 
 def _at_fault(expression: Expr, point: Point) -> Expr:
@@ -142,12 +143,6 @@ def _at_fault(expression: Expr, point: Point) -> Expr:
         if balls.value(_for_arb(part), point, _PRECISIONS[-1]) is None:
             return _at_fault(part, point)
     return expression
-
-
-def show(expression: Basic) -> str:
-    from symbounds.notation.write.text import text
-
-    return text(expression)
 
 
 def describe(expression: Basic, point: Point) -> str:

@@ -3,26 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
-from sympy import Expr, Product, S, Sum
+from sympy import Basic, Expr, Product, S, Sum
 
 from symbounds.algebra.sums.largest import Largest
 from symbounds.algebra.sums.normal import Limit, peel
 from symbounds.numeric.arrays import floats
 from symbounds.numeric.arrays.floats import Approx, add, multiply
 
-if TYPE_CHECKING:
-    from symbounds.numeric.arrays.walk import Frame
-
 LONGEST_SUM = 10**9
 _MOST_AT_ONCE, _FEWEST_FOR_DOT = 1 << 17, 1 << 14
 
 
-def element(frame: Frame, table: Approx, indices: tuple[Expr, ...]) -> Approx:
+class Walker(Protocol):
+    """What these ask of the frame in which an expression is being evaluated."""
+
+    given: Mapping[Basic, Any]
+    runs: dict[Basic, range]
+    depth: int
+    dtype: Any
+
+    def value(self, expression: Basic) -> Approx: ...
+
+    def shape(self, expression: Basic) -> tuple[int, ...]: ...
+
+    def within(self, given: Mapping[Basic, Any]) -> Walker: ...
+
+
+def element(frame: Walker, table: Approx, indices: tuple[Expr, ...]) -> Approx:
     run = frame.runs.get(indices[0])
     if run and len(indices) == 1 and table.uniform and run.start >= 1 and run.stop <= len(table.x) + 1:
         entries = table.x[run.start - 1 : run.stop - 1].reshape(frame.given[indices[0]].shape)
@@ -54,12 +66,12 @@ def _is_count(a: Approx) -> Any:
     return (a.x == np.rint(a.x)) & (np.abs(a.x) * a.error < 1e-6) & (np.abs(a.x) < floats.LARGEST_WHOLE)
 
 
-def total(frame: Frame, series: Sum | Product) -> Approx:
+def total(frame: Walker, series: Sum | Product) -> Approx:
     operation, empty = (add, S.Zero) if isinstance(series, Sum) else (multiply, S.One)
     return _over_range(frame, series, *peel(series), operation, frame.value(empty))
 
 
-def largest(frame: Frame, maximum: Largest) -> Approx:
+def largest(frame: Walker, maximum: Largest) -> Approx:
     function, size = maximum.args
     limit = (function.variables[0], S.One, size)
     return _over_range(frame, maximum, function.expr, limit, floats.larger, frame.value(-S.Infinity))
@@ -79,7 +91,7 @@ def _extent(lower: Approx, upper: Approx) -> tuple[Any, Any, Any]:
 
 
 def _over_range(
-    frame: Frame, whole: Expr, term: Expr, limit: Limit, operation: Callable[..., Approx], empty: Approx
+    frame: Walker, whole: Expr, term: Expr, limit: Limit, operation: Callable[..., Approx], empty: Approx
 ) -> Approx:
     """The index runs along a new axis, a block at a time. Points with shorter ranges are padded."""
     index, *limits = limit

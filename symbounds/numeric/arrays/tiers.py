@@ -18,6 +18,7 @@ from sympy import Basic, Expr, IndexedBase, Product, Sum
 
 from symbounds.algebra.sums.largest import Largest
 from symbounds.errors import DomainError, InputError
+from symbounds.notation.write.text import text
 from symbounds.numeric.arrays import plain, precise
 from symbounds.numeric.arrays.floats import Approx
 from symbounds.numeric.arrays.inputs import exactly
@@ -83,9 +84,7 @@ def _branch_at(
             if all(precise.holds(condition, point) for condition in branch.conditions):
                 return branch.value, point
     failed = next(c for c in branches[0].conditions if not precise.holds(c, point))
-    raise DomainError(
-        f"The result needs {precise.show(failed)}, which fails at {precise.describe(failed, given)}."
-    )
+    raise DomainError(f"The result needs {text(failed)}, which fails at {precise.describe(failed, given)}.")
 
 
 def _refuse_nan(point: Mapping[Basic, Any]) -> None:

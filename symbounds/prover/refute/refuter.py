@@ -29,7 +29,7 @@ from symbounds.prover.kernel.terms import Root, put, size
 from symbounds.prover.kernel.translate import SIGNS
 from symbounds.prover.refute.spaces import Coordinates, Space, spaces
 from symbounds.prover.refute.witness import failing
-from symbounds.prover.search.deepening import Budget
+from symbounds.prover.search.budget import Budget
 from symbounds.prover.search.moves.calculus import zeros
 
 # For each effort: the round points, wild points and descents to try.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -16,29 +15,14 @@ from symbounds.prover.kernel.goals import FALSE, Goal
 from symbounds.prover.kernel.problem import Problem
 from symbounds.prover.kernel.signs import QUICK, glance
 from symbounds.prover.kernel.terms import leaves, size
+from symbounds.prover.search.budget import Budget, Exhausted
 from symbounds.prover.search.moves import algebra, bounds, calculus, sums
-from symbounds.prover.search.moves.algebra import Move
+from symbounds.prover.search.moves.base import Move
 from symbounds.prover.search.samples import seems_false
 
 DEEPEST, _QUICK_DEPTH = 14, 4
 _MOST_NESTED = 60
 _LARGEST_GOAL = 6000
-
-
-class Exhausted(Exception):
-    """The work or the time allowed is used up."""
-
-
-class Budget:
-    """An amount of work, the same in every run, and perhaps a time of `time.monotonic` to stop at."""
-
-    def __init__(self, work: float = math.inf, deadline: float = math.inf) -> None:
-        self.work, self.deadline = work, deadline
-
-    def spend(self, work: float = 1) -> None:
-        self.work -= work
-        if self.work < 0 or time.monotonic() > self.deadline:
-            raise Exhausted
 
 
 class Search:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol
 
@@ -31,20 +31,10 @@ from symbounds.prover.kernel.terms import (
     surface,
     symbols,
 )
+from symbounds.prover.search.moves.base import Move, Searching
 from symbounds.prover.search.samples import cloud, seems_false
 
-if TYPE_CHECKING:
-    from symbounds.prover.search.deepening import Search
-
 THREE_WAYS = (LT, EQ, GT)
-
-
-class Move(NamedTuple):
-    """A move with no rule only says that what follows costs at least this much, which defers the work."""
-
-    cost: int
-    rule: str = ""
-    arguments: tuple[Any, ...] = ()
 
 
 def moving(term: Expr, kind: Any = Atom) -> list[Expr]:
@@ -118,7 +108,7 @@ def split_of(atom: Expr, goal: Goal, cost: int) -> Move:
     return Move(cost, "cases", (atom.argument, tuple(parts)))
 
 
-def _algebra(goal: Goal, search: Search) -> Iterator[Move]:
+def _algebra(goal: Goal, search: Searching) -> Iterator[Move]:
     found = mentioned(goal)
     yield Move(0, "algebra", (QUICK,))
     if (
@@ -134,13 +124,13 @@ def _algebra(goal: Goal, search: Search) -> Iterator[Move]:
         yield Move(4, "algebra", (PATIENT,))
 
 
-def _kinks(goal: Goal, search: Search) -> Iterator[Move]:
+def _kinks(goal: Goal, search: Searching) -> Iterator[Move]:
     kinks = [atom for atom in mentioned(goal) if isinstance(atom, BySign | Magnitude)]
     if kinks:
         yield split_of(min(kinks, key=lambda atom: (atom not in atoms(goal.term), key(atom))), goal, 0)
 
 
-def _signs(goal: Goal, search: Search) -> Iterator[Move]:
+def _signs(goal: Goal, search: Searching) -> Iterator[Move]:
     """Settle a product one factor at a time, and turn `==` and `!=` into inequalities."""
     points, parts = cloud(goal), sorted(Mul.make_args(goal.term), key=key)
     parts = [part for part in parts if not part.is_Rational]
@@ -174,7 +164,7 @@ def _groups(term: Expr, kind: Any) -> dict[Expr, Expr]:
     return {Mul(*mark): Add(*monomials) for mark, monomials in found.items()}
 
 
-def _squares(goal: Goal, search: Search) -> Iterator[Move]:
+def _squares(goal: Goal, search: Searching) -> Iterator[Move]:
     """Put a root alone on one side, and raise both to its power."""
     if not is_polynomial_inequality(goal):
         return
@@ -192,7 +182,7 @@ def _squares(goal: Goal, search: Search) -> Iterator[Move]:
             yield Move(cost, "cases", (hard_part(rooted, goal), THREE_WAYS))
 
 
-def _logarithms(goal: Goal, search: Search) -> Iterator[Move]:
+def _logarithms(goal: Goal, search: Searching) -> Iterator[Move]:
     """Put an exponential alone on one side, and take logarithms."""
     groups = _groups(goal.term, Exp) if is_polynomial_inequality(goal) else {}
     if len(groups) < 2:
@@ -207,7 +197,7 @@ def _logarithms(goal: Goal, search: Search) -> Iterator[Move]:
             yield Move(1 + 2 * plain + rank, "compare", ("log", larger, S.One))
 
 
-def _exponentials(goal: Goal, search: Search) -> Iterator[Move]:
+def _exponentials(goal: Goal, search: Searching) -> Iterator[Move]:
     """Gather the logarithms that share a coefficient, and exponentiate."""
     logs = sorted((atom for atom in surface(goal.term) if isinstance(atom, Log)), key=key)
     if not is_polynomial_inequality(goal) or not moving(goal.term, Log):
@@ -239,7 +229,7 @@ def _needs_integers(goal: Goal) -> bool:
     )
 
 
-def _splits(goal: Goal, search: Search) -> Iterator[Move]:
+def _splits(goal: Goal, search: Searching) -> Iterator[Move]:
     """Fix the sign of a factor that keeps an atom from its simplest form, or from standing alone."""
     yield Move(1)
     inside = [atom.argument for atom in sorted(atoms(goal.term), key=key) if isinstance(atom, Log | Root)]
@@ -258,7 +248,7 @@ def _splits(goal: Goal, search: Search) -> Iterator[Move]:
             yield Move(cost, "cases", (part, THREE_WAYS))
 
 
-def _changes(goal: Goal, search: Search) -> Iterator[Move]:
+def _changes(goal: Goal, search: Searching) -> Iterator[Move]:
     """Take as the variable a product or ratio that the atoms depend on, if that leaves fewer variables."""
     variables = symbols(goal.term)
     if len(variables) < 2 or not is_polynomial_inequality(goal):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from sympy import Expr, Integer
 
@@ -13,14 +12,12 @@ from symbounds.prover.kernel.normal import normal
 from symbounds.prover.kernel.ring import coefficients
 from symbounds.prover.kernel.signs import shows
 from symbounds.prover.kernel.terms import Exp, Log, Root, atoms, key, leaves, put, size, surface, symbols
-from symbounds.prover.search.moves.algebra import Move, is_polynomial_inequality, moving
+from symbounds.prover.search.moves.algebra import is_polynomial_inequality, moving
+from symbounds.prover.search.moves.base import Move, Searching
 from symbounds.prover.search.samples import cloud
 
-if TYPE_CHECKING:
-    from symbounds.prover.search.deepening import Search
 
-
-def _from_facts(goal: Goal, search: Search) -> Iterator[Move]:
+def _from_facts(goal: Goal, search: Searching) -> Iterator[Move]:
     """Use a fact that is no mere bound: solve it for an atom, subtract it, or show that it would fail."""
     context = goal.context
     hard = [fact for fact in context.facts if moving(fact.term) and leaves(fact.term)][::-1]
@@ -57,7 +54,7 @@ def _tangent_bounds(atom: Expr) -> list[Expr]:
     return [1 + u, 1 / (1 - u), 1 + u + u**2 / 2, (2 + u) / (2 - u)]
 
 
-def _estimates(goal: Goal, search: Search) -> Iterator[Move]:
+def _estimates(goal: Goal, search: Searching) -> Iterator[Move]:
     """Replace a logarithm or an exponential by a simpler bound."""
     if not is_polynomial_inequality(goal):
         return
@@ -80,7 +77,7 @@ def _estimates(goal: Goal, search: Search) -> Iterator[Move]:
             found += 1
 
 
-def _quadratics(goal: Goal, search: Search) -> Iterator[Move]:
+def _quadratics(goal: Goal, search: Searching) -> Iterator[Move]:
     """Where a goal is `a r^2 + b r + c` in a root `r` that holds all its logs, compare `r` to a zero."""
     for root in moving(goal.term, Root) if is_polynomial_inequality(goal) else []:
         logs, r = moving(root.argument, Log | Exp), goal.context.fresh("r", goal.term)

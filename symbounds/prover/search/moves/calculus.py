@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sympy import Add, Expr, Rational, S, Symbol
 
@@ -20,11 +20,9 @@ from symbounds.prover.kernel.normal import factors, product
 from symbounds.prover.kernel.ring import coefficients, factored
 from symbounds.prover.kernel.signs import shows
 from symbounds.prover.kernel.terms import Exp, Log, Root, atoms, key, leaves, put, size, surface, symbols
-from symbounds.prover.search.moves.algebra import THREE_WAYS, Move, is_polynomial_inequality, moving, weight
+from symbounds.prover.search.moves.algebra import THREE_WAYS, is_polynomial_inequality, moving, weight
+from symbounds.prover.search.moves.base import Move, Searching
 from symbounds.prover.search.samples import Cloud, cloud
-
-if TYPE_CHECKING:
-    from symbounds.prover.search.deepening import Search
 
 _ROUND = (S.Zero, S.One, S.Half, S.NegativeOne)
 
@@ -114,7 +112,7 @@ def _rate(term: Expr, x: Symbol, divisor: Expr) -> Expr:
     return derivative(term, x) * divisor - term * derivative(divisor, x)
 
 
-def _options(goal: Goal, search: Search) -> list[tuple[tuple[float, int], Symbol, Expr, Expr]]:
+def _options(goal: Goal, search: Searching) -> list[tuple[tuple[float, int], Symbol, Expr, Expr]]:
     """Each variable and divisor, with the weight of the derivative and the derivative; lightest first."""
     found = []
     for x in _smooth_variables(goal):
@@ -126,7 +124,7 @@ def _options(goal: Goal, search: Search) -> list[tuple[tuple[float, int], Symbol
     return sorted(found, key=lambda option: option[0])
 
 
-def _derivatives(goal: Goal, search: Search) -> Iterator[Move]:
+def _derivatives(goal: Goal, search: Searching) -> Iterator[Move]:
     yield Move(1)
     options = _options(goal, search)
     yield from heapq.merge(
@@ -134,7 +132,7 @@ def _derivatives(goal: Goal, search: Search) -> Iterator[Move]:
     )
 
 
-def _slopes(goal: Goal, options: list[Any], search: Search) -> Iterator[Move]:
+def _slopes(goal: Goal, options: list[Any], search: Searching) -> Iterator[Move]:
     rank, now, landmarks = 0, weight(goal.term), cache(partial(_landmarks, goal))
     bounded: set[Expr] = set()
     for after, x, divisor, rate in options:
@@ -186,7 +184,7 @@ def _extremes(goal: Goal, options: list[Any]) -> Iterator[Move]:
         yield Move(2 + rank + (after >= weight(goal.term)), "extremes", (x, *_ends(goal, x), divisor, False))
 
 
-def _pieces(goal: Goal, search: Search) -> Iterator[Move]:
+def _pieces(goal: Goal, search: Searching) -> Iterator[Move]:
     """Cut the range at a tight point; or, in one variable, cut off an end to leave intervals the middle."""
     variables = _smooth_variables(goal)
     if not moving(goal.term) or not variables:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sympy import Add, Dummy, Expr, Symbol
 
@@ -34,15 +34,13 @@ from symbounds.prover.kernel.terms import (
     surface,
     symbols,
 )
-from symbounds.prover.search.moves.algebra import THREE_WAYS, Move, split_of
-
-if TYPE_CHECKING:
-    from symbounds.prover.search.deepening import Search
+from symbounds.prover.search.moves.algebra import THREE_WAYS, split_of
+from symbounds.prover.search.moves.base import Move, Searching
 
 _FOREIGN = Sealed | Floor | Gamma | Lambert
 
 
-def sources(goal: Goal) -> tuple[Callable[[Goal, Search], Iterator[Move]], ...]:
+def sources(goal: Goal) -> tuple[Callable[[Goal, Searching], Iterator[Move]], ...]:
     """While such atoms are left, the only moves are those that lead to being rid of them."""
     if not any(
         isinstance(atom, _FOREIGN) and leaves(atom) or isinstance(atom, Lambert) for atom in mentioned(goal)
@@ -55,7 +53,7 @@ def _found(goal: Goal, kind: Any) -> list[Atom]:
     return sorted((atom for atom in mentioned(goal) if isinstance(atom, kind)), key=key)
 
 
-def _name(goal: Goal, search: Search) -> Iterator[Move]:
+def _name(goal: Goal, search: Searching) -> Iterator[Move]:
     """Learn what there is to know of the atoms, and then make them variables."""
     yield Move(0, "algebra", (QUICK,))
     kinks = _found(goal, BySign | Magnitude)
@@ -120,7 +118,7 @@ def _alignments(goal: Goal) -> Iterator[Move]:
                     yield Move(0, "peel", (longer, at_end))
 
 
-def _sum_facts(goal: Goal, search: Search) -> Iterator[Move]:
+def _sum_facts(goal: Goal, search: Searching) -> Iterator[Move]:
     """A sum's sign, also less a term that the goal mentions; and, for integers, that of the excess over 1."""
     context = goal.context
     for total in [total for total in _found(goal, Total) if total not in search.studied]:
@@ -149,14 +147,14 @@ def _sum_facts(goal: Goal, search: Search) -> Iterator[Move]:
                     yield move
 
 
-def _all_proved(goals: Sequence[Goal], total: Expr, search: Search) -> bool:
+def _all_proved(goals: Sequence[Goal], total: Expr, search: Searching) -> bool:
     search.studied.append(total)
     found = all(search.prove(goal, 1) for goal in goals)
     search.studied.pop()
     return found
 
 
-def _termwise(goal: Goal, search: Search) -> Iterator[Move]:
+def _termwise(goal: Goal, search: Searching) -> Iterator[Move]:
     """Write the goal as one sum. Else bound its sums by the tangent plane at the means of their elements."""
     totals = [atom for atom in _found(goal, Total) if atom in atoms(goal.term)]
     if not totals or goal.signs not in (GE, GT, EQ):
@@ -194,7 +192,7 @@ def _above_tangent(term: Expr, means: dict[Expr, Expr]) -> Expr:
     return term - put(function, at_means) - Add(*moves)
 
 
-def _induction(goal: Goal, search: Search) -> Iterator[Move]:
+def _induction(goal: Goal, search: Searching) -> Iterator[Move]:
     yield Move(1)
     ends = [atom.args[3] for atom in _found(goal, Over)] + [atom.argument for atom in _found(goal, Gamma)]
     for n in symbols(*ends):
@@ -203,7 +201,7 @@ def _induction(goal: Goal, search: Search) -> Iterator[Move]:
                 yield Move(1 if not _found(goal, Apply) else 2, "induct", (n, base))
 
 
-def _few_terms(goal: Goal, search: Search) -> Iterator[Move]:
+def _few_terms(goal: Goal, search: Searching) -> Iterator[Move]:
     """Take apart the case of the shortest sum."""
     yield Move(1)
     for over in _found(goal, Over)[:1]:
