@@ -1,6 +1,6 @@
 """Derive, evaluate and check information-theoretic bounds on generalization and privacy."""
 
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.convex import dual, enclose, envelope, inverse_dual, rate
 from symbounds.errors import SymboundsError
 from symbounds.learning.general.problems import AnyProblem, Decoupling

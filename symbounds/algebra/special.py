@@ -1,161 +1,67 @@
-"""The few kinds of expression that SymPy lacks."""
+"""The base class of our functions, which names everything that the rest of the package may ask of one."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any
 
-from sympy import Atom, Basic, Eq, Expr, Function, Piecewise, S
-from sympy.core.symbol import Str
+from sympy import Expr, Function, S
 
-from symbounds.errors import DomainError
+from symbounds.algebra.conditions import Conditions
 
-
-class sqnorm(Function):
-    """The squared Euclidean norm of a vector. A number added to a vector is added to every coordinate."""
-
-    nargs = 1
-    is_nonnegative = True
-
-    @classmethod
-    def eval(cls, vector: Expr) -> Expr | None:
-        if vector == 0:
-            return S.Zero
-        scale, rest = vector.as_content_primitive()
-        if vector.is_number or (scale == 1 and not rest.could_extract_minus_sign()):
-            return None
-        return scale**2 * cls(-rest if rest.could_extract_minus_sign() else rest)
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = rf"\left\|{printer._print(self.args[0])}\right\|^2"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+# `evaluate(part)`, or `evaluate(part, {bound variable: value})`, in the caller's kind of number.
+Evaluate = Callable[..., Any]
 
 
-class Table(Atom):
-    """A sequence of numbers. It is one leaf, so walking an expression does not cost its length."""
+class Enclosable:
+    """All that ball arithmetic asks of a node. The kernel's atoms have this hook and no other."""
 
-    __slots__ = ("name", "values", "_digest")
-    name: str
-    values: tuple[Expr, ...]
-    _digest: int
+    __slots__ = ()
 
-    def __new__(cls, name: str, values: Sequence[Expr]) -> Table:
-        table = super().__new__(cls)
-        table.name, (table.values, table._digest) = name, _shared(tuple(values))
-        return table
-
-    def __getnewargs__(self) -> tuple[str, tuple[Expr, ...]]:
-        return self.name, tuple(self.values)
-
-    def _hashable_content(self) -> tuple[Any, ...]:
-        return self.name, self._digest, self.values
-
-    def _sympystr(self, printer: Any) -> str:
-        shown = [printer._print(value) for value in self.values[:8]]
-        return f"({', '.join(shown)}{', ...' * (len(self.values) > 8)})"
-
-    def _latex(self, printer: Any) -> str:
-        return self._sympystr(printer).replace("...", r"\dots")
+    def _ball(self, evaluate: Evaluate, precision: int) -> Any:
+        """An Arb ball that is certain to hold the value; `nan` where there is none."""
+        return evaluate(S.NaN)
 
 
-class _Values(tuple[Expr, ...]):
-    """Entries that compare in full but hash at once, and order by their text."""
+class Special(Enclosable, Function):
+    """Each hook's default claims nothing, so a function overrides only what it knows."""
 
-    def __hash__(self) -> int:
-        return len(self)
-
-    def __lt__(self, other: Any) -> bool:
-        return self != other and str(self) < str(other)
-
-    def __gt__(self, other: Any) -> bool:
-        return self != other and str(self) > str(other)
-
-
-@lru_cache(maxsize=64)
-def _shared(values: tuple[Expr, ...]) -> tuple[_Values, int]:
-    """One object for equal entries, which then compare by identity, and their hash."""
-    return _Values(values), hash(values)
-
-
-class Entry(Function):
-    """`Entry(table, k)` is the table's entry number `k`, counted from 1."""
-
-    nargs = 2
-    is_real = True
     is_commutative = True
+    is_sampled = False  # whether it is known only through `_estimate`
+    is_operator = False  # whether its LaTeX needs brackets under an exponent
 
-    @classmethod
-    def eval(cls, table: Table, index: Expr) -> Expr | None:
-        return entry(table.name, table.values, index) if index.is_number else None
-
-    def _all(self, flag: str) -> bool | None:
-        return all(getattr(value, flag) for value in self.args[0].values) or None
-
-    def _eval_is_positive(self) -> bool | None:
-        return self._all("is_positive")
-
-    def _eval_is_nonnegative(self) -> bool | None:
-        return self._all("is_nonnegative")
-
-    def _eval_is_integer(self) -> bool | None:
-        return self._all("is_integer")
-
-    def _eval_evalf(self, prec: int) -> None:
+    def _array(self, evaluate: Evaluate) -> Any:
+        """Floats to about 14 digits. `None`, or `nan` at a point, leaves the work to `_ball`."""
         return None
 
-    def _sympystr(self, printer: Any) -> str:
-        return f"{printer._print(self.args[0])}[{printer._print(self.args[1])}]"
+    def _estimate(self, seed: int) -> tuple[float, float]:
+        """A sampled value and its error, once every symbol has a value."""
+        raise NotImplementedError
+
+    def _domain(self) -> Conditions | None:
+        """Where it is finite, if that is known."""
+        return None
+
+    def _facts(self) -> Conditions:
+        """What the prover may assume of it within its domain."""
+        return ()
+
+    def _expansion(self, expander: Any) -> Any:
+        """Its `Series` on the scale of an `Expander`, if it has one."""
+        return None
+
+    def _typeset(self, printer: Any) -> str:
+        """Its LaTeX. Plain text is SymPy's `_sympystr`, a call by default."""
+        return (
+            rf"\operatorname{{{type(self).__name__}}}\left({', '.join(map(printer._print, self.args))}\right)"
+        )
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = f"{printer._print(self.args[0])}_{{{printer._print(self.args[1])}}}"
-        return text if exp is None else f"{text}^{{{exp}}}"
+        text = self._typeset(printer)
+        if exp is None:
+            return text
+        return rf"\left({text}\right)^{{{exp}}}" if self.is_operator else f"{text}^{{{exp}}}"
 
-
-def entry(name: str, values: Sequence[Expr], index: Expr) -> Expr:
-    """`values[index - 1]`, for a concrete or a symbolic index."""
-    if index.is_number:
-        if not (index.is_Integer and 1 <= index <= len(values)):
-            raise DomainError(f"{name}[{index}] is out of range: {name} has {len(values)} entries, from 1.")
-        return values[int(index) - 1]
-    if all(value.is_number for value in values):
-        return Entry(Table(name, values), index)
-    return Piecewise(*((value, Eq(index, place)) for place, value in enumerate(values, 1)))
-
-
-class Label(Expr):
-    """The name of a quantity, for display: `Label("I(#1; #2)", "I(#1; #2)", x, y)`.
-
-    The first template is plain text and the second LaTeX. Both are ours, never a user's text.
-    """
-
-    is_commutative = True
-
-    def __new__(cls, plain: str | Str, latex: str | Str, *parts: Basic) -> Label:
-        return Expr.__new__(cls, Str(str(plain)), Str(str(latex)), *parts)
-
-    def _fill(self, template: Str, printer: Any) -> str:
-        first, *pieces = template.name.split("#")
-        return first + "".join(printer._print(self.args[1 + int(p[0])]) + p[1:] for p in pieces)
-
-    def _sympystr(self, printer: Any) -> str:
-        return self._fill(self.args[0], printer)
-
-    def _latex(self, printer: Any) -> str:
-        return self._fill(self.args[1], printer)
-
-
-class Opaque(Expr):
-    """A real term that we cannot interpret, such as an expectation. It may prove a claim, never refute one.
-
-    `Opaque(text, *indices)` lists the summation indices that the text mentions. The text is a user's.
-    """
-
-    is_commutative = True
-    is_real = True
-
-    def __new__(cls, text: str | Str, *indices: Expr) -> Opaque:
-        return Expr.__new__(cls, Str(str(text)), *indices)
-
-    def _sympystr(self, printer: Any) -> str:
-        return str(self.args[0].name)
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        """Without this, SymPy would look for a function of the same name in mpmath."""
+        return None

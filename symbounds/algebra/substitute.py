@@ -8,8 +8,9 @@ from typing import Any
 from sympy import Add, Basic, Dummy, Expr, Indexed, IndexedBase, Mul, Piecewise, Product, S, Sum, Symbol
 from sympy.core.relational import Relational
 
-from symbounds.algebra.special import Entry, entry, sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.table import Entry, entry
 from symbounds.algebra.values import exact, variables
 from symbounds.errors import DomainError, InputError
 

@@ -32,8 +32,9 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import forms, is_negated, length
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import fresh_index, in_range, name_indices, normal_form, peel, sum_except
 
 MOST_PARTS = 1_500
@@ -64,7 +65,7 @@ def _short(x: Expr, known: Conditions) -> Expr:
         # A condition on a free k says nothing of a bound one, so only a Dummy index is entered.
         is_apart = isinstance(limit[0], Dummy) and not any(c.has_free(limit[0]) for c in known)
         return x.func(_short(term, merge(known, in_range(*limit))), limit) if is_apart else x
-    is_ours = x.is_Function and not type(x).__module__.startswith("sympy.") and not isinstance(x, sqnorm)
+    is_ours = isinstance(x, Special) and not isinstance(x, sqnorm)
     if is_ours or not (x.is_Add or x.is_Mul or x.is_Pow or x.is_Function or isinstance(x, Min | Max)):
         return x
     if not all(isinstance(part, Expr) for part in x.args):

@@ -11,7 +11,7 @@ from sympy import Dummy, Expr, Ge, Le, Lt, S, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import require_convex, require_start
 from symbounds.convex.legendre import Regime, Transform

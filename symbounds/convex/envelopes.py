@@ -9,9 +9,9 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, Le, Lt, S, oo
 
+from symbounds.algebra.labels import Label
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
-from symbounds.algebra.special import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.thrift import derivative
 from symbounds.algebra.tidy import tidy

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from sympy import Dummy, Expr, Float, Function, Ge, Gt, erfc, exp, sqrt
+from sympy import Dummy, Expr, Ge, Gt, erfc, exp, sqrt
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.special import Evaluate, Special
+from symbounds.functions.evalf import evalf
 
 
 def gaussian_delta(epsilon: Expr, mu: Expr) -> Expr:
@@ -19,12 +20,11 @@ def gaussian_delta(epsilon: Expr, mu: Expr) -> Expr:
 _X, _OTHER = Dummy(positive=True), Dummy(positive=True)
 
 
-class _Inverse(Function):
+class _Inverse(Special):
     """`f(other, delta)` is the `x >= 0` at which `curve`, which is monotone in `_X`, reaches delta."""
 
     nargs = 2
     is_real = True
-    is_commutative = True
     curve: Expr
     direction: int
     symbol: str
@@ -33,7 +33,7 @@ class _Inverse(Function):
         other, delta = self.args
         return (Gt if self.direction < 0 else Ge)(other, 0), Gt(delta, 0), Gt(1, delta)
 
-    def _ball(self, evaluate: Callable[..., Any], precision: int) -> Any:
+    def _ball(self, evaluate: Evaluate, precision: int) -> Any:
         from flint import arb
 
         from symbounds.functions.crossing import bracket
@@ -58,13 +58,10 @@ class _Inverse(Function):
         return high.union(arb(0) if low is None else low)
 
     def _eval_evalf(self, prec: int) -> Expr | None:
-        from symbounds.numeric.balls.evaluate import digits
+        return evalf(self, prec)
 
-        return None if self.free_symbols else Float(digits(self, {}, int(prec / 3.3) + 3), precision=prec)
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = rf"{self.symbol}_{{\mathrm{{G}}}}\left({', '.join(map(printer._print, self.args))}\right)"
-        return text if exp is None else f"{text}^{{{exp}}}"
+    def _typeset(self, printer: Any) -> str:
+        return rf"{self.symbol}_{{\mathrm{{G}}}}\left({', '.join(map(printer._print, self.args))}\right)"
 
 
 class gaussian_epsilon(_Inverse):

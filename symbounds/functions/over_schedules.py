@@ -6,10 +6,12 @@ from itertools import combinations, product
 from math import prod
 from typing import Any
 
-from sympy import Add, Dummy, Expr, Function, Integer, Product, S, Sum, Symbol, binomial, ff
+from sympy import Add, Dummy, Expr, Integer, Product, S, Sum, Symbol, binomial, ff
 
+from symbounds.algebra.special import Evaluate, Special
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import UnsupportedError
+from symbounds.functions.active import Active
 from symbounds.results import Estimate
 
 # More schedules than this are sampled, not listed.
@@ -17,32 +19,14 @@ MOST_SCHEDULES = 2048
 _SAMPLED = 200_000
 
 
-class Active(Function):
-    """`Active(t, k)` is 1 if user `k` is active in round `t`, and otherwise 0."""
-
-    nargs = 2
-    is_integer = True
-    is_nonnegative = True
-    is_number = False
-
-    def _eval_evalf(self, prec: int) -> None:
-        return None
-
-    def _sympystr(self, printer: Any) -> str:
-        return "active[{}, {}]".format(*map(printer._print, self.args))
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        return r"\mathbf{{1}}_{{{1}\in\mathcal{{I}}^{{({0})}}}}".format(*map(printer._print, self.args))
-
-
-class OverSchedules(Function):
+class OverSchedules(Special):
     """`OverSchedules(value, K, K_a)` is the mean of `value` when each round draws `K_a` of `K` users.
 
     It is worked out as soon as the rounds and users that it mentions are concrete.
     """
 
     nargs = 3
-    is_commutative = True
+    is_sampled = True
     is_extended_real = True
     is_number = False
 
@@ -58,9 +42,6 @@ class OverSchedules(Function):
             chance = prod(chance for chance, _ in draw)
             terms.append(chance * substitute(value, {x: v for _, row in draw for x, v in row.items()}))
         return Add(*terms)
-
-    def _eval_evalf(self, prec: int) -> None:
-        return None
 
     def _estimate(self, seed: int) -> Estimate:
         import numpy as np
@@ -83,7 +64,7 @@ class OverSchedules(Function):
         values = lambdify(list(names.values()), value.xreplace(names))(*columns.values())
         return Estimate.of_mean(values)
 
-    def _array(self, evaluate: Any) -> Any:
+    def _array(self, evaluate: Evaluate) -> Any:
         import numpy as np
 
         sizes = sorted(_structure(self), key=str)
@@ -101,9 +82,8 @@ class OverSchedules(Function):
     def _sympystr(self, printer: Any) -> str:
         return f"E_schedule[{printer._print(self.args[0])}]"
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        text = rf"\mathbb{{E}}_{{\mathcal{{I}}}}\left[{printer._print(self.args[0])}\right]"
-        return text if exp is None else f"{text}^{{{exp}}}"
+    def _typeset(self, printer: Any) -> str:
+        return rf"\mathbb{{E}}_{{\mathcal{{I}}}}\left[{printer._print(self.args[0])}\right]"
 
 
 def _structure(average: OverSchedules) -> set[Symbol]:

@@ -11,7 +11,7 @@ from sympy import Basic, Contains, Indexed, IndexedBase, Product, S, Sum, Symbol
 from sympy.core.relational import Relational
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.special import Opaque
+from symbounds.algebra.labels import Opaque
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError, SymboundsError

@@ -8,7 +8,8 @@ from typing import Any
 
 from sympy import Abs, Add, Basic, Dummy, Eq, Expr, Piecewise, S, Tuple, cancel, log, oo
 
-from symbounds.algebra.special import Label, sqnorm
+from symbounds.algebra.labels import Label
+from symbounds.algebra.norm import sqnorm
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.privacy import pairs
 from symbounds.privacy.bounds import Arguments, as_result

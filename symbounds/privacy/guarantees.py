@@ -26,7 +26,7 @@ from sympy import (
 )
 
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.convex.duals import dual, inverse_dual
 from symbounds.errors import DomainError, InputError, UnsupportedError

@@ -6,7 +6,7 @@ from typing import Any
 
 from sympy import Dummy, exp, sqrt
 
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.errors import InputError
 from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_mu
 from symbounds.privacy.bounds import Arguments, UpperBound, as_result

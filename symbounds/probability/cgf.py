@@ -13,7 +13,7 @@ from sympy import Add, And, Basic, Dummy, Eq, Expr, Ge, Le, Lt, S, Symbol, exp, 
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, is_whole, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.values import exact
 from symbounds.convex.question import infinite_outside, require_possible
 from symbounds.errors import InputError, LimitError, ModelError, UnsupportedError

@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Expr, Symbol
 
-from symbounds.algebra.special import entry
+from symbounds.algebra.table import entry
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import InputError, ModelError
 from symbounds.notation.read.scope import Scope

@@ -10,8 +10,10 @@ from sympy import Basic, Dummy, Expr, S
 from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.special import Entry, Opaque, sqnorm
+from symbounds.algebra.labels import Opaque
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.numeric.balls.functions import EXTENDED, FUNCTIONS
 from symbounds.prover.kernel.base import Rejected

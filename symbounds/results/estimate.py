@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sympy import Basic, Expr, Float
 
+from symbounds.algebra.special import Special
 from symbounds.errors import InputError
 from symbounds.results.display import as_float
 
@@ -28,11 +29,11 @@ class Estimate(NamedTuple):
 
     @staticmethod
     def of(expression: Expr, seed: int) -> Estimate:
-        """Sample the parts that have an `_estimate` method, and carry their errors through the rest."""
+        """Sample the parts that have no other value, and carry their errors through the rest."""
         if expression.free_symbols:
             names = ", ".join(sorted(str(x) for x in expression.free_symbols if x.is_Symbol))
             raise InputError(f"The result is not a number yet: give values to {names} with .subs().")
-        parts = {part: part._estimate(seed) for part in sampled_parts(expression)}
+        parts = {part: Estimate(*part._estimate(seed)) for part in sampled_parts(expression)}
         centre = {part: Float(estimate.value) for part, estimate in parts.items()}
 
         def at(moved: dict[Expr, Float]) -> float:
@@ -49,6 +50,6 @@ class Estimate(NamedTuple):
 
 def sampled_parts(expression: Basic) -> set[Expr]:
     """The outermost parts that are known only by sampling."""
-    if hasattr(expression, "_estimate"):
+    if isinstance(expression, Special) and expression.is_sampled:
         return {expression}
     return {part for argument in expression.args for part in sampled_parts(argument)}

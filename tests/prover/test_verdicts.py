@@ -4,7 +4,7 @@ from flint import arb
 from sympy import Eq, IndexedBase, KroneckerDelta, LambertW, Le, Piecewise, Sum, exp, log, oo, sqrt
 
 import symbounds as sb
-from symbounds.algebra.special import Opaque
+from symbounds.algebra.labels import Opaque
 from symbounds.errors import DomainError, InputError
 from symbounds.prover import holds, judge
 

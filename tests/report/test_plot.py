@@ -7,7 +7,7 @@ import sympy as sp
 from matplotlib.figure import Figure
 
 import symbounds as sb
-from symbounds.algebra.special import Opaque
+from symbounds.algebra.labels import Opaque
 from symbounds.errors import DomainError, InputError
 from symbounds.results.derivation import Case
 from symbounds.results.estimate import Estimate

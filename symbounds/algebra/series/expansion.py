@@ -18,6 +18,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyp
 from symbounds.algebra import thrift
 from symbounds.algebra.rational import factored
 from symbounds.algebra.series.terms import branch_term, far_form
+from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.errors import InputError, UnsupportedError
 
@@ -253,9 +254,7 @@ class Expander:
                 return Series(
                     tuple((k, normal_form(sp.Sum(c, *e.limits))) for k, c in inner.terms), inner.error
                 )
-        if hasattr(e, "_expansion"):
-            return e._expansion(self)
-        return self._function(e)
+        return (e._expansion(self) if isinstance(e, Special) else None) or self._function(e)
 
     def _product(self, e: Expr) -> Series:
         """Factorials of a large number have no series, though their ratio may."""

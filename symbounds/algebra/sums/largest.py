@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import reduce
 from typing import Any
 
-from sympy import Abs, Expr, Function, Ge, Lambda, Max, Mul, S, Sum, Symbol, sift
+from sympy import Abs, Expr, Ge, Lambda, Max, Mul, S, Sum, Symbol, sift
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.special import Evaluate, Special
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import fresh_index, instantiate
 from symbounds.errors import LimitError
@@ -15,11 +16,11 @@ from symbounds.errors import LimitError
 LONGEST_RANGE = 100_000
 
 
-class Largest(Function):
+class Largest(Special):
     """`Largest(Lambda(j, term), size)` is the greatest term for `j` from 1 to `size`."""
 
     nargs = 2
-    is_commutative = True
+    is_operator = True
     is_extended_real = True
 
     @classmethod
@@ -41,16 +42,13 @@ class Largest(Function):
         # SymPy compares every pair of arguments, so the plain numbers are settled first.
         return Max(*rest, *sorted(rational)[-1:], evaluate=len(rest) <= 12)
 
-    def _eval_evalf(self, prec: int) -> None:
-        return None
-
     def _domain(self) -> Conditions:
         """It is finite where the sum of its terms is."""
         (index,), term = self.args[0].args
         total = Abs(Sum(term, (index, 1, self.args[1])), evaluate=False)
         return Ge(self.args[1], 1), Ge(total, 0, evaluate=False)
 
-    def _ball(self, evaluate: Any, precision: int) -> Any:
+    def _ball(self, evaluate: Evaluate, precision: int) -> Any:
         (index,), term = self.args[0].args
         size = evaluate(self.args[1]).unique_fmpz()
         if size is None or not 1 <= size <= LONGEST_RANGE:
@@ -62,10 +60,9 @@ class Largest(Function):
         index, term, size = map(printer._print, (*self.args[0].variables, self.args[0].expr, self.args[1]))
         return f"max({term} for {index} <= {size})"
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _typeset(self, printer: Any) -> str:
         index, term, size = map(printer._print, (*self.args[0].variables, self.args[0].expr, self.args[1]))
-        text = rf"\max_{{{index}\le {size}}}\left\{{{term}\right\}}"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+        return rf"\max_{{{index}\le {size}}}\left\{{{term}\right\}}"
 
 
 def largest(term: Expr, index: Symbol, size: Expr) -> Expr:

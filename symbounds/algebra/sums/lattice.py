@@ -23,8 +23,8 @@ from sympy import (
 )
 
 from symbounds.algebra.conditions import Conditions, balanced, evident, merge
-from symbounds.algebra.special import Entry
 from symbounds.algebra.sums.normal import Limit, normal_form
+from symbounds.algebra.table import Entry
 
 
 def lattice_sum(

@@ -14,7 +14,7 @@ from sympy import Add, Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Lt, Mul, Prod
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.special import Entry
+from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 
 Limit = tuple[Symbol, Expr, Expr]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from math import factorial
 from typing import Any
@@ -15,8 +14,7 @@ from symbounds.algebra import thrift
 from symbounds.algebra.exponentials import curved_terms, exponential_weights
 from symbounds.algebra.series.expansion import GenericSigns, NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
-
-Evaluate = Callable[..., Any]
+from symbounds.algebra.special import Evaluate
 
 
 class Curve:

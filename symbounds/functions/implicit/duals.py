@@ -6,13 +6,11 @@ Each takes `(Lambda(lam, psi), y, start, end)`, for a `psi` that is smooth and s
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache, reduce
-from operator import add, mul
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
-from sympy import Dummy, Expr, Function, Ge, Lambda, S, Symbol, oo
+from sympy import Dummy, Expr, Ge, Lambda, S, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.series.expansion import (
@@ -25,7 +23,9 @@ from symbounds.algebra.series.expansion import (
     UnknownSign,
 )
 from symbounds.algebra.series.limits import limit, taylor
+from symbounds.algebra.special import Evaluate, Special
 from symbounds.algebra.thrift import derivative, sealed
+from symbounds.functions.evalf import evalf
 from symbounds.functions.implicit.reversion import expand_implicit, revert
 
 # One bound variable for all, so that equal functions look equal.
@@ -33,9 +33,9 @@ BOUND = Dummy("lambda", positive=True, dummy_index=-1000)
 _OUTER = Dummy(positive=True)
 
 
-class _Implicit(Function):
+class _Implicit(Special):
     nargs = 4
-    is_commutative = True
+    is_operator = True
     is_extended_real = True
 
     # Whether the optimum solves `lam psi' - psi = y`, as for an inverse, or `psi' = y`, as for a dual.
@@ -87,7 +87,7 @@ class _Implicit(Function):
         """The value, as a function of the optimal `lam`."""
         raise NotImplementedError
 
-    def _enclose(self, evaluate: Callable[..., Any], low: Any, high: Any) -> Any:
+    def _enclose(self, evaluate: Evaluate, low: Any, high: Any) -> Any:
         """A ball for the value, given that the optimum lies between two exact points."""
         raise NotImplementedError
 
@@ -99,7 +99,7 @@ class _Implicit(Function):
     def _eval_derivative(self, x: Symbol) -> Expr:
         return self.fdiff() * self.args[1].diff(x) + self._partials(x)[1].subs(self.lam, self.optimum)
 
-    def _ball(self, evaluate: Callable[..., Any], precision: int) -> Any:
+    def _ball(self, evaluate: Evaluate, precision: int) -> Any:
         from flint import arb
 
         from symbounds.functions.crossing import bracket
@@ -126,9 +126,9 @@ class _Implicit(Function):
         return self._enclose(evaluate, low, high)
 
     def _eval_evalf(self, prec: int) -> Expr | None:
-        return _decimal(self, prec) if self.is_number else None
+        return evalf(self, prec)
 
-    def _array(self, evaluate: Callable[..., Any]) -> Any:
+    def _array(self, evaluate: Evaluate) -> Any:
         from symbounds.functions.implicit.arrays import on_arrays
 
         return on_arrays(self, evaluate, optimum=isinstance(self, _Optimum))
@@ -187,13 +187,12 @@ class _Implicit(Function):
         span = f"{printer._print(self.args[2])} < {printer._print(lam)} < {printer._print(self.args[3])}"
         return f"{self._operator()}({printer._print(self._objective(lam, psi))}, {span})"
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _typeset(self, printer: Any) -> str:
         lam, psi = self._shown()
         name, start, end = map(printer._print, (lam, *self.args[2:]))
         span = f"{name} > {start}" if self.args[3] is oo else f"{start} < {name} < {end}"
         operator = self._operator().replace("arg", "arg\\")
-        text = rf"\{operator}_{{{span}}}\left\{{{printer._print(self._objective(lam, psi))}\right\}}"
-        return text if exp is None else rf"\left({text}\right)^{{{exp}}}"
+        return rf"\{operator}_{{{span}}}\left\{{{printer._print(self._objective(lam, psi))}\right\}}"
 
 
 class InverseDual(_Implicit):
@@ -220,7 +219,7 @@ class InverseDual(_Implicit):
     def _at_optimum(self) -> Expr:
         return derivative(self.psi, self.lam)
 
-    def _enclose(self, evaluate: Callable[..., Any], low: Any, high: Any) -> Any:
+    def _enclose(self, evaluate: Evaluate, low: Any, high: Any) -> Any:
         # psi lies above its tangent at `low`, and touches it there.
         slack = evaluate(self.args[1]) - evaluate(self.level, {self.lam: low})
         inverse = (1 / low).union(1 / high if high.is_finite() else 0 * low)
@@ -249,7 +248,7 @@ class Dual(_Implicit):
     def _at_optimum(self) -> Expr:
         return self.lam * self.level - self.psi
 
-    def _enclose(self, evaluate: Callable[..., Any], low: Any, high: Any) -> Any:
+    def _enclose(self, evaluate: Evaluate, low: Any, high: Any) -> Any:
         y, point = evaluate(self.args[1]), {self.lam: low}
         slack = y - evaluate(self.level, point)
         return low * y - evaluate(self.psi, point) + slack * (high - low).union(0 * low)
@@ -273,7 +272,7 @@ class _Optimum(_Implicit):
     def _at_optimum(self) -> Expr:
         return self.lam
 
-    def _enclose(self, evaluate: Callable[..., Any], low: Any, high: Any) -> Any:
+    def _enclose(self, evaluate: Evaluate, low: Any, high: Any) -> Any:
         return low.union(high)
 
     def _operator(self) -> str:
@@ -303,36 +302,3 @@ def _slope_at(function: Lambda, end: Expr) -> Expr | None:
     except (NoExpansion, UnknownSign):
         return None
     return slope.xreplace({mask: x for x, mask in masks.items()})
-
-
-@lru_cache(maxsize=512)
-def _decimal(function: _Implicit, prec: int) -> Expr | None:
-    """The search of `_ball` for SymPy's `evalf`, which supplies the constants, at rising precision."""
-    from flint import arb, ctx
-
-    def value(e: Expr, point: dict[Expr, Any] | None = None) -> Any:
-        if point and e in point:
-            return point[e]
-        if e.is_Rational:
-            return arb(e.p) / e.q
-        if not point or function.lam not in e.free_symbols:
-            decimal = e.evalf(ctx.dps + 5)
-            if decimal.is_Float:
-                return arb(decimal.num) * arb(1, arb(2) ** -ctx.prec)
-            return arb(float(decimal)) if decimal in (0, oo) else arb.nan()
-        if isinstance(e, sp.Sum):
-            return value(e.doit(), point) if e.doit() != e else arb.nan()
-        first, *rest = (value(part, point) for part in e.args)
-        if rest:
-            return reduce(add if e.is_Add else mul if e.is_Mul else pow, rest, first)
-        return getattr(first, e.func.__name__)()
-
-    for doubling in range(7):
-        bits = (prec + 40) << doubling
-        with ctx.workprec(bits):
-            found = function._ball(value, bits)
-            if found.is_zero():
-                return S.Zero
-            if found.is_finite() and found.rel_accuracy_bits() > prec:
-                return sp.Float(found.mid()._mpf_, precision=prec)
-    return None

@@ -10,7 +10,7 @@ from typing import Any
 from sympy import And, Eq, Expr, Max, Or, Piecewise, S, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import in_range
 from symbounds.errors import ModelError

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sympy import Expr, Ge, Le, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import in_range, instantiate
 from symbounds.algebra.values import variables

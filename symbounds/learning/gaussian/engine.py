@@ -10,11 +10,13 @@ from typing import Any
 from sympy import Basic, Expr, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
 
 from symbounds.algebra.conditions import merge
+from symbounds.algebra.labels import Label
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import factored, vanishes
-from symbounds.algebra.special import Entry, Label, sqnorm
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import fresh_index, in_range, instantiate, name_indices, normal_form
+from symbounds.algebra.table import Entry
 from symbounds.algebra.values import as_meant
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.learning.gaussian.bounds import bound

@@ -13,13 +13,15 @@ from functools import cached_property
 from sympy import Expr, IndexedBase, Lambda, S, Sum, Symbol, binomial, log
 
 from symbounds.algebra.conditions import is_whole
+from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
-from symbounds.algebra.special import Label
 from symbounds.algebra.sums.normal import fresh_index, in_range, instantiate, name_indices, normal_form
 from symbounds.algebra.sums.recurrence import unroll
 from symbounds.errors import UnsupportedError
-from symbounds.functions.hidden_leakage import ActivityEntropy, HiddenLeakage, binary_entropy, explanation
-from symbounds.functions.over_schedules import Active, OverSchedules
+from symbounds.functions.active import Active
+from symbounds.functions.activity_entropy import ActivityEntropy, binary_entropy, explanation
+from symbounds.functions.hidden_leakage import HiddenLeakage
+from symbounds.functions.over_schedules import OverSchedules
 from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run, free_of
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import Observer, Place, Schedule, Spec

@@ -13,7 +13,7 @@ from sympy.core.relational import Relational
 
 from symbounds import convex
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.normal import peel
 from symbounds.errors import DomainError

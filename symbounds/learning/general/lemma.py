@@ -13,7 +13,7 @@ from sympy import Basic, Expr, Ge, Gt, Le, Symbol, symbols
 from sympy.logic.boolalg import Boolean
 
 from symbounds import prover
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.errors import UnsupportedError
 from symbounds.results import Step
 

@@ -13,7 +13,7 @@ from sympy.core.relational import Relational
 
 from symbounds import convex, prover
 from symbounds.algebra.conditions import Conditions, evident, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy

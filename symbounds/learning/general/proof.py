@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds import prover
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import freshen, name_indices, normal_form
 from symbounds.learning.general.lemma import lemma_steps
 from symbounds.learning.general.terms import Terms

@@ -9,7 +9,7 @@ from typing import Any
 from sympy import Basic, Expr, Ge, Le, S, Sum, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import name_indices, normal_form, peel
 from symbounds.algebra.values import variables
 from symbounds.learning.general import lemma

@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 from sympy import Basic, Dummy, Expr, Indexed, Integer, Symbol
 
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import peel
 from symbounds.algebra.values import exact

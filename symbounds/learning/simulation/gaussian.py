@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import digamma
 from sympy import Expr, Integer, S, Symbol
 
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, ModelError
 from symbounds.learning.simulation.arrays import (

@@ -13,7 +13,7 @@ from typing import Any
 
 from sympy import Expr, Max, S
 
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.errors import SymboundsError
 from symbounds.notation.read import calls, guarded, opaque, ranges, statements, variables
 from symbounds.notation.read.functions import FUNCTIONS, finite_needs, nonzero

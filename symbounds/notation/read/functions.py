@@ -10,7 +10,7 @@ from sympy import And, Expr, Ge, Gt, Le, Lt, Ne, Or
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import is_whole
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.errors import InputError
 from symbounds.notation.read import guarded
 

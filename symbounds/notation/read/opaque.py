@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from sympy import Expr
 
-from symbounds.algebra.special import Opaque
+from symbounds.algebra.labels import Opaque
 from symbounds.notation.read import statements
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside

@@ -14,7 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.special import Entry
+from symbounds.algebra.table import Entry
 from symbounds.notation.escape import escape
 from symbounds.notation.names import LETTERS, latex_name, script
 from symbounds.notation.read.tokens.words import LATEX_WORDS, QUALITY

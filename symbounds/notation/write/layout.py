@@ -38,7 +38,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import name_indices, peel
 from symbounds.notation.names import is_letter, parts
 

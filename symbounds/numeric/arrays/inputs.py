@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Float, Rational
 
-from symbounds.algebra.special import Table
+from symbounds.algebra.table import Table
 from symbounds.errors import InputError
 from symbounds.numeric.arrays.floats import LARGEST_WHOLE, Approx, unit
 from symbounds.numeric.balls import evaluate as balls

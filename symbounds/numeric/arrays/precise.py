@@ -32,7 +32,8 @@ from sympy import (
 from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.special import Entry
+from symbounds.algebra.special import Enclosable
+from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError
 from symbounds.notation.write.text import text
@@ -45,7 +46,7 @@ Point = Mapping[Basic, Any]
 _PRECISIONS = (128, 512, 2048)
 
 
-class _ByEvalf(Expr):
+class _ByEvalf(Enclosable, Expr):
     """A part that Arb does not know. Its ball rests on mpmath's accuracy, so it is no proof."""
 
     is_commutative = True
@@ -69,7 +70,7 @@ def _for_arb(expression: Basic) -> Basic:
     if expression.is_Add:
         expression = cancel_anchors(expression, tails)
     kind = type(expression)
-    if hasattr(expression, "_ball") or not expression.args or kind is Entry:
+    if isinstance(expression, Enclosable) or not expression.args:
         return expression
     known = kind in FUNCTIONS or kind in EXTENDED or kind in (LambertW, Piecewise)
     if isinstance(expression, Function | Integral) and not known:

@@ -2,42 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from sympy import Expr, Function, S, asin, asinh, atan, atanh, cos, cosh, erf, exp, log, sin, sinh, tan, tanh
+from sympy import Expr, S, asin, asinh, atan, atanh, cos, cosh, erf, exp, log, sin, sinh, tan, tanh
+
+from symbounds.algebra.special import Evaluate, Special
 
 
-class Log1p(Function):
+class Log1p(Special):
     """`log(1 + x)`."""
 
 
-class Expm1(Function):
+class Expm1(Special):
     """`exp(x) - 1`."""
 
 
-class Erfc(Function):
+class Erfc(Special):
     """`erfc`, which SymPy would write as `2 - erfc(x)` at `-x`."""
 
-    def _ball(self, evaluate: Callable[[Expr], Any], precision: int) -> Any:
+    def _ball(self, evaluate: Evaluate, precision: int) -> Any:
         # From the argument's two ends: deep in the tail, Arb's own bound for a ball is far too wide.
         x = evaluate(self.args[0])
         return x.lower().erfc().union(x.upper().erfc())
 
 
-class Larger(Function):
+class Larger(Special):
     """`Max` of two. SymPy's own refuses what it takes to be complex, as it does W on branch -1."""
 
 
-class LambertGap(Function):
+class LambertGap(Special):
     """`LambertGap(u, branch)` is `1 + W(-exp(-1-u))`."""
 
 
-class BinomialMass(Function):
+class BinomialMass(Special):
     """`BinomialMass(n, k, p, q)` is `binomial(n, k) p^k q^(n-k)`, where `q = 1 - p`."""
 
 
-class Remainder(Function):
+class Remainder(Special):
     """`Remainder(x, name, n)` is what `SERIES[name]` adds to its first `n` Taylor terms, over `x**n`."""
 
 

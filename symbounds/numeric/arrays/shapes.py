@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from sympy import And, Basic, Dummy, Eq, Expr, Indexed, IndexedBase, Piecewise, Product, S, Sum, Symbol
 
 from symbounds.algebra.conditions import is_whole
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.sums.normal import fresh_index, peel
 from symbounds.errors import InputError, UnsupportedError
 

@@ -38,8 +38,9 @@ from sympy import (
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.special import Entry
+from symbounds.algebra.special import Special
 from symbounds.algebra.sums.largest import Largest
+from symbounds.algebra.table import Entry
 from symbounds.numeric.arrays import floats, primitives, ranges, rewrite
 from symbounds.numeric.arrays.floats import Approx, add, multiply
 from symbounds.numeric.arrays.functions import FUNCTIONS, LAMBERT_GAP, binomial_mass, log_gamma, remainder
@@ -143,7 +144,7 @@ class Frame:
             return FUNCTIONS[kind](self.value(expression.args[0]))
         if (expression.is_Number or expression.is_NumberSymbol) and expression is not S.NaN:
             return floats.constant(expression, self.dtype)
-        if hasattr(expression, "_array"):
+        if isinstance(expression, Special):
             return self._own_method(expression)
         return floats.unknown(self.dtype)
 
@@ -153,7 +154,9 @@ class Frame:
                 part, Frame({x: np.asarray(v) for x, v in extra.items()}, self) if extra else self
             )
 
-        x = np.asarray(expression._array(evaluate), dtype=self.dtype)
+        if (found := expression._array(evaluate)) is None:
+            return floats.unknown(self.dtype)
+        x = np.asarray(found, dtype=self.dtype)
         faint = (np.abs(x) < 1e-300) & (x != 0)
         return floats.bounded(x, np.where(faint, np.inf, 2e-14))
 

@@ -15,8 +15,10 @@ import sympy as sp
 from flint import arb, ctx, fmpq, fmpz
 from sympy import Basic, Expr, S
 
-from symbounds.algebra.special import Entry, sqnorm
+from symbounds.algebra.norm import sqnorm
+from symbounds.algebra.special import Enclosable
 from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.table import Entry
 from symbounds.errors import DomainError, LimitError
 from symbounds.numeric.balls.functions import (
     AT_INFINITY,
@@ -139,8 +141,6 @@ class _At:
             return CONSTANTS[e]()
         if e.is_Float:
             return self(sp.Rational(e))
-        if hasattr(e, "_ball"):
-            return self._given(e._ball(self._evaluate, self.precision))
         if isinstance(e, sp.Piecewise):
             for piece, condition in e.args:
                 if self.holds(condition):
@@ -156,6 +156,8 @@ class _At:
             return self._given(self.point.get(concrete))
         if isinstance(e, Entry):
             return self._pick(e.args[0].values, [whole(self(e.args[1]))])
+        if isinstance(e, Enclosable):
+            return self._given(e._ball(self._evaluate, self.precision))
         raise Unknown
 
     def _given(self, x: Any) -> Value:

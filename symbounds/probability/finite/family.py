@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Basic, Eq, Expr, Integer, S, Sum, Symbol, Tuple
 
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import exact
 from symbounds.errors import InputError, ModelError, UnsupportedError

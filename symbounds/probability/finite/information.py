@@ -8,12 +8,32 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
-from sympy import Add, Eq, Expr, Ge, Gt, Ne, Or, Piecewise, Rational, S, Symbol, exp, factorint, log
+from sympy import (
+    Add,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Lambda,
+    Max,
+    Ne,
+    Or,
+    Piecewise,
+    Rational,
+    S,
+    Symbol,
+    exp,
+    factorint,
+    log,
+)
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, evident, merge
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import ModelError, UnsupportedError
+from symbounds.functions.implicit.duals import BOUND
+from symbounds.functions.implicit.finite import FiniteInverseDual
+from symbounds.numeric.balls.evaluate import ball
 from symbounds.probability.finite.laws import Law, Weights, add_to, factored, image
 from symbounds.probability.finite.values import Value, to_sympy
 from symbounds.results import Case, Derivation, Step
@@ -160,3 +180,18 @@ def _ends(amount: Amount, weights: Weights, conditions: Conditions) -> tuple[Cas
         for root in roots
         if all(offset + slope * root >= 0 for offset, slope, _ in lines) and Eq(x, root) is not S.false
     )
+
+
+def inverse_dual(law: Law, u: Expr) -> Expr:
+    """The inverse dual of the centred CGF of a law in SymPy's terms.
+
+    From `u = -log P(largest value)` on, it is the distance from the mean to that value.
+    """
+    if len(law) == 1 or u == 0:
+        return S.Zero
+    if all(x.is_number for x in (u, *law, *law.values())) and Max(*law) in law:
+        edge = log(law[Max(*law)])
+        excess = ball(u + edge, {}, 128)
+        if excess >= 0 or (excess.contains(0) and u + edge.expand(factor=True) == 0):
+            return Max(*law) - mean_of(law)
+    return FiniteInverseDual(Lambda(BOUND, centred_cgf(law, BOUND)), u, S.Zero, S.Infinity)

@@ -9,7 +9,7 @@ from typing import Any
 from sympy import AtomicExpr, Basic, Dummy, Expr, Ge, IndexedBase, S, Sum, Symbol, Tuple
 from sympy.utilities.iterables import NotIterable
 
-from symbounds.algebra.special import Label
+from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import fresh_index, instantiate, name_indices, normal_form
 from symbounds.algebra.values import exact
 from symbounds.errors import ModelError

@@ -10,8 +10,8 @@ from typing import Any
 from sympy import Basic, Eq, Expr, KroneckerDelta, Ne, S, Sum, log, oo
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
-from symbounds.algebra.special import Label
 from symbounds.algebra.values import as_meant
 from symbounds.errors import InputError, LimitError, UnsupportedError
 from symbounds.notation.read.scope import Scope

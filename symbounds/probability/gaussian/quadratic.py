@@ -31,8 +31,9 @@ from sympy.logic.boolalg import Boolean
 from sympy.utilities.iterables import connected_components
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.labels import Label
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import Atoms, factored, vanishes
-from symbounds.algebra.special import Label, sqnorm
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import (
     Limit,

@@ -10,8 +10,9 @@ from sympy import And, Basic, Expr, Ge, Gt, Or, Piecewise, S, Tuple, count_ops, 
 from sympy.core.relational import Relational
 
 from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.labels import Label
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import factored
-from symbounds.algebra.special import Label, sqnorm
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy

@@ -14,6 +14,7 @@ import sympy as sp
 from flint import arb
 from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
 
+from symbounds.algebra.special import Enclosable
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, Fact, Rejected, cached
 
 _MOST_TERMS = 20_000  # of a sum that is evaluated
@@ -40,7 +41,7 @@ def div(a: Any, b: Any) -> Expr:
     return mul(a, power(b, -1))
 
 
-class Atom(Expr):
+class Atom(Enclosable, Expr):
     is_commutative = True
     is_number = False
     signs = ANY

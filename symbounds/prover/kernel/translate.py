@@ -14,8 +14,11 @@ from flint import arb, ctx
 from sympy import Basic, Expr, S, Symbol
 from sympy.core.function import AppliedUndef
 
-from symbounds.algebra.special import Entry, Label, Opaque, sqnorm
+from symbounds.algebra.labels import Label, Opaque
+from symbounds.algebra.norm import sqnorm
+from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.numeric.balls.evaluate import ball, rational
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected
@@ -188,14 +191,14 @@ class Translator:
         """A function of all its arguments, or of all but the first, which names it."""
         named = isinstance(e, sp.Indexed | Entry | Opaque)
         if not named and not isinstance(e, AppliedUndef | sqnorm):
-            if hasattr(e, "_facts") and not e.free_symbols & set(self._bound):
+            if isinstance(e, Special) and not e.free_symbols & set(self._bound):
                 self.declared += e._facts()
             if self._enclose(e) or isinstance(e, Label):
                 return self._foreign(e, total=True)
-            if not hasattr(e, "_domain"):
+            if not isinstance(e, Special) or (domain := e._domain()) is None:
                 return self._foreign(e)
             term = self._foreign(e, total=True)
-            for condition in e._domain():  # Elsewhere it may be infinite, or mean nothing.
+            for condition in domain:  # Elsewhere it may be infinite, or mean nothing.
                 term = self.choose(condition, term, _UNDEFINED)
             return term
         parameters = [Symbol(f"#p{i}") for i in range(len(e.args) - named)]

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import Basic, Expr, Symbol
 
 from symbounds.algebra.conditions import flag_conditions
-from symbounds.algebra.special import sqnorm
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.sums.normal import peel
 from symbounds.algebra.values import variables
 from symbounds.numeric.balls.evaluate import truth, value

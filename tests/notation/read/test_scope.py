@@ -5,7 +5,7 @@ import sympy as sp
 from sympy import Eq, Ge, Gt, Ne, Sum, log
 
 import symbounds as sb
-from symbounds.algebra.special import Opaque
+from symbounds.algebra.labels import Opaque
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError, LimitError
 from symbounds.notation.read.scope import Latex, Scope

@@ -9,8 +9,9 @@ from sympy import Eq, LambertW, Rational, Sum, exp, log, oo, sqrt
 
 import symbounds as sb
 from symbounds.algebra.conditions import is_whole
-from symbounds.algebra.special import Label, Opaque, entry
+from symbounds.algebra.labels import Label, Opaque
 from symbounds.algebra.sums.normal import sum_except
+from symbounds.algebra.table import entry
 from symbounds.notation.write.latex import display, escape, notebook
 from symbounds.notation.write.text import text
 from symbounds.results import Case, Derivation, Point, Step, Verdict

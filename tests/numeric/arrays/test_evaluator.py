@@ -11,9 +11,9 @@ import sympy as sp
 from sympy import Eq, IndexedBase, Piecewise, Product, Rational, Sum, binomial, log, oo
 
 import symbounds as sb
-from symbounds.algebra.special import entry
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import sum_except
+from symbounds.algebra.table import entry
 from symbounds.errors import DomainError, InputError, LimitError, UnsupportedError
 from symbounds.results import Case
 

@@ -7,7 +7,9 @@ from flint import arb, fmpq
 from sympy import E, Eq, IndexedBase, LambertW, Piecewise, Rational, Sum, exp, log, oo, sqrt
 
 from symbounds.algebra.conditions import is_whole
-from symbounds.algebra.special import Opaque, entry
+from symbounds.algebra.labels import Opaque
+from symbounds.algebra.special import Special
+from symbounds.algebra.table import entry
 from symbounds.errors import DomainError, LimitError
 from symbounds.numeric.balls.evaluate import ball, digits, truth, value
 from symbounds.numeric.balls.functions import FUNCTIONS
@@ -120,7 +122,7 @@ def test_digits_raises_precision_until_they_are_right():
 
 
 def test_a_function_joins_in():
-    class twice(sp.Function):
+    class twice(Special):
         def _ball(self, evaluate, precision):
             return 2 * evaluate(self.args[0], {y: arb(3)})
 

@@ -10,29 +10,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from mpmath.libmp import prec_to_dps
-from sympy import Add, Expr, Lambda, Max, S, Symbol, exp, log
+from sympy import Add, Expr, S, Symbol, exp, log
 
-from symbounds.errors import DomainError
-from symbounds.functions.implicit.duals import BOUND, InverseDual
-from symbounds.numeric.balls.evaluate import ball, digits
-from symbounds.probability.finite.information import centred_cgf, mean_of
-from symbounds.probability.finite.laws import Law
-
-
-def inverse_dual(law: Law, u: Expr) -> Expr:
-    """The inverse dual of the centred CGF of a law in SymPy's terms.
-
-    From `u = -log P(largest value)` on, it is the distance from the mean to that value.
-    """
-    if len(law) == 1 or u == 0:
-        return S.Zero
-    if all(x.is_number for x in (u, *law, *law.values())) and Max(*law) in law:
-        edge = log(law[Max(*law)])
-        excess = ball(u + edge, {}, 128)
-        if excess >= 0 or (excess.contains(0) and u + edge.expand(factor=True) == 0):
-            return Max(*law) - mean_of(law)
-    return FiniteInverseDual(Lambda(BOUND, centred_cgf(law, BOUND)), u, S.Zero, S.Infinity)
+from symbounds.functions.implicit.duals import InverseDual
 
 
 class FiniteInverseDual(InverseDual):
@@ -69,12 +49,6 @@ class FiniteInverseDual(InverseDual):
         level, mean, _ = tilted(low)
         inverse = (1 / low).union(1 / high if high.is_finite() else arb(0))
         return mean + top + evaluate(form[1]) + (u - level) * inverse
-
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        try:
-            return digits(self, {}, prec_to_dps(prec) + 2) if self.is_number else None
-        except DomainError:
-            return None
 
 
 @lru_cache(maxsize=1024)
