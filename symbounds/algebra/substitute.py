@@ -9,7 +9,7 @@ from sympy import Add, Basic, Dummy, Expr, Indexed, IndexedBase, Mul, Piecewise,
 from sympy.core.relational import Relational
 
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry, entry
 from symbounds.algebra.values import exact, variables
 from symbounds.errors import DomainError, InputError

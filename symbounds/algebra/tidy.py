@@ -12,8 +12,6 @@ from sympy import (
     Basic,
     Dummy,
     Expr,
-    Ge,
-    Gt,
     Indexed,
     LambertW,
     Max,
@@ -31,11 +29,13 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import forms, is_negated, length
+from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.special import Special
-from symbounds.algebra.sums.normal import fresh_index, in_range, name_indices, normal_form, peel, sum_except
+from symbounds.algebra.sums.normal import name_indices, normal_form
+from symbounds.algebra.sums.ranges import fresh_index, in_range, peel, sum_except
 
 MOST_PARTS = 1_500
 _NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
@@ -143,31 +143,20 @@ def _rational_parts(x: Expr) -> Iterable[Expr]:
             yield from _rational_parts(part)
 
 
-def _is_nonnegative(x: Expr, known: Conditions, kind: type = Ge) -> bool:
-    """Whether `x >= 0` is evident, factor by factor. With `kind=Gt`, whether `x > 0` is."""
-    if x.is_positive or (kind is Ge and x.is_nonnegative):
-        return True
-    if x.is_number:
-        return False
-    if evident(kind(x, 0, evaluate=False), known):
-        return True
-    if x.is_Pow:
-        return bool(x.exp.is_real) and _is_nonnegative(x.base, known, kind)
-    if isinstance(x, log):
-        return _is_nonnegative(x.args[0] - 1, known, kind)
-    return (x.is_Mul or x.is_Add) and all(_is_nonnegative(part, known, kind) for part in x.args)
-
-
 def _settled(x: Expr, known: Conditions) -> Expr:
     """Remove an absolute value, a maximum or a root of a square where the conditions decide it."""
     if isinstance(x, Abs | sign):
-        kind = Ge if isinstance(x, Abs) else Gt
-        side = next((s for s in (S.One, S.NegativeOne) if _is_nonnegative(s * x.args[0], known, kind)), None)
+        strict = isinstance(x, sign)
+        side = next(
+            (s for s in (S.One, S.NegativeOne) if surely_positive(s * x.args[0], known, strict)), None
+        )
         return x if side is None else side * x.args[0] if isinstance(x, Abs) else side
     if isinstance(x, Min | Max) and len(x.args) <= 4 and not x.has(*_NOT_FINITE):
         kept, way = list(x.args), 1 if isinstance(x, Max) else -1
         for one in x.args:
-            if any(other != one and _is_nonnegative(way * (other - one), known) for other in kept):
+            if any(
+                other != one and surely_positive(way * (other - one), known, strict=False) for other in kept
+            ):
                 kept.remove(one)
         return x.func(*kept) if len(kept) < len(x.args) else x
     if x.is_Pow and x.exp.is_Rational and x.exp.q == 2:
@@ -184,7 +173,7 @@ def _settled(x: Expr, known: Conditions) -> Expr:
         logarithm = next(factor for factor in x.args if isinstance(factor, log))
         argument = logarithm.args[0]
         above, below = argument.as_numer_denom()
-        if not below.is_number and all(_is_nonnegative(part, known) for part in (above, below)):
+        if not below.is_number and all(surely_positive(part, known, strict=False) for part in (above, below)):
             inverse = _short(below / above, known)
             if length(inverse) <= length(argument) + 2.5 and _typical(above / below) < 1:
                 return -x / logarithm * log(inverse)
@@ -208,7 +197,7 @@ def _one_log(x: Expr, known: Conditions) -> Expr:
         (a,), (b,) = first.args, second.args
         if one == other or way not in (1, -1):
             continue
-        if way == -1 or _is_nonnegative(a, known) or _is_nonnegative(b, known):
+        if way == -1 or surely_positive(a, known, strict=False) or surely_positive(b, known, strict=False):
             joined = one / first * log(_short(a * b**way, known))
             return _one_log(Add(joined, *(term for term in terms if term not in (one, other))), known)
     return x
@@ -227,8 +216,8 @@ def _polished(x: Expr, known: Conditions) -> Expr:
             base = _polished(base, known)
         if base.is_Add:
             way = _way(base, known)
-            if way is None and power.is_odd and power > 0 and len(set(map(is_negated, base.args))) == 2:
-                undecided = len(factors)
+            if way is None and power.is_odd and len(set(map(is_negated, base.args))) == 2:
+                undecided = len(factors) if power > 0 or undecided is None else undecided
             way = way or (-1 if _typical(base) < 0 else 1)
             scale, base = scale * S(way) ** power, way * base
         factors.append((base, power))
@@ -241,7 +230,7 @@ def _way(total: Expr, known: Conditions) -> int | None:
     """The sign of a sum of terms, if it is evident."""
     if len(set(map(is_negated, total.args))) == 1:
         return -1 if is_negated(total.args[0]) else 1
-    return next((way for way in (1, -1) if evident(Ge(way * total, 0, evaluate=False), known)), None)
+    return next((way for way in (1, -1) if surely_positive(way * total, known, strict=False)), None)
 
 
 def _typical(x: Basic) -> float:

@@ -10,8 +10,9 @@ import sympy as sp
 from sympy import Dummy, Expr, Ge, Le, Lt, S, oo
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.signs import evident
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import require_convex, require_start
 from symbounds.convex.legendre import Regime, Transform

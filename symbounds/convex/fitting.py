@@ -12,7 +12,8 @@ from sympy import Expr, Le, Rational, S, Symbol, oo
 from symbounds.algebra import thrift
 from symbounds.algebra.exponentials import curved_terms
 from symbounds.algebra.sums.largest import largest
-from symbounds.algebra.sums.normal import normal_form, peel
+from symbounds.algebra.sums.normal import normal_form
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.thrift import derivative
 from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, mixture, split, value_at

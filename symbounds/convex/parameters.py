@@ -11,8 +11,9 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import thrift
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.series.expansion import Signs, UnknownSign
+from symbounds.algebra.signs import evident, evident_sign
 from symbounds.algebra.sums.largest import Largest
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.values import variables
@@ -156,12 +157,12 @@ class Parameters(Signs):
 
     def sign_on(self, e: Expr, where: Conditions = ()) -> int | None:
         """The one strict sign that `e` is shown to have, 0 if it is 0, and otherwise `None`."""
-        if (seen := _visible_sign(e)) is not None:
+        if (seen := evident_sign(e)) is not None:
             return seen
         sign = 1
         for factor in sp.Mul.make_args(thrift.factor(e)):
             base, power = factor.as_base_exp() if factor.is_Pow else (factor, S.One)
-            own = _visible_sign(factor)
+            own = evident_sign(factor)
             if own is None:
                 own = self._proved_sign(base, where)
                 if power.is_even and (own or self.shows(Ne(base, 0), where)):
@@ -174,22 +175,21 @@ class Parameters(Signs):
         return sign
 
     def _proved_sign(self, e: Expr, where: Conditions) -> int | None:
-        claims = {1: Gt(e, 0, evaluate=False), -1: Lt(e, 0, evaluate=False)}
-        known = merge(self.conditions, where)
-        for test in (lambda claim: evident(claim, known), lambda claim: self.shows(claim, where)):
-            for sign, claim in claims.items():
-                if test(claim):
-                    return sign
+        if (seen := evident_sign(e, merge(self.conditions, where))) is not None:
+            return seen
+        for sign, kind in ((1, Gt), (-1, Lt)):
+            if self.shows(kind(e, 0, evaluate=False), where):
+                return sign
         return 0 if not e.has(self.lam) and self.shows(sp.Eq(e, 0, evaluate=False), where) else None
 
     def nonnegative(self, e: Expr, where: Conditions = ()) -> bool:
-        return bool(e.is_nonnegative) or self.shows(Ge(e, 0, evaluate=False), where)
+        return self.shows(Ge(e, 0, evaluate=False), where)
 
     def vanishes(self, constant: Expr) -> bool:
         """Whether the constant is shown to be 0."""
         if constant == 0 or constant.has(S.Infinity, S.NegativeInfinity, S.NaN, S.ComplexInfinity):
             return constant == 0
-        return not _visible_sign(constant) and (
+        return not evident_sign(constant) and (
             thrift.cancel(constant) == 0 or self.shows(sp.Eq(constant, 0, evaluate=False))
         )
 
@@ -225,13 +225,6 @@ class Parameters(Signs):
                     value = sp.expand(x - gap / slope)
                     return self.outward(x), self.outward(value), self.outward(kind(gap, 0, evaluate=False))
         return None
-
-
-def _visible_sign(e: Expr) -> int | None:
-    # SymPy settles the sign of a number by floating point, which can be wrong near a tie.
-    if e.is_number and e.has(sp.Add):
-        return None
-    return 1 if e.is_positive else -1 if e.is_negative else 0 if e == 0 else None
 
 
 def relevant(claim: Basic, conditions: Iterable[Boolean]) -> Conditions:

@@ -13,6 +13,7 @@ from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.exponentials import exponential_weights
 from symbounds.algebra.series.expansion import SWITCHES, NoExpansion, UnknownSign, choose
 from symbounds.algebra.series.limits import limit, sign_above
+from symbounds.algebra.signs import evident_sign, surely_positive
 from symbounds.algebra.thrift import derivative
 from symbounds.convex.invert import invert
 from symbounds.convex.parameters import Parameters
@@ -106,9 +107,7 @@ def _resolve(e: Expr, start: Expr, params: Parameters, switches: dict[Expr, int]
 
 
 def _sign_above(e: Expr, start: Expr, params: Parameters) -> int:
-    if e.is_positive or e.is_negative:
-        return 1 if e.is_positive else -1
-    return sign_above(e, params.lam, start, params)
+    return evident_sign(e) or sign_above(e, params.lam, start, params)
 
 
 def _guards(formula: Expr, start: Expr, params: Parameters) -> dict[Expr, int] | None:
@@ -173,7 +172,7 @@ def _first_end(signs: dict[Expr, int], span: Piece, params: Parameters) -> tuple
 def _zeros(e: Expr, sign: int, span: Piece, params: Parameters) -> list[Expr]:
     """Points above the span's start that include every zero of `e` inside it."""
     lam, where = params.lam, span.where(params.lam)
-    if (sign * e).is_positive:
+    if surely_positive(sign * e):
         return []
     if not derivative(e, lam).has(lam):
         if params.nonnegative(sign * derivative(e, lam)):

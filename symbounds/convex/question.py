@@ -13,8 +13,9 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import thrift
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
+from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.convex.parameters import Parameters
 from symbounds.errors import InputError, LimitError, UnsupportedError

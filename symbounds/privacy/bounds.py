@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from sympy import Expr, Ge, Gt, Lt, Rational, S
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, is_whole, merge
+from symbounds.algebra.conditions import Conditions, is_whole, merge
+from symbounds.algebra.signs import evident
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError

@@ -25,8 +25,9 @@ from sympy import (
     tanh,
 )
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.convex.duals import dual, inverse_dual
 from symbounds.errors import DomainError, InputError, UnsupportedError

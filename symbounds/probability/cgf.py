@@ -12,8 +12,9 @@ import sympy as sp
 from sympy import Add, And, Basic, Dummy, Eq, Expr, Ge, Le, Lt, S, Symbol, exp, log, oo
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, is_whole, merge
+from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.signs import evident
 from symbounds.algebra.values import exact
 from symbounds.convex.question import infinite_outside, require_possible
 from symbounds.errors import InputError, LimitError, ModelError, UnsupportedError

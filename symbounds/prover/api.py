@@ -13,7 +13,8 @@ import sympy as sp
 from sympy import Basic, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, is_whole, merge
+from symbounds.algebra.conditions import Conditions, is_whole, merge
+from symbounds.algebra.signs import evident
 from symbounds.algebra.values import exact, variables
 from symbounds.errors import InputError, SymboundsError
 from symbounds.prover import worker

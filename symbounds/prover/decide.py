@@ -12,7 +12,8 @@ from typing import Any
 import sympy as sp
 from sympy import Basic, Expr, S
 
-from symbounds.algebra.conditions import Conditions, merge, pruned
+from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.signs import pruned
 from symbounds.errors import DomainError
 from symbounds.notation.write.text import text
 from symbounds.numeric.balls.evaluate import digits

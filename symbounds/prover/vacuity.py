@@ -12,7 +12,7 @@ from sympy.core.function import AppliedUndef
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Opaque
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.numeric.balls.functions import EXTENDED, FUNCTIONS

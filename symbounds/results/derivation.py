@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, is_whole, merge, pruned
+from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.series.growth import as_it_grows
+from symbounds.algebra.signs import pruned
 from symbounds.algebra.substitute import resolve, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Ge, Gt, IndexedBase, KroneckerDelta, Rational, S, Sum, Symbol, symbols
 
-from symbounds.algebra.conditions import evident
+from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.lattice import lattice_sum
-from symbounds.algebra.sums.normal import fresh_index, name_indices, normal_form, sum_except
+from symbounds.algebra.sums.normal import name_indices, normal_form
+from symbounds.algebra.sums.ranges import fresh_index, sum_except
 from symbounds.algebra.sums.recurrence import close_geometric, unroll
 
 K, k, i, j, t = symbols("K k i j t", integer=True, positive=True)

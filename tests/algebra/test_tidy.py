@@ -6,7 +6,8 @@ from sympy import Abs, Dummy, LambertW, Max, Piecewise, Rational, Sum, exp, expa
 
 from symbounds.algebra.polynomials import length
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import normal_form, sum_except
+from symbounds.algebra.sums.normal import normal_form
+from symbounds.algebra.sums.ranges import sum_except
 from symbounds.algebra.tidy import tidy
 
 K, d, k, i, j, m = sp.symbols("K d k i j m", integer=True, positive=True)

@@ -8,7 +8,7 @@ import sympy as sp
 
 import symbounds as sb
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import sum_except
+from symbounds.algebra.sums.ranges import sum_except
 from symbounds.notation.read.scope import Scope
 from symbounds.notation.write import boxes
 from symbounds.notation.write.text import text

@@ -18,6 +18,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyp
 from symbounds.algebra import thrift
 from symbounds.algebra.rational import factored
 from symbounds.algebra.series.terms import branch_term, far_form
+from symbounds.algebra.signs import evident_sign
 from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.errors import InputError, UnsupportedError
@@ -50,14 +51,13 @@ class TooShort(NoExpansion):
 
 
 class Signs:
-    """What the symbols' flags say of constants. A subclass can know more."""
+    """What is evident of the signs of constants. A subclass can know more."""
 
     def sign(self, constant: Expr) -> int:
         """1, 0 or -1, or else `UnknownSign`."""
-        for sign, holds in ((1, constant.is_positive), (-1, constant.is_negative), (0, constant.is_zero)):
-            if holds:
-                return sign
-        raise UnknownSign(constant)
+        if (sign := evident_sign(constant)) is None:
+            raise UnknownSign(constant)
+        return sign
 
     def nonzero(self, constant: Expr) -> bool:
         """Whether the constant differs from 0, or else `UnknownSign`."""

@@ -28,9 +28,10 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge, pruned
+from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import Atoms, factored, nonzero
+from symbounds.algebra.signs import pruned
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError, UnsupportedError
 

@@ -10,7 +10,8 @@ from sympy import Abs, Expr, Ge, Lambda, Max, Mul, S, Sum, Symbol, sift
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.special import Evaluate, Special
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import fresh_index, instantiate
+from symbounds.algebra.sums.normal import instantiate
+from symbounds.algebra.sums.ranges import fresh_index
 from symbounds.errors import LimitError
 
 LONGEST_RANGE = 100_000

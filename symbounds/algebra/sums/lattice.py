@@ -22,8 +22,10 @@ from sympy import (
     sift,
 )
 
-from symbounds.algebra.conditions import Conditions, balanced, evident, merge
-from symbounds.algebra.sums.normal import Limit, normal_form
+from symbounds.algebra.conditions import Conditions, balanced, merge
+from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.normal import normal_form
+from symbounds.algebra.sums.ranges import Limit
 from symbounds.algebra.table import Entry
 
 

@@ -1,8 +1,4 @@
-"""One normal form for symbolic sums, after which each sum can be treated as an atom.
-
-A sum whose upper limit is below its lower one is empty, and 0. A sum over `i != k` is written
-`Sum(term * (1 - KroneckerDelta(i, k)), (i, 1, K))`.
-"""
+"""One normal form for symbolic sums, after which each sum can be treated as an atom."""
 
 from __future__ import annotations
 
@@ -10,41 +6,14 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import count
 
-from sympy import Add, Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Lt, Mul, Product, S, Sum, Symbol, summation
+from sympy import Add, Basic, Dummy, Expr, Ge, KroneckerDelta, Lt, Mul, Product, S, Sum, Symbol, summation
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.ranges import Limit, fresh_index, has_sum, in_range, peel
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
-
-Limit = tuple[Symbol, Expr, Expr]
-
-
-def sum_except(term: Expr, limit: Limit, skipped: Expr) -> Expr:
-    """The sum of `term` over the range, leaving out the index `skipped`."""
-    return Sum(term * (1 - KroneckerDelta(limit[0], skipped)), limit)
-
-
-def peel(total: Sum | Product) -> tuple[Expr, Limit]:
-    """The summand and the limit of the outermost of nested sums, or of nested products."""
-    *inner, outer = total.limits
-    return (total.func(total.function, *inner) if inner else total.function), tuple(outer)
-
-
-@lru_cache(maxsize=16384)
-def has_sum(expression: Basic) -> bool:
-    """Whether it holds a sum or a product. Unlike `has`, it looks at a repeated part once."""
-    return isinstance(expression, Sum | Product) or any(map(has_sum, expression.args))
-
-
-def fresh_index(lower: Expr = S.One) -> Dummy:
-    """A new bound index, whose flags claim no more than its range gives."""
-    return Dummy("j", integer=True, positive=True) if lower.is_positive else Dummy("j", integer=True)
-
-
-def in_range(index: Expr, lower: Expr, upper: Expr) -> Conditions:
-    """The conditions `lower <= index <= upper`, less those that the flags settle as true."""
-    return merge([Ge(index, lower), Le(index, upper)])
 
 
 def normal_form(expression: Basic, conditions: Iterable[Boolean] = ()) -> Basic:

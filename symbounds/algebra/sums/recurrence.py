@@ -6,17 +6,11 @@ from functools import lru_cache
 
 from sympy import Basic, Expr, Ge, Gt, Mul, Pow, Product, S, Sum, Symbol, expand_mul
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.rational import factored, nonzero
-from symbounds.algebra.sums.normal import (
-    Limit,
-    fresh_index,
-    in_range,
-    instantiate,
-    normal_form,
-    peel,
-    split_terms,
-)
+from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.normal import instantiate, normal_form, split_terms
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
 
 
 def unroll(factor: Expr, increment: Expr, start: Expr, index: Symbol) -> Expr:

@@ -12,7 +12,7 @@ from sympy import And, Eq, Expr, Max, Or, Piecewise, S, Symbol
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import in_range
+from symbounds.algebra.sums.ranges import in_range
 from symbounds.errors import ModelError
 from symbounds.learning.finite.bounds import Side
 from symbounds.learning.finite.rules import Rules

@@ -9,14 +9,15 @@ from sympy import Expr, Ge, Le, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import in_range, instantiate
+from symbounds.algebra.sums.normal import instantiate
+from symbounds.algebra.sums.ranges import in_range
 from symbounds.algebra.values import variables
 from symbounds.convex import envelope, inverse_dual
 from symbounds.errors import InputError
 from symbounds.learning.spec import Place
 from symbounds.notation.read.scope import Scope
-from symbounds.probability.gaussian.degenerate import surely_positive
 from symbounds.probability.gaussian.quadratic import GAUSSIAN_INTEGRAL, Style, cgf_forms
 from symbounds.probability.gaussian.result import lift
 from symbounds.results import Derivation, Step

@@ -13,9 +13,11 @@ from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import factored, vanishes
+from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
-from symbounds.algebra.sums.normal import fresh_index, in_range, instantiate, name_indices, normal_form
+from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
+from symbounds.algebra.sums.ranges import fresh_index, in_range
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import as_meant
 from symbounds.errors import InputError, ModelError, UnsupportedError
@@ -25,7 +27,6 @@ from symbounds.learning.spec import Observer, Place, Schedule, Spec
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite.indices import no_symbol_compared
 from symbounds.probability.gaussian.affine import split_previous
-from symbounds.probability.gaussian.degenerate import surely_positive
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
 from symbounds.probability.gaussian.information import (
     HALF_LOG_RATIO,

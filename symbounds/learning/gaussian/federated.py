@@ -15,7 +15,8 @@ from sympy import Expr, IndexedBase, Lambda, S, Sum, Symbol, binomial, log
 from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
-from symbounds.algebra.sums.normal import fresh_index, in_range, instantiate, name_indices, normal_form
+from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
+from symbounds.algebra.sums.ranges import fresh_index, in_range
 from symbounds.algebra.sums.recurrence import unroll
 from symbounds.errors import UnsupportedError
 from symbounds.functions.active import Active

@@ -15,7 +15,7 @@ from symbounds import convex
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import Values, substitute
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.errors import DomainError
 from symbounds.learning.finite.tables import Situation
 from symbounds.learning.general.lemma import HOEFFDING, envelope_label

@@ -12,8 +12,9 @@ from sympy import Add, Basic, Dummy, Expr, Ge, Integer, Le, S, Sum, Symbol, Tupl
 from sympy.core.relational import Relational
 
 from symbounds import convex, prover
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy

@@ -10,7 +10,8 @@ from sympy import Basic, Expr, Ge, Le, S, Sum, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
-from symbounds.algebra.sums.normal import name_indices, normal_form, peel
+from symbounds.algebra.sums.normal import name_indices, normal_form
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import variables
 from symbounds.learning.general import lemma
 

@@ -13,7 +13,7 @@ from sympy import Basic, Dummy, Expr, Indexed, Integer, Symbol
 
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, ModelError, UnsupportedError
 from symbounds.learning.simulation.tally import runs_at_once

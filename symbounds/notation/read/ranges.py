@@ -9,8 +9,9 @@ from typing import NamedTuple
 from sympy import Eq, Expr, Ge, Gt, KroneckerDelta, Le, Ne, Or, Piecewise, Product, S, Sum, Symbol
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import evident, merge
-from symbounds.algebra.sums.normal import fresh_index, in_range
+from symbounds.algebra.conditions import merge
+from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.ranges import fresh_index, in_range
 from symbounds.errors import InputError
 from symbounds.notation.names import key
 from symbounds.notation.read import opaque

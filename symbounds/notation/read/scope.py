@@ -11,7 +11,8 @@ from sympy.core.function import UndefinedFunction
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.signs import evident
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
 from symbounds.notation.read import statements, variables

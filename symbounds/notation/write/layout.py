@@ -37,9 +37,11 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident
+from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
-from symbounds.algebra.sums.normal import name_indices, peel
+from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.normal import name_indices
+from symbounds.algebra.sums.ranges import peel
 from symbounds.notation.names import is_letter, parts
 
 _COUNTS = frozenset("ijkmnKNT")

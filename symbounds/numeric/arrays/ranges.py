@@ -11,7 +11,7 @@ import numpy as np
 from sympy import Basic, Expr, Product, S, Sum
 
 from symbounds.algebra.sums.largest import Largest
-from symbounds.algebra.sums.normal import Limit, peel
+from symbounds.algebra.sums.ranges import Limit, peel
 from symbounds.numeric.arrays import floats
 from symbounds.numeric.arrays.floats import Approx, add, multiply
 

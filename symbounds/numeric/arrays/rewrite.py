@@ -47,7 +47,7 @@ from sympy.polys.fields import sfield
 
 from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.numeric.arrays.primitives import (
     SERIES,
     BinomialMass,

@@ -13,7 +13,7 @@ from sympy import And, Basic, Dummy, Eq, Expr, Indexed, IndexedBase, Piecewise, 
 
 from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.sums.normal import fresh_index, peel
+from symbounds.algebra.sums.ranges import fresh_index, peel
 from symbounds.errors import InputError, UnsupportedError
 
 

@@ -17,7 +17,7 @@ from sympy import Basic, Expr, S
 
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.special import Enclosable
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry
 from symbounds.errors import DomainError, LimitError
 from symbounds.numeric.balls.functions import (

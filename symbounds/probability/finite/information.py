@@ -28,7 +28,8 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import ModelError, UnsupportedError
 from symbounds.functions.implicit.duals import BOUND

@@ -9,7 +9,8 @@ from sympy import Add, Expr, Mul, Piecewise, S, Sum
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.rational import factored
 from symbounds.algebra.sums.lattice import lattice_sum
-from symbounds.algebra.sums.normal import Limit, fresh_index, freshen, peel
+from symbounds.algebra.sums.normal import freshen
+from symbounds.algebra.sums.ranges import Limit, fresh_index, peel
 from symbounds.errors import ModelError
 from symbounds.probability.finite.family import has_discrete
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian

@@ -10,7 +10,8 @@ from sympy import AtomicExpr, Basic, Dummy, Expr, Ge, IndexedBase, S, Sum, Symbo
 from sympy.utilities.iterables import NotIterable
 
 from symbounds.algebra.labels import Label
-from symbounds.algebra.sums.normal import fresh_index, instantiate, name_indices, normal_form
+from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
+from symbounds.algebra.sums.ranges import fresh_index
 from symbounds.algebra.values import exact
 from symbounds.errors import ModelError
 from symbounds.notation.read.scope import Scope

@@ -26,20 +26,21 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, balanced, evident, is_whole, merge
+from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
+from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.lattice import lattice_sum
-from symbounds.algebra.sums.normal import Limit, fresh_index, freshen, in_range, normal_form, peel
+from symbounds.algebra.sums.normal import freshen, normal_form
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
 from symbounds.algebra.table import Entry
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import variables
 from symbounds.errors import ModelError
 from symbounds.probability.gaussian.affine import Term, terms_of
-from symbounds.probability.gaussian.degenerate import surely_positive
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
 
 _MOST_LISTED = 40

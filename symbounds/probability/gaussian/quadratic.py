@@ -34,22 +34,16 @@ from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import Atoms, factored, vanishes
+from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.sums.largest import largest
-from symbounds.algebra.sums.normal import (
-    Limit,
-    fresh_index,
-    freshen,
-    in_range,
-    name_indices,
-    normal_form,
-    peel,
-)
+from symbounds.algebra.sums.normal import freshen, name_indices, normal_form
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import LimitError, ModelError, UnsupportedError
 from symbounds.probability.gaussian.affine import is_affine
-from symbounds.probability.gaussian.degenerate import surely_positive, unsettled
+from symbounds.probability.gaussian.degenerate import unsettled
 from symbounds.probability.gaussian.family import has_gaussian
 from symbounds.probability.gaussian.joint import Joint
 from symbounds.probability.gaussian.result import describe

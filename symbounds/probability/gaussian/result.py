@@ -9,15 +9,16 @@ from typing import Any
 from sympy import And, Basic, Expr, Ge, Gt, Or, Piecewise, S, Tuple, count_ops, log
 from sympy.core.relational import Relational
 
-from symbounds.algebra.conditions import Conditions, evident, merge
+from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import factored
+from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import ModelError
-from symbounds.probability.gaussian.degenerate import surely_positive, unsettled
+from symbounds.probability.gaussian.degenerate import unsettled
 from symbounds.probability.gaussian.family import Gaussian, Sample
 from symbounds.probability.gaussian.joint import Joint, mentions
 from symbounds.results import Case, Derivation, Step

@@ -17,7 +17,7 @@ from sympy.core.function import AppliedUndef
 from symbounds.algebra.labels import Label, Opaque
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.special import Special
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.numeric.balls.evaluate import ball, rational

@@ -11,7 +11,7 @@ from sympy import Basic, Expr, Symbol
 
 from symbounds.algebra.conditions import flag_conditions
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.sums.normal import peel
+from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import variables
 from symbounds.numeric.balls.evaluate import truth, value
 from symbounds.numeric.balls.functions import Unknown, whole

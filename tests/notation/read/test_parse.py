@@ -5,7 +5,7 @@ from sympy import Abs, E, Eq, Ge, Gt, LambertW, Le, Lt, Max, Min, Ne, Rational, 
 import symbounds as sb
 from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.normal import sum_except
+from symbounds.algebra.sums.ranges import sum_except
 from symbounds.errors import DomainError
 from symbounds.notation.read.scope import Latex, Scope
 from symbounds.notation.read.tokens.source import ParseError

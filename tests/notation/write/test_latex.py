@@ -10,7 +10,7 @@ from sympy import Eq, LambertW, Rational, Sum, exp, log, oo, sqrt
 import symbounds as sb
 from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.labels import Label, Opaque
-from symbounds.algebra.sums.normal import sum_except
+from symbounds.algebra.sums.ranges import sum_except
 from symbounds.algebra.table import entry
 from symbounds.notation.write.latex import display, escape, notebook
 from symbounds.notation.write.text import text

@@ -12,7 +12,7 @@ from sympy import Eq, IndexedBase, Piecewise, Product, Rational, Sum, binomial, 
 
 import symbounds as sb
 from symbounds.algebra.sums.largest import largest
-from symbounds.algebra.sums.normal import sum_except
+from symbounds.algebra.sums.ranges import sum_except
 from symbounds.algebra.table import entry
 from symbounds.errors import DomainError, InputError, LimitError, UnsupportedError
 from symbounds.results import Case
