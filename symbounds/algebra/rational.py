@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from sympy import (
     Add,
-    Dummy,
     Expr,
     KroneckerDelta,
     Mul,
@@ -22,44 +21,34 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import balanced
+from symbounds.algebra.hiding import StandIns
 from symbounds.algebra.polynomials import one_fraction
 
 
-class Atoms:
-    """Swaps whatever is not rational arithmetic for a plain unknown, and back."""
+class Atoms(StandIns):
+    """Stand-ins for whatever is not rational arithmetic, among which related powers share one."""
 
-    def __init__(self) -> None:
-        self._unknowns: dict[Expr, Dummy] = {}
-
-    def hide(self, expression: Expr, generic: bool = False) -> Expr:
+    def of(self, expression: Expr, generic: bool = False) -> Expr:
         """With `generic`, `b**(t - 1)` counts as `b**t / b`, which fails at `b = 0`."""
         if expression.is_Rational or expression.is_Symbol:
             return expression
         if expression.is_Add or expression.is_Mul:
-            return expression.func(*(self.hide(part, generic) for part in expression.args))
+            return expression.func(*(self.of(part, generic) for part in expression.args))
         if expression.is_Pow:
             base, exponent = expression.args
             if exponent.is_Integer:
-                return self.hide(base, generic) ** exponent
+                return self.of(base, generic) ** exponent
             if base.is_Pow and base.exp.is_Integer and exponent.is_integer:
                 base, exponent = base.base, base.exp * exponent
             parts = [part.as_coeff_Mul() for part in Add.make_args(expand(exponent))]
             if all(c.is_Integer and (generic or (c > 0 and x.is_nonnegative)) for c, x in parts):
-                powers = (
-                    (self.hide(base, generic) if x == 1 else self._name(base**x)) ** c for c, x in parts
-                )
+                powers = ((self.of(base, generic) if x == 1 else self[base**x]) ** c for c, x in parts)
                 return Mul(*powers)
-        return self._name(expression)
-
-    def _name(self, atom: Expr) -> Expr:
-        return self._unknowns.setdefault(atom, Dummy())
-
-    def show(self, expression: Expr) -> Expr:
-        return expression.xreplace({unknown: atom for atom, unknown in self._unknowns.items()})
+        return self[expression]
 
     def oriented(self, product: Expr) -> Expr:
         """Write each factor the way round that is positive for typical values: `n - 1` and `1 - eta`."""
-        atoms = {unknown: atom for atom, unknown in self._unknowns.items()}
+        atoms = self.back
         typical = {x: _typical(atoms.get(x, x)) for x in product.free_symbols}
         sign, factors = S.One, []
         for base, power in (part.as_base_exp() for part in Mul.make_args(product)):
@@ -70,7 +59,7 @@ class Atoms:
 
     def idempotent(self, expression: Expr) -> Expr:
         """Use that a Kronecker delta, or any other indicator, equals its square."""
-        deltas = {unknown for atom, unknown in self._unknowns.items() if _is_indicator(atom)}
+        deltas = {unknown for atom, unknown in self.items() if _is_indicator(atom)}
         spread = one_fraction(expression, expanded=True) if deltas else None
         if spread is None:
             return expression
@@ -92,13 +81,13 @@ def _typical(atom: Expr) -> Expr:
 def factored(expression: Expr) -> Expr:
     """One factored fraction, equal wherever the expression is defined. A large one comes back as it is."""
     atoms = Atoms()
-    quotient = one_fraction(atoms.idempotent(atoms.hide(expression)))
+    quotient = one_fraction(atoms.idempotent(atoms.of(expression)))
     return expression if quotient is None else atoms.show(atoms.oriented(quotient))
 
 
 def vanishes(expression: Expr) -> bool:
     """Whether the expression is 0 for generic values, and so wherever it is continuous."""
-    hidden = Atoms().hide(expression, generic=True)
+    hidden = Atoms().of(expression, generic=True)
     unknowns = sorted(hidden.free_symbols, key=default_sort_key)
     probe = hidden.xreplace(
         {x: S(place * place * 37 + 11) / (place * 5 + 13) for place, x in enumerate(unknowns)}

@@ -15,6 +15,7 @@ from sympy import Add, And, Contains, Dummy, Eq, Expr, Ge, Gt, Le, Lt, Ne, Or, P
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.hiding import StandIns
 from symbounds.algebra.polynomials import one_fraction
 from symbounds.algebra.sums.ranges import fresh_index, in_range, peel
 
@@ -69,7 +70,11 @@ def surely_positive(x: Expr, known: Conditions = (), strict: bool = True) -> boo
     terms = [term.as_coeff_Mul()[1] for term in Add.make_args(x) if not term.is_number]
     if len(terms) < 3 and all(term.is_Symbol or term.is_Indexed for term in terms):
         return False
-    bare = _as_signs(x, known, {})
+    # Each atom is written as its least value plus an unknown of known sign.
+    least: StandIns = StandIns(
+        lambda a: _sum_as_sign(a, known, least) if isinstance(a, Sum) else _atom_as_sign(a, known)
+    )
+    bare = least.hide(x)
     return _by_flags(bare, strict) or _by_flags(one_fraction(bare, expanded=True) or S.NegativeOne, strict)
 
 
@@ -88,18 +93,7 @@ def _by_shape(x: Expr, known: Conditions, strict: bool) -> bool:
     return (x.is_Mul or x.is_Add) and all(surely_positive(part, known, strict) for part in x.args)
 
 
-def _as_signs(x: Expr, known: Conditions, seen: dict[Expr, Expr]) -> Expr:
-    """With each atom written as its least value plus an unknown of known sign."""
-    if x.is_Add or x.is_Mul or (x.is_Pow and x.exp.is_Integer):
-        return x.func(*(_as_signs(part, known, seen) for part in x.args))
-    if x not in seen:
-        seen[x] = (
-            x if x.is_Rational else (_sum_as_sign if isinstance(x, Sum) else _atom_as_sign)(x, known, seen)
-        )
-    return seen[x]
-
-
-def _atom_as_sign(atom: Expr, known: Conditions, _: object) -> Expr:
+def _atom_as_sign(atom: Expr, known: Conditions) -> Expr:
     def exceeds(least: int, strict: bool) -> bool:
         x = atom - least
         return (
@@ -113,7 +107,7 @@ def _atom_as_sign(atom: Expr, known: Conditions, _: object) -> Expr:
     return 1 + exceeds(1, strict=True) + Dummy(nonnegative=True) if atom.is_integer else Dummy(positive=True)
 
 
-def _sum_as_sign(total: Sum, known: Conditions, seen: dict[Expr, Expr]) -> Expr:
+def _sum_as_sign(total: Sum, known: Conditions, least: StandIns) -> Expr:
     """A sum of nonnegative terms is one of them plus a slack."""
     term, (old, lower, upper) = peel(total)
     index = fresh_index(lower)  # A condition on a free k says nothing of a bound one.
@@ -125,7 +119,7 @@ def _sum_as_sign(total: Sum, known: Conditions, seen: dict[Expr, Expr]) -> Expr:
         one = term.xreplace({index: point})
         if all(evident(c, known) for c in in_range(point, lower, upper)) and surely_positive(one, known):
             many = evident(Gt(upper, lower), known) and surely_positive(term, inside)
-            return _as_signs(one, known, seen) + (Dummy(positive=True) if many else Dummy(nonnegative=True))
+            return least.hide(one) + (Dummy(positive=True) if many else Dummy(nonnegative=True))
     return Dummy(nonnegative=True)
 
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Basic, Expr, Symbol
 
-_HIGHEST_DEGREE, _MOST_OPERATIONS, _SHORT = 64, 600, 3
+_HIGHEST_DEGREE, _MOST_OPERATIONS = 64, 600
 
 
 @lru_cache(maxsize=4096)
@@ -51,23 +51,3 @@ def factor(e: Expr) -> Expr:
 
 def cancel(e: Expr) -> Expr:
     return e if is_costly(e) else sp.cancel(e)
-
-
-def sealed(e: Expr, x: Symbol) -> tuple[Expr, dict[Expr, Expr]]:
-    """With each long bracket or sum that is free of `x` as one symbol, and the way back."""
-    names: dict[Expr, Expr] = {}
-
-    def seal(part: Basic) -> Basic:
-        if part.is_Atom or isinstance(part, sp.Indexed) or (part.has(x) and isinstance(part, sp.Sum)):
-            return part
-        if part.has(x) or part.is_Mul or part.is_Pow or not isinstance(part, Expr):
-            return part.func(*map(seal, part.args))
-        if part.is_number or sp.count_ops(part) <= _SHORT:
-            return part
-        # SymPy multiplies a number into a bracket, so multiples of one must share its symbol.
-        scale, core = part.primitive()
-        if core.could_extract_minus_sign():
-            scale, core = -scale, -core
-        return scale * names.setdefault(core, sp.Dummy(real=True))
-
-    return seal(e), {name: core for core, name in names.items()}

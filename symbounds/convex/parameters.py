@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import thrift
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.hiding import StandIns
 from symbounds.algebra.series.expansion import Signs, UnknownSign
 from symbounds.algebra.signs import evident, evident_sign
 from symbounds.algebra.sums.largest import Largest
@@ -38,7 +39,8 @@ class Parameters(Signs):
         self._taken = {x.name for x in variables(*expressions, *conditions)} | {lam.name}
         self.lam = Symbol(lam.name, positive=True)
         self._user_lam = lam
-        self._inner: dict[Basic, Basic] = {lam: self.lam}
+        self._inner = StandIns()
+        self._inner[lam] = self.lam
         self._compound = False
         expressions = [self._pulled_out(e) for e in expressions]
         for leaf in sp.ordered({leaf for e in expressions for leaf in self._leaves(e)}):
@@ -48,8 +50,8 @@ class Parameters(Signs):
             if flags := self._flags(bracket):
                 symbol = self._inner[bracket] = self._stand_in(bracket, flags)
                 multiples |= {form: form.primitive()[0] / bracket.primitive()[0] * symbol for form in written}
-        self._outer = {inner: outer for outer, inner in self._inner.items()}
-        self._inner |= multiples
+        self._outer = self._inner.back
+        self._inner.update(multiples)
         self.conditions = merge(
             self.inward(condition) for condition in (*conditions, *self._under_maxima(expressions))
         )

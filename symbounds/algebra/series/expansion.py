@@ -16,6 +16,7 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
 
 from symbounds.algebra import thrift
+from symbounds.algebra.hiding import is_arithmetic
 from symbounds.algebra.rational import factored
 from symbounds.algebra.series.terms import branch_term, far_form
 from symbounds.algebra.signs import evident_sign
@@ -98,7 +99,7 @@ def _normal(value: Expr) -> Expr:
     """A form in which a coefficient that is 0 shows it."""
     if value.is_Atom:
         return value
-    if _divides(value) and all(map(_is_arithmetic, sp.preorder_traversal(value))):
+    if _divides(value) and all(e.is_Symbol or is_arithmetic(e) for e in sp.preorder_traversal(value)):
         return factored(value)
     value = sp.expand(value, power_exp=False)
     return thrift.factor(value) if _divides(value) else value
@@ -106,10 +107,6 @@ def _normal(value: Expr) -> Expr:
 
 def _divides(e: Expr) -> bool:
     return any(power.base.is_Add and power.exp.is_negative for power in e.atoms(sp.Pow))
-
-
-def _is_arithmetic(e: sp.Basic) -> bool:
-    return bool(e.is_Symbol or e.is_Rational or e.is_Add or e.is_Mul or (e.is_Pow and e.exp.is_Integer))
 
 
 class Expander:

@@ -133,7 +133,7 @@ class _Limit:
     def _rational(self, expression: Expr) -> Expr | None:
         """The limit of a ratio of polynomials in the count and in powers that die away."""
         atoms = Atoms()
-        hidden = atoms.hide(expression, generic=True)
+        hidden = atoms.of(expression, generic=True)
         varying = {x: atoms.show(x) for x in hidden.free_symbols - {self.count}}
         powers = {x: atom for x, atom in varying.items() if self.count in atom.free_symbols}
         if not all(atom.is_Pow and atom.exp.has(self.count) for atom in powers.values()):

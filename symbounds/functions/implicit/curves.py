@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from sympy import Basic, Dummy, Expr, S, Symbol
+from sympy import Expr, S, Symbol
 
 from symbounds.algebra import thrift
 from symbounds.algebra.exponentials import curved_terms, exponential_weights
+from symbounds.algebra.hiding import StandIns, sealed
 from symbounds.algebra.series.expansion import GenericSigns, NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
 from symbounds.algebra.special import Evaluate
@@ -22,12 +23,12 @@ class Curve:
 
     def __init__(self, psi: Expr, lam: Symbol, start: Expr) -> None:
         def at_start(e: Expr) -> Expr:
-            short, back = thrift.sealed(e, lam) if start == 0 else (e, {})
+            short, names = sealed(e, lam) if start == 0 else (e, StandIns())
             try:
                 found = limit(short, lam, start, GenericSigns())
-                if back and found.is_infinite:  # Its sign, or a cancellation, may be hidden.
+                if names and found.is_infinite:  # Its sign, or a cancellation, may be hidden.
                     found = limit(e, lam, start, GenericSigns())
-                return thrift.factor(found).xreplace(back)
+                return names.show(thrift.factor(found))
             except (NoExpansion, UnknownSign):
                 return S.NaN
 
@@ -36,23 +37,21 @@ class Curve:
         self.tangent = self.tangent if self.from_origin else S.Zero
         psi -= self.tangent * lam
         slope, bend = thrift.derivative(psi, lam), thrift.derivative(psi, lam, 2)
-        short, back = thrift.sealed(bend, lam)
-        self._formulas = (psi, slope, thrift.factor(short).xreplace(back))
+        short, names = sealed(bend, lam)
+        self._formulas = (psi, slope, names.show(thrift.factor(short)))
         self.first_level = {
             False: at_start(slope),
             True: at_start(lam * slope - psi) if start != 0 else S.Zero,
         }
         self.first_bend = at_start(bend)
-        names: dict[Expr, Dummy] = {}
-
-        def named(e: Basic) -> Basic:
-            """With each constant part as one symbol, so that the generated code holds no name of a user's."""
-            if e == lam or e.is_Rational:
-                return e
-            return e.func(*map(named, e.args)) if e.has(lam) else names.setdefault(e, Dummy())
-
+        # Each constant part is one symbol, so that the generated code holds no name of a user's.
+        names = StandIns()
         summed = any(total.has(lam) for total in psi.atoms(sp.Sum))
-        bodies = [S.NaN] * 3 if summed else list(map(named, self._formulas))
+        bodies = (
+            [S.NaN] * 3
+            if summed
+            else [names.hide(f, lambda e: e.is_Rational or e.has(lam)) for f in self._formulas]
+        )
         self._code = sp.lambdify(
             [lam, *names.values()], bodies, ["scipy", "numpy"], cse=True, docstring_limit=0
         )

@@ -13,6 +13,7 @@ import sympy as sp
 from sympy import Dummy, Expr, Ge, Lambda, S, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.hiding import sealed
 from symbounds.algebra.series.expansion import (
     SMALL,
     Expander,
@@ -24,7 +25,7 @@ from symbounds.algebra.series.expansion import (
 )
 from symbounds.algebra.series.limits import limit, taylor
 from symbounds.algebra.special import Evaluate, Special
-from symbounds.algebra.thrift import derivative, sealed
+from symbounds.algebra.thrift import derivative
 from symbounds.functions.evalf import evalf
 from symbounds.functions.implicit.reversion import expand_implicit, revert
 
@@ -137,8 +138,8 @@ class _Implicit(Special):
         """The first terms in rising powers of `sqrt(y)` for an inverse, or of `y - psi'(0)` for a dual."""
         lam, y = self.lam, self.args[1]
         # The series in `lam` uses the small quantity too, so an outer one is set aside meanwhile.
-        short, back = sealed(self.psi, lam)
-        back[_OUTER] = SMALL
+        short, names = sealed(self.psi, lam)
+        back = names.back | {_OUTER: SMALL}
         coefficients = taylor(short.xreplace({SMALL: _OUTER}), lam, count + 1, GenericSigns())
         if self.args[2] != 0 or signs.sign(sp.factor(coefficients[2]).xreplace(back)) <= 0:
             raise NoExpansion(f"{self} has no expansion in powers there.")
@@ -295,10 +296,8 @@ class DualOptimum(_Optimum):
 def _slope_at(function: Lambda, end: Expr) -> Expr | None:
     """The limit of `psi(lam) / lam` at 0 or `oo`, if the flags of the parameters settle it."""
     (lam,), psi = function.variables, function.expr
-    large = [x for x in psi.atoms(sp.Add) if not x.has(lam) and sp.count_ops(x) > 6]
-    masks = {x: Dummy(positive=True) if x.is_positive else Dummy(real=True) for x in large}
+    short, names = sealed(psi, lam)
     try:
-        slope = limit(psi.xreplace(masks) / lam, lam, end, GenericSigns() if end == 0 else Signs())
+        return names.show(limit(short / lam, lam, end, GenericSigns() if end == 0 else Signs()))
     except (NoExpansion, UnknownSign):
         return None
-    return slope.xreplace({mask: x for x, mask in masks.items()})

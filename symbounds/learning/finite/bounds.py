@@ -11,12 +11,13 @@ from sympy import Add, Dummy, Expr, Gt, Le, Max, Min, S, Symbol
 from symbounds import convex, prover
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.learning.general.lemma import DONSKER_VARADHAN, HOEFFDING, envelope_label, inverse_label
 from symbounds.learning.general.problems import envelope_variable
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite.information import Amount, centred_cgf, inverse_dual, mean_of
-from symbounds.probability.finite.laws import Law, factored
+from symbounds.probability.finite.laws import Law
 from symbounds.probability.finite.values import to_sympy
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation

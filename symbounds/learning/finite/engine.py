@@ -11,6 +11,7 @@ from sympy import And, Eq, Expr, Max, Or, Piecewise, S, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
 from symbounds.errors import ModelError
@@ -29,7 +30,7 @@ from symbounds.probability.finite.information import (
     information,
     ranges,
 )
-from symbounds.probability.finite.laws import Law, factored, image, mix
+from symbounds.probability.finite.laws import Law, image, mix
 from symbounds.probability.finite.values import Value, to_sympy
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation

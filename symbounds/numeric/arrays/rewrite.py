@@ -14,7 +14,6 @@ from sympy import (
     Abs,
     Add,
     And,
-    Dummy,
     E,
     Expr,
     Function,
@@ -46,6 +45,8 @@ from sympy import (
 from sympy.polys.fields import sfield
 
 from symbounds.algebra.conditions import is_whole
+from symbounds.algebra.hiding import StandIns
+from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import peel
 from symbounds.numeric.arrays.primitives import (
@@ -191,22 +192,12 @@ def _apply(rule: object, expression: Expr) -> Expr | None:
 
 
 def _fraction(expression: Expr) -> Expr:
-    """One fraction, with its top and bottom multiplied out and then factored."""
-    if count_ops(expression) > _LARGEST or _steep(expression) or _size(expression) > 3000:
-        return expression
-    hidden: dict[Expr, Symbol] = {}
-    return factor(_hide(expression, hidden)).xreplace({name: part for part, name in hidden.items()})
+    hidden = StandIns()  # Powers stay as they are written, since another form may lose digits.
+    return hidden.show(factored(hidden.hide(expression)))
 
 
 def _steep(expression: Expr) -> bool:
     return any(p.exp.is_Integer and abs(p.exp) > 12 for p in expression.atoms(Pow))
-
-
-def _hide(expression: Expr, hidden: dict[Expr, Symbol]) -> Expr:
-    """A rational function, with a symbol for each part that is not one."""
-    if expression.is_Add or expression.is_Mul or (expression.is_Pow and expression.exp.is_Integer):
-        return expression.func(*(_hide(part, hidden) for part in expression.args))
-    return expression if expression.is_Rational else hidden.setdefault(expression, Dummy())
 
 
 def logarithm(x: Expr) -> Expr:
@@ -263,8 +254,8 @@ def _from_one(x: Expr) -> Expr | None:
 def _one_fraction(x: Expr) -> Expr | None:
     if not x.is_Add:
         return None
-    hidden: dict[Expr, Symbol] = {}
-    rational = _hide(x, hidden)
+    hidden = StandIns()
+    rational = hidden.hide(x)
     # Only a W outside every other function: SymPy's own, such as Max, may refuse what stands in for it.
     opened = {name: isinstance(part, LambertW) and _from_one(part) or part for part, name in hidden.items()}
     return _fraction(rational.xreplace(opened))
@@ -297,7 +288,7 @@ def _series(x: Expr, order: int) -> Expr | None:
     """Each function as Taylor terms plus a remainder, so that the terms cancel exactly, in symbols."""
     if not x.is_Add or count_ops(x) > _LARGEST:
         return None
-    hidden: dict[Expr, Symbol] = {}
+    hidden = StandIns()
     opened = _open(x, order)
     if (
         not opened.has(Remainder)
@@ -306,8 +297,8 @@ def _series(x: Expr, order: int) -> Expr | None:
         or _steep(opened)
     ):
         return None
-    field, fraction = sfield(_hide(opened, hidden))
-    parts = {name: part for part, name in hidden.items()}
+    field, fraction = sfield(hidden.hide(opened))
+    parts = hidden.back
     places = [place for place, name in enumerate(field.symbols) if isinstance(parts[name], Remainder)]
     groups: dict[tuple[int, ...], dict] = {}
     for powers, coefficient in fraction.numer.terms():

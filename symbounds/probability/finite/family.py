@@ -9,6 +9,7 @@ from typing import Any
 from sympy import Basic, Eq, Expr, Integer, S, Sum, Symbol, Tuple
 
 from symbounds.algebra.labels import Label
+from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import exact
 from symbounds.errors import InputError, ModelError, UnsupportedError
@@ -27,7 +28,6 @@ from symbounds.probability.finite.laws import (
     ValueReader,
     Weights,
     add_to,
-    factored,
     image,
     independent,
     require_small,

@@ -29,13 +29,14 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import ModelError, UnsupportedError
 from symbounds.functions.implicit.duals import BOUND
 from symbounds.functions.implicit.finite import FiniteInverseDual
 from symbounds.numeric.balls.evaluate import ball
-from symbounds.probability.finite.laws import Law, Weights, add_to, factored, image
+from symbounds.probability.finite.laws import Law, Weights, add_to, image
 from symbounds.probability.finite.values import Value, to_sympy
 from symbounds.results import Case, Derivation, Step
 

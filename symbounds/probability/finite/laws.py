@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -11,11 +11,13 @@ from numbers import Rational as Ratio
 from numbers import Real
 from typing import Any
 
-from sympy import QQ, Add, Dummy, Expr, Float, Mul, Piecewise, Pow, S, cancel, expand, factor, ring
+from sympy import QQ, Expr, Float, Piecewise, Pow, S, cancel, expand, ring
 from sympy.core.relational import Relational
 from sympy.core.traversal import preorder_traversal
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
+from symbounds.algebra.hiding import StandIns, is_arithmetic
+from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.values import intended
 from symbounds.errors import LimitError, ModelError
@@ -179,11 +181,11 @@ class Weights:
 
     def __init__(self, laws: Iterable[Law]) -> None:
         self.formulas = list(dict.fromkeys(p for law in laws for p in law.values() if isinstance(p, Expr)))
-        self._atoms = list(dict.fromkeys(atom for formula in self.formulas for atom in _atoms(formula)))
-        names = {atom: Dummy() for atom in self._atoms}
-        self._ring = ring(list(names.values()), QQ)[0] if names else QQ
+        self._names = StandIns()
+        hidden = {x: self._names.hide(x, _is_polynomial) for x in self.formulas}
+        self._ring = ring(list(self._names.values()), QQ)[0] if self._names else QQ
         self.one = self._ring.one
-        self._polynomials = {x: self._ring.from_expr(x.xreplace(names)) for x in self.formulas if names}
+        self._polynomials = {x: self._ring.from_expr(bare) for x, bare in hidden.items() if self._names}
         self._written: dict[Any, Expr] = {}
 
     def of(self, law: Law) -> Law:
@@ -193,31 +195,12 @@ class Weights:
 
     def write(self, weight: Any) -> Expr:
         """A weight as an expression, in factors."""
-        if not self._atoms:
+        if not self._names:
             return to_sympy(weight)
         if weight not in self._written:
-            self._written[weight] = factored(weight.as_expr(*self._atoms))
+            self._written[weight] = factored(weight.as_expr(*self._names))
         return self._written[weight]
 
 
-def _atoms(expression: Expr) -> Iterator[Expr]:
-    if isinstance(expression, Add | Mul):
-        for argument in expression.args:
-            yield from _atoms(argument)
-    elif expression.is_Pow and expression.exp.is_Integer and expression.exp > 0:
-        yield from _atoms(expression.base)
-    elif not expression.is_Rational:
-        yield expression
-
-
-def factored(expression: Expr) -> Expr:
-    """In factors, with `1 - p` for `p - 1`, unless many denominators would make that long."""
-    if expression.is_Rational or sum(1 for x in set(_atoms(expression)) if not x.is_Atom) > 4:
-        return expression
-    scale, factors = S.One, []
-    for part in Mul.make_args(factor(expression)):
-        base, power = part.as_base_exp()
-        if base.is_Add and power.is_Integer and base.as_coeff_Add()[0].is_negative:
-            scale, part = scale * (-1) ** power, (-base) ** power
-        factors.append(part)
-    return Mul(scale, *factors)
+def _is_polynomial(e: Expr) -> bool:
+    return is_arithmetic(e) and not (e.is_Pow and e.exp < 0)
