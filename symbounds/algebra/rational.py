@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+import sympy as sp
 from sympy import (
     Add,
+    Basic,
     Expr,
     KroneckerDelta,
     Mul,
@@ -23,6 +25,8 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.conditions import balanced
 from symbounds.algebra.hiding import StandIns
 from symbounds.algebra.polynomials import one_fraction
+
+_HIGHEST_DEGREE, _MOST_OPERATIONS = 64, 600
 
 
 class Atoms(StandIns):
@@ -99,3 +103,28 @@ def nonzero(product: Expr) -> list[Boolean]:
     """That a factored fraction is not 0, factor by factor."""
     powers = (x.args if x.is_Pow and x.exp.is_Integer else (x, 1) for x in Mul.make_args(product))
     return [balanced(Ne, base) for base, exponent in powers if exponent > 0]
+
+
+@lru_cache(maxsize=4096)
+def _degree(e: Basic) -> int:
+    if isinstance(e, sp.exp) or e.is_Pow:
+        base, power = e.as_base_exp()
+        times = sum(abs(term.as_coeff_Mul(rational=True)[0].p) for term in sp.Add.make_args(power))
+        return times * max(_degree(base), 1)
+    if e.is_Add or e.is_Mul:
+        return (max if e.is_Add else sum)(map(_degree, e.args))
+    return max([int(not e.is_Rational), *map(_degree, e.args)])
+
+
+def is_costly(e: Expr) -> bool:
+    """SymPy reads `exp(123*x/1000)` as a power 123, so a harmless formula can be of enormous degree."""
+    return _degree(e) > _HIGHEST_DEGREE or sp.count_ops(e) > _MOST_OPERATIONS
+
+
+def factor(e: Expr) -> Expr:
+    """For solving equations. Unlike `factored`, it sees `exp(2 x)` as a square and factors under a root."""
+    return e if is_costly(e) else sp.factor(e)
+
+
+def cancel(e: Expr) -> Expr:
+    return e if is_costly(e) else sp.cancel(e)

@@ -227,10 +227,11 @@ def _polished(x: Expr, known: Conditions) -> Expr:
 
 
 def _way(total: Expr, known: Conditions) -> int | None:
-    """The sign of a sum of terms, if it is evident."""
+    """The sign of a sum of terms, if it is evident. A bracket with a `Sum` is left free to take a minus."""
     if len(set(map(is_negated, total.args))) == 1:
         return -1 if is_negated(total.args[0]) else 1
-    return next((way for way in (1, -1) if surely_positive(way * total, known, strict=False)), None)
+    ways = () if total.has(Sum) else (1, -1)
+    return next((way for way in ways if surely_positive(way * total, known, strict=False)), None)
 
 
 def _typical(x: Basic) -> float:

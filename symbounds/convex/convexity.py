@@ -8,9 +8,9 @@ import sympy as sp
 from sympy import Expr, Ge, Gt, S
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.thrift import derivative
+from symbounds.algebra.derivative import derivative
 from symbounds.convex.parameters import Parameters, relevant
 from symbounds.convex.pieces import Piece, mixture, value_at
 from symbounds.errors import DomainError, UnsupportedError
@@ -61,7 +61,7 @@ def _convex(f: Expr, where: Conditions, params: Parameters) -> bool:
             return True
     if isinstance(core, sp.log) and mixture(core.args[0], params) and params.nonnegative(scale):
         return True
-    return params.nonnegative(thrift.factor(derivative(f, lam, 2)), where)
+    return params.nonnegative(rational.factor(derivative(f, lam, 2)), where)
 
 
 def verdict_on(claim: Boolean, where: Conditions, params: Parameters) -> Verdict:
@@ -82,7 +82,7 @@ def _demand(claim: Ge, where: Conditions, params: Parameters) -> None:
         return
     advice = _advice(claim, where, params)
     if verdict.status == "undecided":
-        goal = f"{params.outward(thrift.factor(claim.lhs))} >= 0"
+        goal = f"{params.outward(rational.factor(claim.lhs))} >= 0"
         raise UnsupportedError(f"Cannot show that psi is convex, which needs {goal}.{advice}")
     point = point_of(verdict)
     if params.lam not in (verdict.counterexample or {}):
@@ -94,7 +94,9 @@ def _advice(claim: Ge, where: Conditions, params: Parameters) -> str:
     """Assumptions on the parameters under which the claim holds."""
     symbols = sorted(claim.free_symbols - {params.lam}, key=str)
     signs = [Gt(x, 0) for x in symbols if not (x.is_positive or x.is_negative)]
-    constant = thrift.factor(claim.lhs).as_independent(params.lam, as_Add=False)[0].as_content_primitive()[1]
+    constant = (
+        rational.factor(claim.lhs).as_independent(params.lam, as_Add=False)[0].as_content_primitive()[1]
+    )
     own = [Gt(constant, 0)] if constant.free_symbols else []
     for extra in (*([sign] for sign in signs), signs, own):
         possible = extra and S.false not in extra and not any(params.shows(sp.Not(c)) for c in extra)

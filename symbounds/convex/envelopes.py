@@ -9,11 +9,11 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, Le, Lt, S, oo
 
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.labels import Label
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.thrift import derivative
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import point_of, require_start, verdict_on
 from symbounds.convex.fitting import Fit, Fitter, is_below

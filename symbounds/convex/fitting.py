@@ -9,12 +9,12 @@ from itertools import chain
 import sympy as sp
 from sympy import Expr, Le, Rational, S, Symbol, oo
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.exponentials import curved_terms
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.sums.ranges import peel
-from symbounds.algebra.thrift import derivative
 from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, mixture, split, value_at
 from symbounds.results import Step
@@ -44,7 +44,7 @@ def is_below(f: Expr, bound: Piece, params: Parameters) -> bool:
     """Whether `f` is shown to be at most the piece's formula on the piece's range."""
     lam, gap, where = params.lam, bound.formula - f, bound.where(params.lam)
     touches = bound.start == 0 and is_centred(gap, params)
-    bends = touches and params.nonnegative(thrift.factor(derivative(gap, lam, 2)), where)
+    bends = touches and params.nonnegative(rational.factor(derivative(gap, lam, 2)), where)
     return bends or params.nonnegative(gap, where)
 
 
@@ -70,11 +70,11 @@ class Fitter:
         if (
             law is not None
             and known is not None
-            and (len(law[1]) > _MOST_VALUES_TRIED or thrift.is_costly(f))
+            and (len(law[1]) > _MOST_VALUES_TRIED or rational.is_costly(f))
         ):
             return known
         v, third = (
-            thrift.factor(value_at(derivative(f, self.lam, k), S.Zero, 1, self.params)) for k in (2, 3)
+            rational.factor(value_at(derivative(f, self.lam, k), S.Zero, 1, self.params)) for k in (2, 3)
         )
         if not self.params.nonnegative(v):
             return known
@@ -105,7 +105,7 @@ class Fitter:
             return
         needed = [
             c
-            for c in (thrift.factor(third / (3 * v)), 1 / end)
+            for c in (rational.factor(third / (3 * v)), 1 / end)
             if c.is_finite is not False and self.params.sign_on(c) == 1
         ]
         least = self._largest(needed) if needed else sp.sqrt(v) / 4
@@ -176,7 +176,7 @@ class Fitter:
         weights = mixture(terms[0][1].args[0], self.params)
         if weights is None:
             return None
-        total = thrift.factor(sum(weights.values()))
+        total = rational.factor(sum(weights.values()))
         return terms[0][0], {x: p / total for x, p in weights.items()}
 
     def by_support(self, f: Expr) -> Iterator[Fit]:
@@ -190,8 +190,8 @@ class Fitter:
         if self.kind == "subgamma":
             mean = sum(p * x for x, p in masses.items())
             v, edge = (
-                weight * thrift.factor(sum(p * (x - mean) ** 2 for x, p in masses.items())),
-                thrift.factor(top - mean),
+                weight * rational.factor(sum(p * (x - mean) ** 2 for x, p in masses.items())),
+                rational.factor(top - mean),
             )
             if self.params.nonnegative(edge) and self.params.nonzero(edge):
                 bend = Le(derivative(f, lam, 2), v * sp.exp(edge * lam), evaluate=False)
@@ -202,7 +202,7 @@ class Fitter:
         v = weight * width**2 / 4
         if (
             len(masses) == 2
-            and not thrift.is_costly(f)
+            and not rational.is_costly(f)
             and is_below(f, Piece(v * lam**2 / 2, S.Zero, oo), self.params)
         ):
             yield Fit(v, S.Zero)

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import Dummy, Expr, LambertW, S, Symbol, exp, log
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions
 from symbounds.convex.parameters import Parameters
 
@@ -40,7 +40,7 @@ class Core:
             return e.xreplace({self.symbol: LambertW(self.base, self.branch)})
         # Only a base under a true root is known to be positive, which joining two exponents needs.
         outer = [] if self.power.is_integer else [p for p in e.atoms(sp.Pow) if p.base == self.symbol]
-        joined = {p: self.base ** thrift.factor(self.power * p.exp) for p in outer}
+        joined = {p: self.base ** rational.factor(self.power * p.exp) for p in outer}
         return e.xreplace(joined | {self.symbol: self.base**self.power})
 
 
@@ -67,7 +67,7 @@ def plain(e: Expr) -> Expr:
 
 def _changed(e: Expr, change: Substitution) -> Expr:
     def opened(power: exp) -> Expr:
-        return exp(sp.expand_mul(thrift.cancel(power.args[0]) if power.has(log) else power.args[0]))
+        return exp(sp.expand_mul(rational.cancel(power.args[0]) if power.has(log) else power.args[0]))
 
     return e.xreplace(change).replace(lambda part: isinstance(part, exp), opened)
 
@@ -104,7 +104,7 @@ class _Solver:
         if any(k.has(exp) for k in logs) and f.xreplace(dict.fromkeys(kernels, Dummy())).has(x):
             return None  # x, exp(x) and a logarithm of it are three independent quantities.
         roots = [p for p in f.atoms(sp.Pow) if p.base.has(x) and not p.exp.is_Integer]
-        if any(not k.has(p.base) and thrift.cancel(k.args[0] / p.base).has(x) for k in logs for p in roots):
+        if any(not k.has(p.base) and rational.cancel(k.args[0] / p.base).has(x) for k in logs for p in roots):
             return None  # No one change of variable opens both a root and an unrelated logarithm.
         for method in (self._power, self._polynomial, self._lambert, self._change, self._raised):
             if (root := method(f, x, y, meaning, depth)) is not None:
@@ -119,11 +119,11 @@ class _Solver:
         self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int, roots: bool = False
     ) -> Solution | None:
         """`f = c g**p`, with `g` of one sign."""
-        if thrift.is_costly(f) and not f.is_Pow:
+        if rational.is_costly(f) and not f.is_Pow:
             return None
-        scale, product = sp.powsimp(thrift.factor(f), combine="exp").as_independent(x, as_Add=False)
+        scale, product = sp.powsimp(rational.factor(f), combine="exp").as_independent(x, as_Add=False)
         pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
-        powers = [thrift.factor(power) for _, power in pairs]
+        powers = [rational.factor(power) for _, power in pairs]
         if any(power.has(x) for power in powers):
             return None
         whole = all(power.is_Rational if roots else power.is_Integer for power in powers)
@@ -136,16 +136,16 @@ class _Solver:
             return None
         size = Dummy("r", positive=True)
         core = Core(
-            size, (sign * inner).xreplace(meaning), thrift.factor(y / scale * S(sign) ** power), 1 / power
+            size, (sign * inner).xreplace(meaning), rational.factor(y / scale * S(sign) ** power), 1 / power
         )
         rest = self.solve(inner, x, sign * size, {**meaning, size: core.meaning}, depth)
         return rest and Solution(rest.changes, (core, *rest.cores))
 
     def _polynomial(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         """`f` is rational, of degree 1 or 2 in a power of `x`."""
-        if not f.is_rational_function(x) or thrift.is_costly(f):
+        if not f.is_rational_function(x) or rational.is_costly(f):
             return None
-        top, bottom = sp.fraction(thrift.cancel(f))
+        top, bottom = sp.fraction(rational.cancel(f))
         level = Dummy(real=True)
         (stride,), polynomial = sp.Poly(top - level * bottom, x).deflate()
         if polynomial.degree() not in (1, 2):
@@ -156,10 +156,10 @@ class _Solver:
         if len(symbolic) == 2:
             if not self.sign(taken[0], meaning):
                 return None
-            value = thrift.factor(-given[1] / given[0])
+            value = rational.factor(-given[1] / given[0])
         else:
             # The root of the discriminant is |2 a x + b|, whose sign on the interval names the right root.
-            turn = thrift.factor(2 * taken[0] * x**stride + taken[1])
+            turn = rational.factor(2 * taken[0] * x**stride + taken[1])
             if not (sign := self.sign(turn, meaning)):
                 return None
             (a, b, c), size = given, Dummy("r", positive=True)
@@ -169,14 +169,14 @@ class _Solver:
                 value = -2 * c / (sign * size + b)
             else:
                 return None
-            cores = (Core(size, (sign * turn).xreplace(meaning), thrift.factor(b**2 - 4 * a * c), S.Half),)
+            cores = (Core(size, (sign * turn).xreplace(meaning), rational.factor(b**2 - 4 * a * c), S.Half),)
         rest = self.solve(x**stride, x, value, meaning | {c.symbol: c.meaning for c in cores}, depth)
         return rest and Solution(rest.changes, (*cores, *rest.cores))
 
     def _lambert(self, f: Expr, x: Symbol, y: Expr, meaning: Substitution, depth: int) -> Solution | None:
         """`f = a x**p + b log(x) + c`, or `f = x**p (a + b log(x)) + c`."""
         w = Dummy(real=True)
-        if not (x.is_positive and f.has(log)) or thrift.is_costly(f):
+        if not (x.is_positive and f.has(log)) or rational.is_costly(f):
             return None
         flat = f.replace(
             lambda k: isinstance(k, log) and k.has(x), lambda k: sp.expand_log(log(k.args[0].factor()))
@@ -194,7 +194,7 @@ class _Solver:
                 return None
             key = (power if base == x else S.Zero, rest.has(w))
             parts[key] = parts.get(key, S.Zero) + scale
-        parts = {key: scale for key, part in parts.items() if (scale := thrift.factor(part)) != 0}
+        parts = {key: scale for key, part in parts.items() if (scale := rational.factor(part)) != 0}
         y = y - parts.pop((S.Zero, False), S.Zero)
         powers = {power for power, _ in parts} - {S.Zero}
         logged = [power for power, has_log in parts if has_log]
@@ -205,11 +205,11 @@ class _Solver:
         if not all(map(self.params.nonzero, (p, b, a if logged[0] == 0 else S.One))):
             return None
         if logged[0] == 0:
-            ratio = thrift.factor(a * p / b)
+            ratio = rational.factor(a * p / b)
             own, argument = ratio * x**p, ratio * exp(sp.expand(p * y / b))
             solution = (value / ratio) ** (1 / p)
         else:
-            own, argument = p * (log(x) + a / b), sp.factor_terms(p * y / b) * exp(thrift.factor(p * a / b))
+            own, argument = p * (log(x) + a / b), sp.factor_terms(p * y / b) * exp(rational.factor(p * a / b))
             solution = exp(sp.expand(value / p - a / b))
         # `own * exp(own)` is the argument, so `own` is W's upper branch if above -1 and its lower if below.
         if not (sign := self.sign(own + 1, meaning)):
@@ -231,7 +231,7 @@ class _Solver:
             if part.is_Pow:
                 change |= {p: z ** (p.exp / part.exp) for p in f.atoms(sp.Pow) if p.base == part.base}
             g = _changed(f, change)
-            if not thrift.is_costly(g) and (rest := self.solve(g, z, y, wider, depth + 1)) is not None:
+            if not rational.is_costly(g) and (rest := self.solve(g, z, y, wider, depth + 1)) is not None:
                 return Solution((change, *rest.changes), rest.cores)
         return None
 
@@ -239,7 +239,7 @@ class _Solver:
 def _parts(f: Expr, x: Symbol) -> Iterator[Expr]:
     slopes = [k.args[0].diff(x) for k in sp.ordered(f.atoms(exp)) if k.has(x)]
     if slopes and not any(slope.has(x) for slope in slopes):
-        ratios = [thrift.cancel(slope / slopes[0]) for slope in slopes]
+        ratios = [rational.cancel(slope / slopes[0]) for slope in slopes]
         if all(ratio.is_Rational for ratio in ratios):
             unit = slopes[0] * sp.gcd_list(ratios)
             yield exp((-unit if unit.could_extract_minus_sign() else unit) * x)

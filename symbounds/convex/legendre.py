@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 from sympy import Eq, Expr, S, Symbol, oo
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.exponentials import curved_terms, from_one_value
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
-from symbounds.algebra.thrift import derivative
 from symbounds.convex.invert import Solution, invert, plain
 from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, is_linear, is_steep, mixture, value_at
@@ -214,5 +214,5 @@ def _has_sum(f: Expr, lam: Symbol) -> bool:
 
 
 def _equal(found: Expr, meant: Expr, where: Conditions, params: Parameters) -> bool:
-    found = found.replace(lambda e: isinstance(e, sp.log), lambda e: sp.log(thrift.factor(e.args[0])))
+    found = found.replace(lambda e: isinstance(e, sp.log), lambda e: sp.log(rational.factor(e.args[0])))
     return params.shows(Eq(found, meant, evaluate=False), where)

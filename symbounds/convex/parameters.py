@@ -10,7 +10,7 @@ from sympy import Basic, Expr, Ge, Gt, Lt, Ne, S, Symbol
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.hiding import StandIns
 from symbounds.algebra.series.expansion import Signs, UnknownSign
@@ -162,7 +162,7 @@ class Parameters(Signs):
         if (seen := evident_sign(e)) is not None:
             return seen
         sign = 1
-        for factor in sp.Mul.make_args(thrift.factor(e)):
+        for factor in sp.Mul.make_args(rational.factor(e)):
             base, power = factor.as_base_exp() if factor.is_Pow else (factor, S.One)
             own = evident_sign(factor)
             if own is None:
@@ -192,7 +192,7 @@ class Parameters(Signs):
         if constant == 0 or constant.has(S.Infinity, S.NegativeInfinity, S.NaN, S.ComplexInfinity):
             return constant == 0
         return not evident_sign(constant) and (
-            thrift.cancel(constant) == 0 or self.shows(sp.Eq(constant, 0, evaluate=False))
+            rational.cancel(constant) == 0 or self.shows(sp.Eq(constant, 0, evaluate=False))
         )
 
     def sign(self, constant: Expr) -> int:
@@ -217,7 +217,7 @@ class Parameters(Signs):
         gaps = [x for x in symbols if x.is_nonnegative and not x.is_positive]
         gaps += [c.gts - c.lts for c in self.conditions if isinstance(c, Ge | sp.Le)]
         options = [(gap, Gt) for gap in gaps if self.sign_on(gap) is None]
-        factors = [f.as_base_exp() for f in sp.Mul.make_args(thrift.factor(constant))]
+        factors = [f.as_base_exp() for f in sp.Mul.make_args(rational.factor(constant))]
         options += [(base, Ne) for base, power in factors if power.is_even and not self.sign_on(base**2)]
         bases = {sign * base for base, _ in factors for sign in (1, -1)}
         for gap, kind in sorted(options, key=lambda option: option[0] not in bases):

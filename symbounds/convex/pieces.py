@@ -8,13 +8,13 @@ from functools import lru_cache
 import sympy as sp
 from sympy import Expr, Gt, Lt, S, Symbol, oo
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.exponentials import exponential_weights
 from symbounds.algebra.series.expansion import SWITCHES, NoExpansion, UnknownSign, choose
 from symbounds.algebra.series.limits import limit, sign_above
 from symbounds.algebra.signs import evident_sign, surely_positive
-from symbounds.algebra.thrift import derivative
 from symbounds.convex.invert import invert
 from symbounds.convex.parameters import Parameters
 from symbounds.errors import LimitError, UnsupportedError
@@ -41,7 +41,7 @@ class Piece:
 def is_linear(f: Expr, lam: Symbol) -> bool:
     bend = derivative(f, lam, 2)
     return bend == 0 or (
-        not bend.has(sp.exp, sp.cosh) and sp.count_ops(bend) < 60 and thrift.cancel(bend) == 0
+        not bend.has(sp.exp, sp.cosh) and sp.count_ops(bend) < 60 and rational.cancel(bend) == 0
     )
 
 
@@ -62,7 +62,7 @@ def _continuous_value(e: Expr, lam: Symbol, point: Expr) -> Expr:
     value = e.func(*(_continuous_value(part, lam, point) for part in e.args))
     if value.has(*_UNDEFINED) or (value.is_Pow and value.base == 0):
         raise NoExpansion("singular")
-    if (e.is_Add and thrift.cancel(value) == 0) or (isinstance(value, sp.Sum) and value.function == 0):
+    if (e.is_Add and rational.cancel(value) == 0) or (isinstance(value, sp.Sum) and value.function == 0):
         return S.Zero
     return value
 
@@ -127,7 +127,7 @@ def _guards(formula: Expr, start: Expr, params: Parameters) -> dict[Expr, int] |
                 f"Cannot tell where {name} is smooth. Use powers, exp, log and hyperbolics."
             )
         weights = mixture(inner, params)
-        if weights is not None and params.sign_on(thrift.cancel(sum(weights.values()))) == 1:
+        if weights is not None and params.sign_on(rational.cancel(sum(weights.values()))) == 1:
             continue
         sign = _sign_above(inner, start, params)
         if sign == 0 or (sign < 0 and not any_sign):
@@ -179,7 +179,7 @@ def _zeros(e: Expr, sign: int, span: Piece, params: Parameters) -> list[Expr]:
             return []
         params.sign(derivative(e, lam))
         return [sp.factor_terms(-e.subs(lam, 0) / derivative(e, lam))]
-    factors = [f.base if f.is_Pow else f for f in sp.Mul.make_args(thrift.factor(e)) if f.has(lam)]
+    factors = [f.base if f.is_Pow else f for f in sp.Mul.make_args(rational.factor(e)) if f.has(lam)]
     if len(factors) > 1 or not derivative(factors[0], lam).has(lam):
         return [z for f in factors for z in _zeros(f, _sign_above(f, span.start, params), span, params)]
     if params.sign_on(e, where):

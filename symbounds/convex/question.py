@@ -12,7 +12,7 @@ from sympy import Basic, Eq, Expr, S, Symbol, oo
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.signs import evident
@@ -120,7 +120,7 @@ def explained(params: Parameters) -> Iterator[None]:
         split = params.degenerate(constant)
         if split is not None:
             raise Degenerate(*split) from None
-        open_factors = [f for f in sp.Mul.make_args(thrift.factor(constant)) if not params.sign_on(f)]
+        open_factors = [f for f in sp.Mul.make_args(rational.factor(constant)) if not params.sign_on(f)]
         plain = sp.Mul(*(f.base if f.is_Pow and f.exp.is_odd else f for f in open_factors))
         raise InputError(str(UnknownSign(params.outward(plain)))) from None
     except NoExpansion as failure:
@@ -176,4 +176,4 @@ def _undefined(e: Basic) -> bool:
 
 def _same(a: Basic, b: Basic) -> bool:
     plain = isinstance(a, Expr) and not any(e.has(sp.Piecewise, oo) or _undefined(e) for e in (a, b))
-    return a == b or (plain and thrift.cancel(a - b) == 0)
+    return a == b or (plain and rational.cancel(a - b) == 0)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import sympy as sp
 from sympy import Expr, S, log
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.convex.invert import Core, Solution
 
 Sign = Callable[[Expr], int | None]
@@ -19,21 +19,21 @@ def forms(e: Expr, root: Solution, sign: Sign) -> list[Expr]:
     held = {part: sp.Dummy() for part in sp.ordered(e.atoms(log))}
     flat = e.xreplace(held)
     if not held:
-        whole, rational = thrift.factor(e), _rationalised(e, root)
-        return [form for x in (whole, rational) for form in (x, sp.expand(x), sp.factor_terms(sp.expand(x)))]
+        whole, cleared = rational.factor(e), _rationalised(e, root)
+        return [form for x in (whole, cleared) for form in (x, sp.expand(x), sp.factor_terms(sp.expand(x)))]
     weights = {part: flat.diff(symbol) for part, symbol in held.items()}
     if any(weight.has(*held.values()) for weight in weights.values()):
         return [e]
     groups: dict[Expr, Expr] = {}
     for part, raw in weights.items():
-        weight = thrift.factor(raw)
-        key, power = (thrift.factor(-weight), -1) if thrift.factor(-weight) in groups else (weight, 1)
+        weight = rational.factor(raw)
+        key, power = (rational.factor(-weight), -1) if rational.factor(-weight) in groups else (weight, 1)
         groups[key] = groups.get(key, S.One) * part.args[0] ** power
     logs = sp.Add(*(_weighted(weight, argument, sign) for weight, argument in groups.items()))
     rest = flat.xreplace(dict.fromkeys(held.values(), S.Zero))
     return [
         form
-        for x in (thrift.factor(rest), _rationalised(rest, root))
+        for x in (rational.factor(rest), _rationalised(rest, root))
         for form in (x + logs, sp.factor_terms(x + logs))
     ]
 
@@ -50,10 +50,10 @@ def _rationalised(e: Expr, root: Solution) -> Expr:
             continue
         square = core.base if core.power == S.Half else 1 / core.base
         (a, b), (c, d) = (_halves(part, r, square) for part in sp.fraction(sp.together(e)))
-        norm = thrift.factor(c**2 - d**2 * square)
+        norm = rational.factor(c**2 - d**2 * square)
         if norm != 0:
-            e = thrift.factor((a * c - b * d * square) / norm) + thrift.factor((b * c - a * d) / norm) * r
-    return thrift.factor(e)
+            e = rational.factor((a * c - b * d * square) / norm) + rational.factor((b * c - a * d) / norm) * r
+    return rational.factor(e)
 
 
 def _halves(polynomial: Expr, r: sp.Symbol, square: Expr) -> tuple[Expr, Expr]:
@@ -77,7 +77,7 @@ def _split_logs(e: Expr, root: Solution, sign: Sign) -> Expr:
     def opened(argument: Expr) -> Expr:
         if argument in roots:
             return roots[argument].power * opened(roots[argument].base)
-        argument = min(thrift.factor(argument), _rationalised(argument, root), key=sp.count_ops)
+        argument = min(rational.factor(argument), _rationalised(argument, root), key=sp.count_ops)
         pairs = [factor.as_base_exp() for factor in sp.Mul.make_args(argument) if factor != -1]
         signs = [sign(base) for base, _ in pairs]
         if not all(signs):

@@ -15,7 +15,7 @@ from sympy import Dummy, E, Expr, LambertW, Rational, S, exp, log, oo
 from sympy.core.relational import Relational
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction, InverseHyperbolicFunction
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
 from symbounds.algebra.hiding import is_arithmetic
 from symbounds.algebra.rational import factored
 from symbounds.algebra.series.terms import branch_term, far_form
@@ -102,7 +102,7 @@ def _normal(value: Expr) -> Expr:
     if _divides(value) and all(e.is_Symbol or is_arithmetic(e) for e in sp.preorder_traversal(value)):
         return factored(value)
     value = sp.expand(value, power_exp=False)
-    return thrift.factor(value) if _divides(value) else value
+    return rational.factor(value) if _divides(value) else value
 
 
 def _divides(e: Expr) -> bool:

@@ -10,7 +10,8 @@ import numpy as np
 import sympy as sp
 from sympy import Expr, S, Symbol
 
-from symbounds.algebra import thrift
+from symbounds.algebra import rational
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.exponentials import curved_terms, exponential_weights
 from symbounds.algebra.hiding import StandIns, sealed
 from symbounds.algebra.series.expansion import GenericSigns, NoExpansion, UnknownSign
@@ -28,7 +29,7 @@ class Curve:
                 found = limit(short, lam, start, GenericSigns())
                 if names and found.is_infinite:  # Its sign, or a cancellation, may be hidden.
                     found = limit(e, lam, start, GenericSigns())
-                return names.show(thrift.factor(found))
+                return names.show(rational.factor(found))
             except (NoExpansion, UnknownSign):
                 return S.NaN
 
@@ -36,9 +37,9 @@ class Curve:
         self.from_origin = start == 0 and not self.tangent.has(S.NaN, S.NegativeInfinity)
         self.tangent = self.tangent if self.from_origin else S.Zero
         psi -= self.tangent * lam
-        slope, bend = thrift.derivative(psi, lam), thrift.derivative(psi, lam, 2)
+        slope, bend = derivative(psi, lam), derivative(psi, lam, 2)
         short, names = sealed(bend, lam)
-        self._formulas = (psi, slope, names.show(thrift.factor(short)))
+        self._formulas = (psi, slope, names.show(rational.factor(short)))
         self.first_level = {
             False: at_start(slope),
             True: at_start(lam * slope - psi) if start != 0 else S.Zero,
@@ -77,10 +78,10 @@ class FiniteLaw(Curve):
     """`w log(1 + sum p_j (exp(z_j lam) - 1 - z_j lam))` with `z_j = x_j - mean`, where nothing cancels."""
 
     def __init__(self, psi: Expr, lam: Symbol, weight: Expr, masses: dict[Expr, Expr]) -> None:
-        total = thrift.factor(sum(masses.values()))
-        mean = thrift.factor(sum(p * x for x, p in masses.items()) / total)
-        pairs = [(p / total, thrift.factor(x - mean)) for x, p in masses.items()]
-        self.tangent = thrift.factor(psi.diff(lam).subs(lam, 0))
+        total = rational.factor(sum(masses.values()))
+        mean = rational.factor(sum(p * x for x, p in masses.items()) / total)
+        pairs = [(p / total, rational.factor(x - mean)) for x, p in masses.items()]
+        self.tangent = rational.factor(psi.diff(lam).subs(lam, 0))
         self.from_origin = True
         self.first_level = {False: S.Zero, True: S.Zero}
         self.first_bend = weight * sp.Add(*(p * z**2 for p, z in pairs))

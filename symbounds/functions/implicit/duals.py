@@ -13,6 +13,7 @@ import sympy as sp
 from sympy import Dummy, Expr, Ge, Lambda, S, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.hiding import sealed
 from symbounds.algebra.series.expansion import (
     SMALL,
@@ -25,7 +26,6 @@ from symbounds.algebra.series.expansion import (
 )
 from symbounds.algebra.series.limits import limit, taylor
 from symbounds.algebra.special import Evaluate, Special
-from symbounds.algebra.thrift import derivative
 from symbounds.functions.evalf import evalf
 from symbounds.functions.implicit.reversion import expand_implicit, revert
 
