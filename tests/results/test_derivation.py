@@ -1,7 +1,9 @@
 import pickle
 
+import mpmath
 import numpy as np
 import pytest
+import sympy as sp
 from sympy import Eq, IndexedBase, Rational, Sum, Symbol, log, oo, symbols
 
 import symbounds as sb
@@ -70,3 +72,21 @@ def test_a_verdict_has_no_truth_value_and_its_point_is_found_by_name():
     point = Point({m: 2})
     assert point["m"] == point[Symbol("m")] == 2
     assert point == {"m": 2}
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["n*log(1 + 1/n)", "(1 + a/n)**n", "n*r**n", "(2**n + r**n)/(2**n + 1)", "(a*n + r**n)/(b*n - n + 1)"],
+)
+def test_a_limit_is_the_value_at_a_huge_count(formula):
+    count, others = sp.Symbol("n", integer=True, positive=True), sp.symbols("a b r", real=True)
+    value, point = sb.parse(formula, count, *others), dict(zip(others, (3, 5, -sp.S.Half), strict=True))
+    limit = sb.Derivation(value).subs({count: sp.oo}).subs(point)
+    far = sp.lambdify(count, value.subs(point), "mpmath")(mpmath.mpf(2**30))
+    assert float(limit) == pytest.approx(float(far), abs=1e-6)
+
+
+def test_a_power_that_dies_away_may_lose_to_an_exponential():
+    count, ratio = sp.Symbol("n", integer=True, positive=True), sp.Symbol("r", real=True)
+    with pytest.raises(sb.SymboundsError):
+        sb.Derivation(1 + sp.exp(count) * ratio**count).subs({count: sp.oo})

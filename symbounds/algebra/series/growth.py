@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from sympy import (
     Abs,
     And,
@@ -15,13 +17,10 @@ from sympy import (
     Min,
     Ne,
     Piecewise,
-    Poly,
     Pow,
     S,
     Symbol,
-    cancel,
     exp,
-    fraction,
     log,
     oo,
     sign,
@@ -31,7 +30,10 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import Atoms, factored, nonzero
+from symbounds.algebra.series.expansion import Expander, NoExpansion, Series, Signs, UnknownSign
+from symbounds.algebra.series.limits import leading, limit
 from symbounds.algebra.signs import pruned
+from symbounds.algebra.special import Special
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError, UnsupportedError
 
@@ -39,30 +41,30 @@ _CONTINUOUS = (log, exp, LambertW, Min, Max, Abs, sqnorm)
 
 
 def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Expr, Conditions]:
-    """The limit and its conditions, for a continuous function of powers `r**count` and rational functions.
+    """The limit and its conditions, for a formula that may hold powers `r**count`.
 
     The conditions gain `-1 < r < 1` for each ratio, and that no leading coefficient vanishes.
     """
-    limit = _Limit(count)
-    result = limit.of(value)
-    kept = [limit.eventually(c, result) if count in c.free_symbols else c for c in conditions]
-    needed = merge(kept, limit.needed)
+    growth = _Limit(count)
+    result = growth.of(value)
+    kept = [growth.eventually(c, result) if count in c.free_symbols else c for c in conditions]
+    needed = merge(kept, growth.needed)
     if S.false in needed:
         raise DomainError(f"The result has no limit in {count} here: a power grows, or {count} is bounded.")
     if result.has(S.NaN, S.ComplexInfinity):
-        raise limit.refusal(value)
+        raise growth.refusal(value)
     return tidy(result, needed), pruned(needed)
 
 
-class _Limit:
+class _Limit(Signs):
+    """Goes part by part, which keeps the formula's shape, and leaves `0/0` and the like to the series."""
+
     def __init__(self, count: Symbol) -> None:
         self.count = count
         self.needed: list[Boolean] = []
 
     def refusal(self, part: Expr) -> UnsupportedError:
-        return UnsupportedError(
-            f"Cannot take the limit of {part} in {self.count} by continuity: try sb.rate."
-        )
+        return UnsupportedError(f"Cannot take the limit of {part} in {self.count}: try sb.rate.")
 
     def eventually(self, condition: Boolean, result: Expr) -> Boolean:
         """A condition under which this one holds for all large counts."""
@@ -90,7 +92,7 @@ class _Limit:
                 self._power(power)
             domain = And(*(self.eventually(part, value) for part in And.make_args(condition)))
             return Piecewise((_Limit(self.count).of(value), domain), (oo, True))
-        if expression.is_Pow and expression.exp.has(self.count):
+        if expression.is_Pow and expression.exp.has(self.count) and not expression.base.has(self.count):
             return self._power(expression)
         if not (
             expression.is_Add
@@ -100,7 +102,6 @@ class _Limit:
             or isinstance(expression, _CONTINUOUS)
         ):
             raise self.refusal(expression)
-        # Going part by part keeps the formula's shape, but is safe only while no part grows or divides by 0.
         before = len(self.needed)
         parts = [self.of(argument) for argument in expression.args]
         result = expression.func(*parts) if parts else oo
@@ -109,9 +110,8 @@ class _Limit:
                 self.needed.append(Ne(parts[0], 0))
             return result
         attempted, self.needed = self.needed, self.needed[:before]
-        rational = self._rational(expression)
-        if rational is not None:
-            return rational
+        with suppress(NoExpansion, UnknownSign):
+            return self._by_series(expression)
         finite = [part for part in parts if expression.is_Mul and not part.has(oo, -oo) and part != 0]
         self.needed = attempted + [Ne(part, 0) for part in finite]
         return result
@@ -130,25 +130,32 @@ class _Limit:
         self.needed += [balanced(Gt, 1 - ratio), balanced(Gt, 1 + ratio)]
         return S.Zero
 
-    def _rational(self, expression: Expr) -> Expr | None:
-        """The limit of a ratio of polynomials in the count and in powers that die away."""
+    def _by_series(self, expression: Expr) -> Expr:
         atoms = Atoms()
-        hidden = atoms.of(expression, generic=True)
-        varying = {x: atoms.show(x) for x in hidden.free_symbols - {self.count}}
-        powers = {x: atom for x, atom in varying.items() if self.count in atom.free_symbols}
-        if not all(atom.is_Pow and atom.exp.has(self.count) for atom in powers.values()):
-            return None
+        powers = {x: atoms.of(x, generic=True) for x in expression.atoms(Pow) if x.exp.has(self.count)}
         # A power that grows is the reciprocal of one that dies away.
-        hidden = hidden.xreplace({x: 1 / x for x, atom in powers.items() if self._power(atom) != 0})
-        dead = dict.fromkeys(powers, S.Zero)
-        top, bottom = (Poly(x.xreplace(dead), self.count) for x in fraction(cancel(hidden)))
-        if bottom.is_zero:
-            raise self.refusal(expression)
-        lead = factored(atoms.show(top.LC() / bottom.LC()))
-        self.needed += nonzero(factored(atoms.show(bottom.LC())))
-        if top.is_zero or top.degree() < bottom.degree():
-            return S.Zero
-        if top.degree() == bottom.degree():
-            return lead
-        self.needed.append(Ne(lead, 0))
-        return sign(lead) * oo
+        fading = {
+            name: _Fading(x, self.count) ** (1 if self._power(x) == 0 else -1)
+            for x, name in atoms.items()
+            if x.is_Pow and x.exp.has(self.count) and not x.base.has(self.count)
+        }
+        kept = {x: form for x, form in powers.items() if not x.base.has(self.count)}
+        plain = atoms.show(expression.xreplace(kept).xreplace(fading))
+        plain = factored(plain) if fading else plain
+        with suppress(UnknownSign):
+            return factored(limit(plain, self.count, oo, self))
+        ((lead, size),) = leading(plain, self.count, oo, self)[0]
+        self.nonzero(lead)
+        return sign(factored(lead)) * limit(size, self.count, oo, self)
+
+    def nonzero(self, constant: Expr) -> bool:
+        self.needed += nonzero(factored(constant))
+        return True
+
+
+class _Fading(Special):
+    """`_Fading(power, count)` is a power that dies away, and so ends up below every power of the count."""
+
+    def _expansion(self, expander: Expander) -> Series | None:
+        is_by_powers = expander.expand(self.args[1]).order == -1  # It need not be below an exponential.
+        return Series((), S(4 * expander.size)) if is_by_powers else None
