@@ -13,7 +13,7 @@ from symbounds.privacy import Privacy, divergence, gaussian_noise, midp
 from symbounds.probability.cgf import cgf, copies
 from symbounds.probability.finite.family import Discrete
 from symbounds.probability.gaussian.family import Gaussian
-from symbounds.probability.gaussian.information import covariance, mutual_information
+from symbounds.probability.information import covariance, mutual_information
 from symbounds.probability.iterate import iterate
 from symbounds.prover import prove
 from symbounds.report.plot import plot

@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from sympy import Expr, Ge, S
 
+from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.values import exact
-from symbounds.errors import InputError, ModelError, UnsupportedError
+from symbounds.errors import InputError, ModelError
 from symbounds.learning.spec import Engine, Paradigm, Place, Spec
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.gaussian.family import Gaussian
@@ -42,7 +43,8 @@ class Problem:
             _check_rule("fusion", parts["fusion"], "models", *extra)
         if parts["loss"] is not None:
             _check_rule("loss", parts["loss"], "s", "w")
-        object.__setattr__(self, "spec", Spec(paradigm, family, assume=assume, **parts))
+        assumed, origin = partial(_conditions, assume), partial(_formula, parts.get("start", 0))
+        object.__setattr__(self, "spec", Spec(paradigm, family, assumed=assumed, origin=origin, **parts))
 
     @cached_property
     def _engine(self) -> Engine:
@@ -61,10 +63,7 @@ class Problem:
     @property
     def output(self) -> Expr:
         """A Gaussian problem's output as an expression in the data, for `sb.covariance` and the like."""
-        engine = self._engine
-        if not hasattr(engine, "output"):
-            raise UnsupportedError("Only a Gaussian problem's output is an expression in its data.")
-        return engine.output()
+        return self._engine.output()
 
     def gen(self, *, round: Any = None) -> Derivation:
         """The exact expected generalization error: population risk less empirical risk."""
@@ -108,7 +107,8 @@ class Problem:
         in `lam`, are proved before they are used.
         """
         kind = _choose("tails", tails, "exact", "subgamma")
-        return self._engine.bounds(self._place(round=round), kind, psi_plus, psi_minus)
+        plus, minus = (None if psi is None else partial(_envelope, psi) for psi in (psi_plus, psi_minus))
+        return self._engine.bounds(self._place(round=round), kind, plus, minus)
 
     def simulate(self, values: Mapping[Any, Any] | None = None, **options: Any) -> Any:
         """Run the rules on sampled data, at these `values`. Options: `runs`, `seed`, `progress`."""
@@ -180,6 +180,18 @@ class Federated(Problem):
         self._describe(
             "federated", data, assume, local=local, fusion=fusion, loss=loss, active=count, start=start
         )
+
+
+def _conditions(assume: Any, *known: Any) -> Conditions:
+    return Scope(*known, assume).assumptions(assume) if assume else ()
+
+
+def _formula(given: Any, *known: Any) -> Expr:
+    return Scope(*known, given).expression(given)
+
+
+def _envelope(psi: Any, *known: Any) -> Derivation | Expr:
+    return psi if isinstance(psi, Derivation) else _formula(psi, *known)
 
 
 def _check_rule(name: str, rule: Any, *arguments: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from sympy import Expr, Symbol
+from sympy import Expr, S, Symbol
 
 from symbounds.results import Derivation
 
@@ -14,13 +14,17 @@ Paradigm = Literal["centralized", "distributed", "federated"]
 Schedule = Literal["revealed", "hidden"]
 Observer = Literal["output", "server", "transcript"]
 
+# A rule hides its symbols until it is called, and an argument's text may name them. So the public call hands
+# over a function, which gives the argument as SymPy in the names of the expressions that it is called with.
+Reading = Callable[..., Any]
+
 
 @dataclass(frozen=True)
 class Spec:
     """What the user stated. The family's indices are `(i,)`, `(k, i)` or `(t, k, i)`, by paradigm.
 
     The rules take `local(data)`, and `fusion(models)` unless centralized. Federated rules take the previous
-    output as well. `loss` is `None` for squared error. `assume` is as the user gave it.
+    output as well. `loss` is `None` for squared error. `origin` reads `start` as an expression.
     """
 
     paradigm: Paradigm
@@ -30,7 +34,8 @@ class Spec:
     loss: Callable[..., Any] | None = None
     active: Expr | None = None
     start: Any = None
-    assume: Any = ()
+    assumed: Reading = lambda *known: ()
+    origin: Reading = lambda *known: S.Zero
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class Place:
 class Engine(Protocol):
     """Gaussian and finite data each have one. Arguments arrive checked, as SymPy objects."""
 
+    def output(self) -> Expr: ...
+
     def gen(self, place: Place) -> Derivation: ...
 
     def information(self, place: Place, schedule: Schedule) -> Derivation: ...
@@ -54,6 +61,6 @@ class Engine(Protocol):
     def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation: ...
 
     def bounds(
-        self, place: Place, tails: str, psi_plus: Any, psi_minus: Any
+        self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
-        """`tails` is "exact" or "subgamma". A psi is `None` or the user's envelope in `lam`, as given."""
+        """`tails` is "exact" or "subgamma". A psi is `None` or the user's envelope in `lam`."""

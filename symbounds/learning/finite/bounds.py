@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -10,12 +10,16 @@ from sympy import Add, Dummy, Expr, Gt, Le, Max, Min, S, Symbol
 
 from symbounds import convex, prover
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
-from symbounds.algebra.substitute import substitute
-from symbounds.learning.general.lemma import DONSKER_VARADHAN, HOEFFDING, envelope_label, inverse_label
-from symbounds.learning.general.problems import envelope_variable
-from symbounds.notation.read.scope import Scope
+from symbounds.learning.bound import (
+    HOEFFDING,
+    Bound,
+    Inverse,
+    envelope_label,
+    envelope_variable,
+    inverse_label,
+)
+from symbounds.learning.spec import Reading
 from symbounds.probability.finite.information import Amount, centred_cgf, inverse_dual, mean_of
 from symbounds.probability.finite.laws import Law
 from symbounds.probability.finite.values import to_sympy
@@ -28,80 +32,59 @@ _LAM, _U = Symbol("lambda", nonnegative=True), Dummy("u", nonnegative=True)
 _V, _C = Dummy("v", positive=True), Dummy("c", positive=True)
 _MOST_SHOWN = 6
 
-# The inverse dual of an envelope of a law's upper tail.
-Inverse = Callable[[Expr], Expr]
 
+class FiniteBound(Bound):
+    """`psi` reads the user's envelope in the names of some expressions, if there is one."""
 
-class Side:
-    """The lower bound from the upper tail (`sign` 1), or the upper bound from the lower tail (`sign` -1)."""
-
-    def __init__(self, sign: int, tails: str, psi: Any, known: Conditions) -> None:
-        self._sign, self._tails, self._psi, self._known = sign, tails, psi, known
-        self.label = Label(*(("lower", r"\mathrm{lower}") if sign > 0 else ("upper", r"\mathrm{upper}")))
-        self.because = "the decoupling lemma for each sample, weighted as in the empirical risk"
-        self.rests_on = {DONSKER_VARADHAN: None}
-        self.conditions: Conditions = ()
-        self.steps: list[Step] = []
+    def __init__(self, sign: int, tails: str, psi: Reading | None, known: Conditions) -> None:
+        super().__init__(sign, known)
+        self._tails, self._psi = tails, psi
         self._inverses: dict[Any, Inverse] = {}
 
-    def bound(self, shares: Law) -> Amount:
+    def over(self, shares: Law) -> Amount:
         """`shares` weighs each pair of a sample's information and the law of the loss on a fresh one."""
         terms = [self._term(information, losses) for information, losses in shares]
-        weights = [-self._sign * to_sympy(share) for share in shares.values()]
+        weights = [self.value(to_sympy(share)) for share in shares.values()]
         return Amount.combine(lambda *xs: Add(*(w * x for w, x in zip(weights, xs, strict=True))), *terms)
 
     def _term(self, information: Amount, losses: Sequence[tuple[Expr, Expr]]) -> Amount:
         if losses not in self._inverses:
-            law = {self._sign * loss: probability for loss, probability in losses}
-            build = (
-                self._own
-                if self._psi is not None
-                else self._exact
-                if self._tails == "exact"
-                else self._simple
-            )
-            self._inverses[losses] = build(law)
+            law = {self.sign * loss: probability for loss, probability in losses}
+            own = self._psi and self._own(law, self._psi(*law, *law.values(), *self.known))
+            self._inverses[losses] = own or (self._exact if self._tails == "exact" else self._simple)(law)
         term = Amount.combine(self._inverses[losses], information)
-        label = inverse_label(self._sign, information.inside)
+        label = inverse_label(self.sign, information.inside)
         self._note(equation(label, term.inside, "the inverse dual, at a sample's information"))
         return term
 
     def _exact(self, law: Law) -> Inverse:
         if len(self.steps) < _MOST_SHOWN:
             self._note(
-                equation(envelope_label(self._sign, _LAM), centred_cgf(law, _LAM), "the loss's own CGF")
+                equation(envelope_label(self.sign, _LAM), centred_cgf(law, _LAM), "the loss's own CGF")
             )
         return lambda u: inverse_dual(law, u)
 
     def _simple(self, law: Law) -> Inverse:
-        self.rests_on[BERNSTEIN] = None
+        self.cite(BERNSTEIN)
         mean = mean_of(law)
         variance = factored(Add(*(p * value**2 for value, p in law.items())) - mean**2)
         values, (psi, inverse) = {_V: variance, _C: (Max(*law) - mean) / 3}, _subgamma()
         because = "from the loss's variance and range"
-        self._note(equation(envelope_label(self._sign, _LAM), psi.xreplace(values), because))
+        self._note(equation(envelope_label(self.sign, _LAM), psi.xreplace(values), because))
         return lambda u: inverse.xreplace({**values, _U: u})
 
-    def _own(self, law: Law) -> Inverse:
+    def _own(self, law: Law, psi: Derivation | Expr) -> Inverse:
         """The user's envelope is proved first: against Hoeffding's if that will do, else against the CGF."""
-        scope = Scope(*law, *law.values(), *self._known, self._psi)
-        lam = envelope_variable(self._psi, scope)
-        psi = self._psi if isinstance(self._psi, Derivation) else scope.expression(self._psi)
-        inverse = convex.inverse_dual(psi, lam, _U, assume=self._known)
-        hoeffding = (Max(*law) - Min(*law)) ** 2 * lam**2 / 8
-        formula = scope.expression(psi)
-        if prover.holds(Le(hoeffding, formula, evaluate=False), merge(self._known, [Gt(lam, 0)])):
-            self.rests_on[HOEFFDING] = None
+        formula = psi.value if isinstance(psi, Derivation) else psi
+        lam = envelope_variable(formula)
+        inverse, hoeffding = self.inverse(psi, lam), (Max(*law) - Min(*law)) ** 2 * lam**2 / 8
+        if prover.holds(Le(hoeffding, formula, evaluate=False), merge(self.known, [Gt(lam, 0)])):
+            self.cite(HOEFFDING)
         else:
-            cgf = Derivation(centred_cgf(self._signed_back(law), lam), self._known, domain=S.true)
-            proof = convex.envelope(cgf, lam, tail="upper" if self._sign > 0 else "lower", psi=psi)
-            self.rests_on.update(dict.fromkeys(proof.rests_on))
-        self._note(equation(envelope_label(self._sign, lam), formula, "proved to lie above the loss's CGF"))
-        self.conditions = merge(self.conditions, [c for c in inverse.conditions if not c.has(_U, lam)])
-        return lambda u: substitute(inverse.value, {_U: u})
-
-    def _signed_back(self, law: Law) -> Law:
-        return {self._sign * value: probability for value, probability in law.items()}
+            losses = {self.sign * value: probability for value, probability in law.items()}
+            self.envelope(Derivation(centred_cgf(losses, lam), self.known, domain=S.true), lam, psi)
+        self._note(equation(envelope_label(self.sign, lam), formula, "proved to lie above the loss's CGF"))
+        return inverse
 
     def _note(self, step: Step) -> None:
         if len(self.steps) < _MOST_SHOWN and step not in self.steps:

@@ -14,13 +14,12 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
-from symbounds.errors import ModelError
-from symbounds.learning.finite.bounds import Side
+from symbounds.errors import ModelError, UnsupportedError
+from symbounds.learning.finite.bounds import FiniteBound
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.finite.tables import Tables
 from symbounds.learning.general.terms import GEN
-from symbounds.learning.spec import Observer, Place, Schedule, Spec
-from symbounds.notation.read.scope import Scope
+from symbounds.learning.spec import Observer, Place, Reading, Schedule, Spec
 from symbounds.numeric.balls.evaluate import digits
 from symbounds.probability.finite.information import (
     Amount,
@@ -57,6 +56,9 @@ class FiniteEngine:
     @cached_property
     def _tables(self) -> Tables:
         return Tables(self.rules)
+
+    def output(self) -> Expr:
+        raise UnsupportedError("Only a Gaussian problem's output is an expression in its data.")
 
     def gen(self, place: Place) -> Derivation:
         risks = {key: self._tables.risks(*key) for key in self._keys(self._round(place))}
@@ -139,7 +141,7 @@ class FiniteEngine:
         return self._result(label, where, amounts, because, conditions=apart, terms=(term,))
 
     def bounds(
-        self, place: Place, tails: str, psi_plus: Any, psi_minus: Any
+        self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
         tables, where = self._tables, self._round(place)
         known = merge(ranges(tables.weights, closed=True), self._assumed([]))
@@ -149,13 +151,13 @@ class FiniteEngine:
             terms = {j: self._term(t, *sample[1:]) for j, sample in samples.items()}
             shares[t,] = image({j: sample[0] for j, sample in samples.items()}, terms.__getitem__)
         apart = self._apart(tables.outputs[t] for (t,) in shares)
-        results = []
+        results, because = [], "the decoupling lemma for each sample, weighted as in the empirical risk"
         for sign, psi in ((1, psi_plus), (-1, psi_minus)):
-            side = Side(sign, tails, psi, known)
-            amounts = {key: side.bound(terms) for key, terms in shares.items()}
+            side = FiniteBound(sign, tails, psi, known)
+            amounts = {key: side.over(terms) for key, terms in shares.items()}
             conditions = merge(apart, side.conditions)
-            result = self._result(side.label, where, amounts, side.because, side.steps, conditions)
-            results.append(replace(result, rests_on=tuple(side.rests_on)))
+            result = self._result(side.label, where, amounts, because, side.steps, conditions)
+            results.append(replace(result, rests_on=side.rests_on))
         return results[0], results[1]
 
     def _term(self, t: int, situation: Any, k: int, i: int) -> tuple[Amount, tuple[Any, ...]]:
@@ -199,12 +201,7 @@ class FiniteEngine:
         return merge(*map(distinct, [*self._tables.laws.values(), *groups]))
 
     def _assumed(self, expressions: Iterable[Expr]) -> Conditions:
-        if not self.spec.assume:
-            return ()
-        scope = Scope(
-            *self._tables.weights.formulas, *self.spec.family.ranges, *expressions, self.spec.assume
-        )
-        return scope.assumptions(self.spec.assume)
+        return self.spec.assumed(*self._tables.weights.formulas, *self.spec.family.ranges, *expressions)
 
     def _result(
         self,

@@ -1,30 +1,24 @@
-"""The bound on gen from each sample's information and one tail of the loss."""
+"""The inverse dual of one tail of a quadratic loss of Gaussian vectors."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
-from sympy import Expr, Ge, Le, Symbol, oo
+from sympy import Basic, Expr, Symbol, oo
 
-from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import instantiate
-from symbounds.algebra.sums.ranges import in_range
 from symbounds.algebra.values import variables
-from symbounds.convex import envelope, inverse_dual
 from symbounds.errors import InputError
-from symbounds.learning.spec import Place
-from symbounds.notation.read.scope import Scope
+from symbounds.learning.bound import Bound, Inverse, envelope_variable, inverse_label
+from symbounds.learning.spec import Reading
+from symbounds.probability.gaussian.joint import Joint
 from symbounds.probability.gaussian.quadratic import GAUSSIAN_INTEGRAL, Style, cgf_forms
-from symbounds.probability.gaussian.result import lift
-from symbounds.results import Derivation, Step
+from symbounds.results import Derivation
 from symbounds.results.step import equation
-
-if TYPE_CHECKING:
-    from symbounds.learning.gaussian.engine import GaussianEngine
 
 
 class _Letters(Style):
@@ -51,62 +45,30 @@ class _Letters(Style):
         return letter
 
 
-def bound(engine: GaussianEngine, place: Place, side: int, tails: str, psi: Any) -> Derivation:
-    """`side` times the mean over the samples of `psi^{*-1}(I)`. The upper bound (1) uses the lower tail."""
-    run = engine.run(place, alike=engine.loss_parameters())
-    run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
-    joint, indices = run.joint, run.general()
-    loss = engine.decoupled_loss(run, indices)
-    cases, steps = engine.information_at(run, indices)
-    letters = _Letters(joint.ranges, {x.name for x in variables(loss, *engine.family.parameters())})
-    lam = letters.new("lam", real=True) if psi is None else Scope(psi).symbol("lam")
+def loss_inverse(
+    bound: Bound, joint: Joint, loss: Expr, names: set[Basic], tails: str, psi: Reading | None
+) -> Inverse:
+    """From the loss's own CGF, a simple envelope or the user's. `names` are the model's variables."""
+    letters = _Letters(joint.ranges, {x.name for x in names})
+    own = psi and psi(*names)
+    lam = letters.new("lam", real=True)
+    lam = lam if own is None else envelope_variable(own.value if isinstance(own, Derivation) else own)
     if lam.name in {x.name for x in variables(loss)}:
         raise InputError("An envelope is written in lam, which the model uses too: rename the model's.")
     # The user's envelope is in the model's own symbols, so it must be compared with the CGF in those.
-    ((value, domain),) = cgf_forms(
-        joint.assuming(), loss, lam, letters if psi is None else Style(joint.ranges)
-    )
+    ((value, domain),) = cgf_forms(joint.assuming(), loss, lam, Style(joint.ranges) if psi else letters)
     relevant = tuple(c for c in joint.ranges if c.free_symbols & value.free_symbols)
-    cgf = Derivation(
-        value,
-        relevant,
-        (equation(Label("CGF(#1)", r"\Lambda(#1)", lam), value, GAUSSIAN_INTEGRAL),),
-        domain=domain,
-    )
-    if psi is not None or tails == "subgamma":
-        function = envelope(cgf, lam, "lower" if side > 0 else "upper", psi=psi)
+    integral = equation(Label("CGF(#1)", r"\Lambda(#1)", lam), value, GAUSSIAN_INTEGRAL)
+    cgf = Derivation(value, relevant, (integral,), domain=domain)
+    if psi or tails == "subgamma":
+        function = bound.envelope(cgf, lam, own)
     else:
-        function = replace(cgf, value=substitute(value, {lam: -side * lam}), domain=None)
-    u = letters.new("u", nonnegative=True)
-    inverse = inverse_dual(function, lam, u)
-    joint.require(*(instantiate(condition, letters.meanings) for condition in inverse.conditions))
-
-    def at(level: Expr) -> Expr:
-        formula = inverse_dual(function, lam, oo).value if level == oo else inverse.value
-        return instantiate(formula, {u: level, **letters.meanings})
-
-    count = run.count()
-    summed = [index for index, _, _ in run.scope]
-    averaged = lift(
-        joint,
-        [replace(case, value=at(case.value)) for case in cases],
-        lambda value: side * run.average(run.total(value) / count),
-        *summed,
-        *run.random,
-    )
-    joint.release(*summed)
-    sign, name = ("-", "upper") if side > 0 else ("+", "lower")
-    label = Label(f"{name} bound", rf"\text{{{name} bound}}")
-    dual = Label(f"psi_{sign}*^-1(#1)", rf"\psi_{{{sign}}}^{{*-1}}(#1)", u)
-    shown = [
+        function = replace(cgf, value=substitute(value, {lam: bound.sign * lam}), domain=None)
+    inverse, u = bound.inverse(function, lam), letters.new("u", nonnegative=True)
+    joint.require(*(instantiate(condition, letters.meanings) for condition in bound.conditions))
+    bound.steps += [
         *(equation(*pair, "a parameter of the loss's law") for pair in letters.meanings.items()),
         *function.steps,
-        equation(dual, inverse.value, "the infimum over #1 of (#2 + psi)/#1", lam, u),
-        *steps,
-        equation(engine.information_label(indices), cases[0].value, "the sample's information"),
-        Step(
-            (Le if side > 0 else Ge)(engine.GEN, label, evaluate=False), "Donsker-Varadhan, sample by sample"
-        ),
+        equation(inverse_label(bound.sign, u), inverse(u), "the infimum over #1 of (#2 + psi)/#1", lam, u),
     ]
-    rests_on = tuple(dict.fromkeys(("the Donsker-Varadhan variational formula", *inverse.rests_on)))
-    return engine.as_derivation(run, averaged, label, shown, "averaging over the samples", rests_on=rests_on)
+    return lambda level: instantiate(inverse(oo if level is oo else u), {u: level, **letters.meanings})

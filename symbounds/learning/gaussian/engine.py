@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
+from sympy import Basic, Expr, Ge, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
@@ -19,12 +19,12 @@ from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
 from symbounds.algebra.sums.ranges import fresh_index, in_range
 from symbounds.algebra.table import Entry
-from symbounds.algebra.values import as_meant
+from symbounds.algebra.values import as_meant, exact, variables
 from symbounds.errors import InputError, ModelError, UnsupportedError
-from symbounds.learning.gaussian.bounds import bound
+from symbounds.learning.bound import Bound
+from symbounds.learning.gaussian.bounds import loss_inverse
 from symbounds.learning.gaussian.views import View
-from symbounds.learning.spec import Observer, Place, Schedule, Spec
-from symbounds.notation.read.scope import Scope
+from symbounds.learning.spec import Observer, Place, Reading, Schedule, Spec
 from symbounds.probability.finite.indices import no_symbol_compared
 from symbounds.probability.gaussian.affine import split_previous
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
@@ -114,11 +114,10 @@ class GaussianEngine:
             raise ModelError(f"`{name}` must return one expression, such as data.mean(), not {what}.")
         if isinstance(value, Expr) and value.has(S.NaN, S.ComplexInfinity):
             raise ModelError(f"`{name}` returns {value}, which is not defined: it divides by 0.")
-        return Scope(value).expression(as_meant(value))
+        return exact(as_meant(value))
 
     def _joint(self, *things: Any) -> Joint:
-        scope = Scope(*things, *self.family.ranges, *self.family.parameters(), self.spec.assume)
-        return Joint(scope.assumptions(self.spec.assume))
+        return Joint(self.spec.assumed(*things, *self.family.ranges, *self.family.parameters()))
 
     def as_derivation(
         self, run: Run, cases: Sequence[Case], label: Expr, steps: Sequence[Step], why: str, **more: Any
@@ -215,11 +214,32 @@ class GaussianEngine:
         return replace(result, model=self._model(joint))
 
     def bounds(
-        self, place: Place, tails: str, psi_plus: Any, psi_minus: Any
+        self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
-        sides = ((-1, psi_plus), (1, psi_minus))
-        lower, upper = (bound(self, place, side, tails, psi) for side, psi in sides)
-        return lower, upper
+        return self._bound(place, Bound(1), tails, psi_plus), self._bound(place, Bound(-1), tails, psi_minus)
+
+    def _bound(self, place: Place, bound: Bound, tails: str, psi: Reading | None) -> Derivation:
+        run = self.run(place, alike=self.loss_parameters())
+        run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
+        joint, indices, summed = run.joint, run.general(), [index for index, _, _ in run.scope]
+        loss = self.decoupled_loss(run, indices)
+        cases, steps = self.information_at(run, indices)
+        inverse = loss_inverse(bound, joint, loss, variables(loss, *self.family.parameters()), tails, psi)
+        terms, count = [replace(case, value=inverse(case.value)) for case in cases], run.count()
+        averaged = lift(
+            joint, terms, lambda term: bound.value(run.average(run.total(term) / count)), *summed, *run.random
+        )
+        joint.release(*summed)
+        label = Label(f"{bound.name} bound", rf"\text{{{bound.name} bound}}")
+        relation = (Ge if bound.sign > 0 else Le)(self.GEN, label, evaluate=False)
+        shown = [
+            *bound.steps,
+            *steps,
+            equation(self.information_label(indices), cases[0].value, "the sample's information"),
+            Step(relation, "Donsker-Varadhan, sample by sample"),
+        ]
+        because = "averaging over the samples"
+        return self.as_derivation(run, averaged, label, shown, because, rests_on=bound.rests_on)
 
     def _channel(
         self, joint: Joint, seen: Expr, indices: tuple[Expr, ...], name: Expr

@@ -26,7 +26,6 @@ from symbounds.functions.over_schedules import OverSchedules
 from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run, free_of
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import Observer, Place, Schedule, Spec
-from symbounds.notation.read.scope import Scope
 from symbounds.probability.gaussian.affine import Term, split_previous, terms_of
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample
 from symbounds.probability.gaussian.information import HALF_LOG_RATIO, Side, channel, variance_label
@@ -71,7 +70,7 @@ class FederatedEngine(GaussianEngine):
 
     @cached_property
     def _start(self) -> Expr:
-        start = Scope(self._local, *self.family.parameters(), self.spec.start).expression(self.spec.start)
+        start = self.spec.origin(self._local, *self.family.parameters())
         return free_of(start, "start", *self.family.ranges)
 
     def _round(self, numbered: bool) -> _Round:

@@ -17,8 +17,8 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.ranges import peel
 from symbounds.errors import DomainError
+from symbounds.learning.bound import HOEFFDING, envelope_label
 from symbounds.learning.finite.tables import Situation
-from symbounds.learning.general.lemma import HOEFFDING, envelope_label
 from symbounds.learning.general.models import Model, describe, models, small_sizes
 from symbounds.learning.general.terms import Terms, is_like
 from symbounds.numeric.balls.evaluate import digits, truth

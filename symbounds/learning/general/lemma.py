@@ -9,33 +9,19 @@ from __future__ import annotations
 
 from functools import cache
 
-from sympy import Basic, Expr, Ge, Gt, Le, Symbol, symbols
+from sympy import Basic, Ge, Gt, Le, Symbol, symbols
 from sympy.logic.boolalg import Boolean
 
 from symbounds import prover
 from symbounds.algebra.labels import Label
 from symbounds.errors import UnsupportedError
+from symbounds.learning.bound import envelope_label, inverse_label
 from symbounds.results import Step
-
-DONSKER_VARADHAN = "the Donsker-Varadhan variational formula"
-HOEFFDING = "Hoeffding's lemma"
 
 INFORMATION = Label("I(X; Y)", "I(X; Y)")
 GAP = Label(
     "(E[f(X', Y')] - E[f(X, Y)])", r"\left(\mathbb{E}[f(\bar{X}, \bar{Y})] - \mathbb{E}[f(X, Y)]\right)"
 )
-
-
-def envelope_label(sign: int, lam: Expr) -> Expr:
-    mark = "+" if sign > 0 else "-"
-    return Label(f"psi_{mark}(#1)", rf"\psi_{{{mark}}}(#1)", lam)
-
-
-def inverse_label(sign: int, u: Expr, user: Expr | None = None) -> Expr:
-    """`psi^{*-1}(u)` for the upper tail (`sign` 1) or the lower, of one user's loss if given."""
-    mark = "#2" * (user is not None) + ("+" if sign > 0 else "-")
-    latex = rf"\psi_{{{mark}}}^{{\ast-1}}\left(#1\right)"
-    return Label(f"psi_{mark}^(*-1)(#1)", latex, u, *([] if user is None else [user]))
 
 
 @cache

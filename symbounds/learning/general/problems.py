@@ -11,7 +11,7 @@ from typing import Any
 from sympy import Add, Basic, Dummy, Expr, Ge, Integer, Le, S, Sum, Symbol, Tuple
 from sympy.core.relational import Relational
 
-from symbounds import convex, prover
+from symbounds import prover
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import evident
@@ -20,7 +20,7 @@ from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import exact, variables
 from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
-from symbounds.learning.general.lemma import DONSKER_VARADHAN, envelope_label
+from symbounds.learning.bound import DONSKER_VARADHAN, Bound, envelope_label, envelope_variable
 from symbounds.learning.general.proof import bound_steps, follows
 from symbounds.learning.general.terms import Terms, is_like
 from symbounds.notation.read.scope import Scope
@@ -84,16 +84,14 @@ class _General:
         return () if evident(condition, known) or prover.holds(condition, known) else (condition,)
 
     def _side(self, sign: int, amount: Expr, psi: Any, scope: Scope, conditions: Conditions) -> Derivation:
-        terms, steps = self._terms, list(bound_steps(self._terms, sign))
-        label = Label(*(("lower", r"\mathrm{lower}") if sign > 0 else ("upper", r"\mathrm{upper}")))
-        term = terms.inverse(sign, amount)
+        terms, bound = self._terms, Bound(sign, conditions)
+        steps, term = list(bound_steps(terms, sign)), terms.inverse(sign, amount)
         if psi is not None:
-            lam, u = envelope_variable(psi, scope), Dummy("u", nonnegative=True)
-            given = psi if isinstance(psi, Derivation) else scope.expression(psi)
-            inverse = convex.inverse_dual(given, lam, u, assume=conditions)
-            conditions = merge(conditions, [c for c in inverse.conditions if not c.has(u, lam)])
-            steps.append(equation(envelope_label(sign, lam), scope.expression(psi), "the envelope, as given"))
-            abstract, term = term, substitute(inverse.value, {u: amount})
+            formula = scope.expression(psi)
+            lam = envelope_variable(formula)
+            abstract, term = term, bound.inverse(psi if isinstance(psi, Derivation) else formula, lam)(amount)
+            conditions = merge(conditions, bound.conditions)
+            steps.append(equation(envelope_label(sign, lam), formula, "the envelope, as given"))
             steps.append(equation(abstract, term, "its inverse dual"))
         for name in (x.name for x in variables(term) if isinstance(x, Symbol)):
             base, _, subscript = name.partition("_")
@@ -103,9 +101,9 @@ class _General:
                 )
         summed_over = [Le(index, terms.ranges[index]) for index in terms.summed]
         conditions = tuple(c for c in merge(scope.conditions, conditions) if c not in summed_over)
-        value = -sign * self._average(term, conditions)
-        steps.append(equation(label, value, "with the given terms"))
-        return Derivation(value, conditions, tuple(steps), label=label, rests_on=(DONSKER_VARADHAN,))
+        value = bound.value(self._average(term, conditions))
+        steps.append(equation(bound.label, value, "with the given terms"))
+        return Derivation(value, conditions, tuple(steps), label=bound.label, rests_on=bound.rests_on)
 
     def _average(self, term: Expr, conditions: Conditions) -> Expr:
         """With equal sizes, or everyone active, each user has the same share as without any schedule."""
@@ -195,14 +193,6 @@ def _with_case(bound: Derivation, degenerate: Derivation) -> Derivation:
     if degenerate.value.has(S.NaN, S.ComplexInfinity):
         return bound
     return replace(bound, cases=(*bound.cases, Case(degenerate.value, degenerate.conditions)))
-
-
-def envelope_variable(psi: Any, scope: Scope) -> Symbol:
-    """The variable of an envelope, which is named `lam` or `lambda`."""
-    found = [x for x in variables(scope.expression(psi)) if x.name in ("lam", "lambda")]
-    if len(found) > 1 or (not found and scope.expression(psi) != 0):
-        raise InputError(f'An envelope is a function of lam, such as "lam**2/8", not {psi}.')
-    return found[0] if found else Symbol("lam", real=True)
 
 
 class Decoupling(_General):

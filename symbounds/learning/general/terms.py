@@ -13,6 +13,7 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import variables
+from symbounds.learning.bound import inverse_label
 from symbounds.learning.general import lemma
 
 GEN = Label("gen", r"\mathrm{gen}")
@@ -72,7 +73,7 @@ class Terms:
         return Label(f"I(S[#1,#2,#3]; W{plain})", f"I(S^{{(#1)}}_{{#2,#3}}; W^{{(#1)}}{latex})", *self.ranges)
 
     def inverse(self, sign: int, u: Expr) -> Expr:
-        return lemma.inverse_label(sign, u, self.indices[1])
+        return inverse_label(sign, u, self.indices[1])
 
     def total(self, term: Expr) -> Expr:
         limits = [(index, 1, self.ranges[index]) for index in reversed(self.summed)]

@@ -38,7 +38,7 @@ class FiniteRuns:
     def __init__(
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
-        parameters.check(spec.assume)
+        parameters.check(spec.assumed())
         self.runs, self.random = runs, random
         self.rules = rules = Rules(spec, ValueReader(parameters.put))
         self.watched = t, k, i = watched._replace(round=watched.round or rules.rounds)

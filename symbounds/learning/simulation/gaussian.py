@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import digamma
-from sympy import Expr, Integer, S, Symbol
+from sympy import Expr, Integer, Symbol
 
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.values import exact
@@ -36,7 +36,6 @@ from symbounds.learning.simulation.tally import (
 )
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
-from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite.rules import call
 
 _FEWEST_BLOCKS = 30
@@ -53,7 +52,7 @@ class GaussianRuns:
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         self.spec, self.constants, self.random = spec, Constants(parameters), random
-        parameters.check(spec.assume)
+        parameters.check(spec.assumed())
         self._indices = [None, None, *spec.family.ranges][-3:]
         self._dim, self._rounds = self.constants.count(spec.family.dim, {}), self._size()
         self.watched = watched._replace(round=watched.round or self._rounds)
@@ -61,7 +60,7 @@ class GaussianRuns:
             check_watched(name, index, self._size(*self.watched[:level]))
         runs_at_once(self._rounds * self._size(1) * self._dim)
         self._rules: dict[tuple[Any, ...], Expr] = {}
-        self._start = self._read("`start`", S.Zero if spec.start is None else spec.start)
+        self._start = spec.origin(*spec.family.ranges)
         self._loss = (
             self._read("The loss", call("The loss", spec.loss, FRESH, MODEL))
             if spec.loss
@@ -91,9 +90,7 @@ class GaussianRuns:
         return 1 if index is None else self.constants.count(self.spec.family.ranges[index], self._at(*places))
 
     def _read(self, name: str, raw: Any) -> Expr:
-        if isinstance(raw, str):
-            return Scope(*self.spec.family.ranges, raw).expression(raw)
-        if isinstance(raw, dict | list | tuple | StandIn):
+        if isinstance(raw, str | dict | list | tuple | StandIn):
             raise ModelError(f"{name} must return one expression, such as data.mean(), for Gaussian data.")
         return exact(raw)
 

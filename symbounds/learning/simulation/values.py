@@ -7,10 +7,10 @@ from typing import Any
 
 from sympy import Basic, Expr, Indexed, S
 
+from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.substitute import Values, resolve, substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError, ModelError
-from symbounds.notation.read.scope import Scope
 
 
 class GivenValues:
@@ -62,7 +62,7 @@ class GivenValues:
             value = value[0] if isinstance(value, tuple) and value else None
         return given if isinstance(value, tuple) else None
 
-    def check(self, assume: Any) -> None:
-        for condition in Scope(assume).assumptions(assume) if assume else ():
+    def check(self, conditions: Conditions) -> None:
+        for condition in conditions:
             if substitute(condition, self.of(condition)) is S.false:
                 raise DomainError(f"Those values are outside the model: it needs {condition}.")

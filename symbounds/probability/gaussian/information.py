@@ -5,22 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
-from sympy import Basic, Eq, Expr, KroneckerDelta, Ne, S, Sum, log, oo
+from sympy import Eq, Expr, KroneckerDelta, Ne, S, Sum, log, oo
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
-from symbounds.algebra.values import as_meant
-from symbounds.errors import InputError, LimitError, UnsupportedError
-from symbounds.notation.read.scope import Scope
-from symbounds.probability.finite import family as discrete
+from symbounds.errors import LimitError, UnsupportedError
 from symbounds.probability.gaussian.degenerate import alternatives
-from symbounds.probability.gaussian.family import Gaussian, Sample, Slice, has_gaussian
+from symbounds.probability.gaussian.family import Gaussian, Sample, Slice
 from symbounds.probability.gaussian.joint import Joint, Members
-from symbounds.probability.gaussian.result import as_derivation
-from symbounds.results import Case, Derivation, Step
+from symbounds.results import Case, Step
 from symbounds.results.step import equation
 
 MOST_VECTORS = 40
@@ -56,83 +51,14 @@ class Side:
         return shown if len(names) <= 6 else Label("#1, ...", r"#1,\dots", shown)
 
 
-def read_side(joint: Joint, given: Any) -> Side:
-    """An expression, a slice, a whole family, or a list of those."""
-    if isinstance(given, list | tuple | set):
-        return sum((read_side(joint, item) for item in given), Side())
-    if isinstance(given, Gaussian) and given.ranges:
-        given = Slice(given, (None,) * len(given.ranges))
-    if isinstance(given, Slice):
-        for pattern in (given.indices, *given.holes):
-            joint.admit(given.family, pattern)
-        return Side(bases=(given,))
-    if given is None:
-        return Side()
-    if isinstance(given, str) or (
-        isinstance(given, Basic) and not has_gaussian(given) and given.free_symbols
-    ):
-        raise InputError(f"{given} is not random: build it from an sb.Gaussian or sb.Discrete family.")
-    expression = Scope(given).expression(as_meant(given))
-    joint.read(expression)
-    return (
-        Side(bases=(expression,))
-        if isinstance(expression, Sample | Gaussian)
-        else Side(vectors=(expression,))
-    )
-
-
-def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) -> Derivation:
-    """The covariance of one coordinate of `x` with the same one of `y`; the variance if `y` is left out."""
-    y = x if y is None else y
-    if discrete.has_discrete([x, y]) and given is None:
-        return discrete.covariance(x, y)
-    joint = Joint(_assumed(assume, x, y, given))
-    left, right, known = (read_side(joint, side) for side in (x, y, given))
-    pair = (
-        (left + right).listed()
-        if len(left.bases + left.vectors) == len(right.bases + right.vectors) == 1
-        else None
-    )
-    if pair is None:
-        raise InputError("covariance takes one expression on each side, not a list or a slice.")
-    gram = _gram(joint, (*known.vectors, *pair), Members.of(known.bases))
-    branches = [
-        Case(rest[0][1], own) for rest, own in _conditioned(gram, len(known.vectors), joint.ranges, ())
-    ]
-    label = _label("Cov", r"\operatorname{Cov}", ",", left, right, known)
-    return as_derivation(joint, branches, label, (), "summing over the independent variables that both share")
-
-
-def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -> Derivation:
-    """`I(x; y | given)` in nats. Each argument is an affine expression, a slice, or a list of those."""
-    if discrete.has_discrete([x, y, given]):
-        return discrete.mutual_information(x, y, given)
-    joint = Joint(_assumed(assume, x, y, given))
-    left, right, known = (read_side(joint, side) for side in (x, y, given))
-    branches, steps = information(joint, left, right, known)
-    return as_derivation(joint, branches, information_label(left, right, known), steps, HALF_LOG_RATIO)
-
-
 HALF_LOG_RATIO = "half the log of the ratio of the variances, in each coordinate"
 
 
-def _assumed(assume: Any, *sides: Any) -> Conditions:
-    def parts(side: Any) -> list[Basic]:
-        if isinstance(side, list | tuple | set):
-            return [part for item in side for part in parts(item)]
-        side = side.label() if isinstance(side, Slice) else side
-        return (
-            [side, *(p for f in side.atoms(Gaussian) for p in f.parameters())] if has_gaussian(side) else []
-        )
-
-    return Scope(parts(sides), assume).assumptions(assume) if assume else ()
-
-
 def information_label(x: Side, y: Side, given: Side) -> Expr:
-    return _label("I", "I", ";", x, y, given)
+    return side_label("I", "I", ";", x, y, given)
 
 
-def _label(plain: str, latex: str, separator: str, x: Side, y: Side, given: Side) -> Expr:
+def side_label(plain: str, latex: str, separator: str, x: Side, y: Side, given: Side) -> Expr:
     ends = (" | #3)", r"\mid #3\right)") if given else (")", r"\right)")
     return Label(
         f"{plain}(#1{separator} #2{ends[0]}",
@@ -159,17 +85,17 @@ def information(
     observed = min(finite, key=lambda side: len(side.bases + side.vectors))
     secret, outputs = x if observed is y else y, observed.listed() or ()
     more = given + secret
-    before = _gram(joint, given.vectors + outputs, Members.of(given.bases))
-    after = _gram(joint, more.vectors + outputs, Members.of(more.bases))
+    before = gram_of(joint, given.vectors + outputs, Members.of(given.bases))
+    after = gram_of(joint, more.vectors + outputs, Members.of(more.bases))
     branches = (
         Case(_half_log(ratio, joint.dimension, conditions), conditions)
-        for first, own in _conditioned(before, len(given.vectors), joint.ranges, ())
-        for second, both in _conditioned(after, len(more.vectors), joint.ranges, own)
+        for first, own in conditioned(before, len(given.vectors), joint.ranges, ())
+        for second, both in conditioned(after, len(more.vectors), joint.ranges, own)
         for ratio, conditions in _ratios(first, second, joint.ranges, both)
     )
     steps = []
     for side, gram in ((given, before), (more, after)) if len(outputs) == 1 else ():
-        variance = next(_conditioned(gram, len(side.vectors), joint.ranges, ()))[0][0][0]
+        variance = next(conditioned(gram, len(side.vectors), joint.ranges, ()))[0][0][0]
         because = "a Schur complement" if side.vectors else "summing over the variables that are not given"
         steps.append(equation(variance_label(outputs[0] if name is None else name, side), variance, because))
     return list(islice(branches, MOST_BRANCHES)), steps
@@ -195,7 +121,7 @@ def _half_log(ratio: Expr, dimension: Expr, conditions: Conditions) -> Expr:
     return dimension / 2 * log(1 + factored(ratio - 1))
 
 
-def _gram(joint: Joint, vectors: Sequence[Expr], given: Members) -> Gram:
+def gram_of(joint: Joint, vectors: Sequence[Expr], given: Members) -> Gram:
     if len(vectors) > MOST_VECTORS:
         raise LimitError(f"{len(vectors)} expressions are past the limit of {MOST_VECTORS}: use a slice.")
     lower = [[joint.covariance(a, b, given) for b in vectors[: row + 1]] for row, a in enumerate(vectors)]
@@ -210,14 +136,14 @@ def _schur(gram: Gram, informative: bool) -> Gram:
     return [[factored(row[j] - row[0] * top[j] / top[0]) for j in range(1, len(row))] for row in gram[1:]]
 
 
-def _conditioned(
+def conditioned(
     gram: Gram, count: int, known: Conditions, own: Conditions
 ) -> Iterator[tuple[Gram, Conditions]]:
     if count == 0:
         yield gram, own
         return
     for positive, needed in alternatives(gram[0][0], known + own):
-        yield from _conditioned(_schur(gram, positive), count - 1, known, merge(own, needed))
+        yield from conditioned(_schur(gram, positive), count - 1, known, merge(own, needed))
 
 
 def _ratios(

@@ -1,0 +1,87 @@
+"""One side of the bound on gen, assembled in the same way for every kind of model.
+
+The decoupling lemma bounds each sample's gap by the inverse dual of an envelope of its loss, at its
+information, and gen is the average of the gaps. A model supplies those three; the rest is here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from sympy import Dummy, Expr, Symbol, oo
+
+from symbounds import convex
+from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.labels import Label
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.values import variables
+from symbounds.errors import InputError
+from symbounds.results import Derivation, Step
+
+DONSKER_VARADHAN = "the Donsker-Varadhan variational formula"
+HOEFFDING = "Hoeffding's lemma"
+
+Inverse = Callable[[Expr], Expr]
+_U = Dummy("u", nonnegative=True)
+
+
+def envelope_label(sign: int, lam: Expr) -> Expr:
+    mark = "+" if sign > 0 else "-"
+    return Label(f"psi_{mark}(#1)", rf"\psi_{{{mark}}}(#1)", lam)
+
+
+def inverse_label(sign: int, u: Expr, user: Expr | None = None) -> Expr:
+    """`psi^{*-1}(u)` for the upper tail (`sign` 1) or the lower, of one user's loss if given."""
+    mark = "#2" * (user is not None) + ("+" if sign > 0 else "-")
+    latex = rf"\psi_{{{mark}}}^{{\ast-1}}\left(#1\right)"
+    return Label(f"psi_{mark}^(*-1)(#1)", latex, u, *([] if user is None else [user]))
+
+
+def envelope_variable(psi: Expr) -> Symbol:
+    """The variable of a user's envelope, which is named `lam` or `lambda`."""
+    found = [x for x in variables(psi) if x.name in ("lam", "lambda")]
+    if len(found) > 1 or (not found and psi != 0):
+        raise InputError(f'An envelope is a function of lam, such as "lam**2/8", not {psi}.')
+    return found[0] if found else Symbol("lam", real=True)
+
+
+class Bound:
+    """The lower bound from the upper tail (`sign` 1), or the upper bound from the lower tail (`sign` -1).
+
+    It gathers the steps, the conditions and the textbook results as the work is done.
+    """
+
+    def __init__(self, sign: int, known: Conditions = ()) -> None:
+        self.sign, self.known = sign, known
+        self.name = "lower" if sign > 0 else "upper"
+        self.label = Label(self.name, rf"\mathrm{{{self.name}}}")
+        self.steps: list[Step] = []
+        self.conditions: Conditions = ()
+        self.rests_on: tuple[str, ...] = (DONSKER_VARADHAN,)
+
+    def cite(self, *names: str) -> None:
+        self.rests_on = tuple(dict.fromkeys((*self.rests_on, *names)))
+
+    def envelope(self, cgf: Derivation, lam: Symbol, psi: Any = None) -> Derivation:
+        """A function proved to lie above this side's tail of the CGF: `psi`, or else a simple one."""
+        proved = convex.envelope(cgf, lam, "upper" if self.sign > 0 else "lower", psi=psi)
+        self.cite(*proved.rests_on)
+        return proved
+
+    def inverse(self, envelope: Derivation | Expr, lam: Symbol) -> Inverse:
+        """The bound on one sample's gap, as a function of its information, which may be `oo`."""
+        found = convex.inverse_dual(envelope, lam, _U, assume=self.known)
+        self.conditions = merge(self.conditions, (c for c in found.conditions if not c.has(_U, lam)))
+        self.cite(*found.rests_on)
+
+        def at(information: Expr) -> Expr:
+            if information is oo:
+                return convex.inverse_dual(envelope, lam, oo, assume=self.known).value
+            return substitute(found.value, {_U: information})
+
+        return at
+
+    def value(self, average: Expr) -> Expr:
+        """The bound, from the average over the samples of the inverse duals."""
+        return -self.sign * average
