@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple
-
-from pylatexenc import latexwalker as nodes
-from pylatexenc.macrospec import EnvironmentSpec, LatexContextDb, MacroSpec, MacroStandardArgsParser
+from typing import Literal, NamedTuple
 
 from symbounds.errors import InputError
 from symbounds.manuscript.source import Display
 from symbounds.notation.names import MARK_OF
-from symbounds.notation.tex import Token, spellings
+from symbounds.notation.tex import Stream, Token, Unclosed, characters, spelled
 
 DEEPEST = 60
 
@@ -72,11 +67,17 @@ _WRAPPERS = {"IEEEeqnarraymulticol": "{{{"}
 _WRAPPERS |= dict.fromkeys(["boxed", "ensuremath", "lefteqn", "mathrel", "shoveleft", "shoveright"], "{")
 _TEXTS = dict.fromkeys(["text", "textrm", "textit", "textnormal", "textup", "mbox", "hbox"], "{")
 _STACKS = dict.fromkeys(["overset", "stackrel", "underset"], "{{")
-_OTHERS = {"hspace": "*{", "intertext": "{", "shortintertext": "{", "eqref": "{", "xrightarrow": "[{"}
+_OTHERS = {
+    "\\": "*[",
+    "hspace": "*{",
+    "intertext": "{",
+    "shortintertext": "{",
+    "eqref": "{",
+    "xrightarrow": "[{",
+}
 _ARGUMENTS = _SILENT | _WRAPPERS | _TEXTS | _STACKS | _OTHERS
-_LAYOUTS = {"split": "", "aligned": "", "gathered": "", "multlined": "", "alignedat": "{"}
-_PLACEMENT = re.compile(r"(?<=ed\})\s*\[[tbc]\]|(?<=edat\})\s*\[[tbc]\]")
-_COLON = re.compile(r"\\mathrel\s*\{\s*\\mathop\s*(?::|\{:\})\s*\}|\\vcentcolon|\\colon(?![a-zA-Z])")
+_LAYOUTS = {"split": "", "aligned": "[", "gathered": "[", "multlined": "[", "alignedat": "[{"}
+_OPENINGS = {"alignat": "{", "IEEEeqnarray": "[{"}
 _SIZE = re.compile(r"\\(?:m?left|m?right|middle|[bB]igg?[lrm]?)")
 _PROSE = re.compile(r"^[\s(~]|[\s$~]$|\$|\w[\s.]+\w|\\(?:eq|c|C)?ref")
 
@@ -92,95 +93,91 @@ class Atom(NamedTuple):
 
 def atoms(display: Display) -> list[Atom]:
     """Raises `InputError` if the display's braces or environments do not match."""
-    tokens, name = display.tokens, display.environment
-    if (
-        max(accumulate((t.text in ("{", r"\begin")) - (t.text in ("}", r"\end")) for t in tokens), default=0)
-        > DEEPEST
-    ):
+    tokens, name = list(characters(display.tokens)), display.environment
+    depths = accumulate((t.text in ("{", r"\begin")) - (t.text in ("}", r"\end")) for t in tokens)
+    if max(depths, default=0) > DEEPEST:
         raise InputError(f"Its groups are nested more than {DEEPEST} deep.")
-    opening, texts = rf"\begin{{{name}}}", list(spellings(tokens))
-    starts = list(accumulate(map(len, texts), initial=len(opening)))[:-1]
-    source = _PLACEMENT.sub(lambda match: " " * len(match[0]), rf"{opening}{''.join(texts)} \end{{{name}}}")
-    source = _COLON.sub(lambda match: ":".ljust(len(match[0])), source)
     try:
-        tree = nodes.LatexWalker(source, _context(), tolerant_parsing=False).get_latex_nodes()[0]
-    except (nodes.LatexWalkerError, RecursionError):
+        stream = Stream(tokens)
+        _arguments(stream, _OPENINGS.get(name, ""), [])
+        return _joined(_flat(stream, name))
+    except Unclosed:
         raise InputError("Its braces or environments do not match, or a command lacks an argument.") from None
-    found = (
-        Atom(kind, text, tokens[max(bisect_right(starts, place) - 1, 0)], extra)
-        for kind, text, place, extra in (_flat(tree[0].nodelist, name) if tokens else ())
-    )
-    return _joined(found)
 
 
-@cache
-def _context() -> Any:
-    macros = [MacroSpec(name, args) for name, args in _ARGUMENTS.items()]
-    macros.append(MacroSpec("\\", MacroStandardArgsParser("*[", optional_arg_no_space=True)))
-    environments = _LAYOUTS | {"alignat": "{", "IEEEeqnarray": "[{"}
-    context = LatexContextDb()
-    context.add_context_category(
-        "displays", macros, [EnvironmentSpec(*pair) for pair in environments.items()]
-    )
-    context.set_unknown_macro_spec(MacroSpec(""))
-    context.set_unknown_environment_spec(EnvironmentSpec(""))
-    return context
-
-
-Piece = tuple[Kind, str, int, str]
-
-
-def _flat(children: list[Any], environment: str) -> Iterator[Piece]:
-    for node in children:
-        if isinstance(node, nodes.LatexCharsNode):
-            yield from (
-                (_KINDS.get(c, "math"), c, node.pos + place, "") for place, c in enumerate(node.chars)
-            )
-        elif isinstance(node, nodes.LatexMacroNode):
-            yield from _command(node, environment)
-        elif isinstance(node, nodes.LatexGroupNode):
-            yield "math", "{", node.pos, "group"
-            yield from _flat(node.nodelist, environment)
-            yield "math", "}", node.pos, "group"
-        elif isinstance(node, nodes.LatexEnvironmentNode) and node.environmentname in _LAYOUTS:
-            yield from _flat(node.nodelist, node.environmentname)
+def _flat(stream: Stream, environment: str) -> Iterator[Atom]:
+    for token in stream:
+        if token.text in ("}", r"\end"):
+            raise Unclosed(token.text)
+        if token.text == "{":
+            yield from _group(stream.until("}"), token, environment)
+        elif token.text == "$":
+            yield Atom("math", f"${spelled(stream.until('$'))}$", token)
+        elif token.text == r"\begin":
+            yield from _environment(stream, token)
+        elif token.text[0] == "\\":
+            yield from _command(stream, token, environment)
         else:
-            yield "math", node.latex_verbatim(), node.pos, ""
+            yield Atom(_KINDS.get(token.text, "math"), token.text, token)
 
 
-def _command(node: Any, environment: str) -> Iterator[Piece]:
-    name, command = node.macroname, "\\" + node.macroname
-    arguments = [argument for argument in getattr(node.nodeargd, "argnlist", ()) if argument is not None]
-    if len(arguments) < _ARGUMENTS.get(name, "").count("{"):
-        raise InputError(f"{command} lacks an argument.")
-    if name == "tag" and re.search(r"\w\s+\S", _inside(arguments[-1])):  # Such as \tag{if $x > 0$}.
-        yield "words", node.latex_verbatim(), node.pos, _inside(arguments[-1])
+def _group(tokens: list[Token], origin: Token, environment: str) -> Iterator[Atom]:
+    yield Atom("math", "{", origin, "group")
+    yield from _flat(Stream(tokens), environment)
+    yield Atom("math", "}", origin, "group")
+
+
+def _environment(stream: Stream, origin: Token) -> Iterator[Atom]:
+    name, body = spelled(stream.argument()), stream.until(r"\end", opener=r"\begin")
+    if spelled(stream.argument()) != name:
+        raise Unclosed(name)
+    if name not in _LAYOUTS:
+        yield Atom("math", rf"\begin{{{name}}}{spelled(body)}\end{{{name}}}", origin)
+        return
+    inner, shape = Stream(body), _LAYOUTS[name]
+    is_placed = re.match(r"\s*\[[tbc]\]", spelled(body[:5]))  # Any other bracket starts the formula.
+    _arguments(inner, shape if is_placed else shape.lstrip("["), [])
+    yield from _flat(inner, name)
+
+
+def _arguments(stream: Stream, shape: str, source: list[str]) -> list[list[Token]]:
+    """The arguments in braces, for a shape such as `*[{`. `source` gains them all as they were typed."""
+    found = []
+    for kind in shape:
+        if kind == "{":
+            if stream.peek() in ("", "}"):
+                raise Unclosed(kind)
+            found.append(stream.argument())
+            source.append(f"{{{spelled(found[-1])}}}")
+        elif stream.take(kind, spaces=shape == "*["):  # After `\\` and a space, a bracket starts the row.
+            source.append("*" if kind == "*" else f"[{spelled(stream.until(']'))}]")
+    return found
+
+
+def _command(stream: Stream, token: Token, environment: str) -> Iterator[Atom]:
+    command, name, parts = token.text, token.text[1:], [token.text]
+    arguments = _arguments(stream, _ARGUMENTS.get(name, ""), parts)
+    source, inside = "".join(parts), [spelled(argument) for argument in arguments]
+    if name == "tag" and re.search(r"\w\s+\S", inside[0]):  # Such as \tag{if $x > 0$}.
+        yield Atom("words", source, token, inside[0])
     if name in _SILENT:
         return
-    if name == "ensuremath":
-        yield from _flat(getattr(arguments[-1], "nodelist", arguments[-1:]), environment)
+    if re.fullmatch(r"\\mathrel\{\s*\\mathop\s*(:|\{:\})\s*\}|\\vcentcolon|\\colon", source):
+        yield Atom("comma", ":", token)
+    elif name == "ensuremath":
+        yield from _flat(Stream(arguments[-1]), environment)
     elif name in _WRAPPERS:
-        yield from _flat(arguments[-1:], environment)
+        yield from _group(arguments[-1], token, environment)
     elif name in _TEXTS or name == "eqref":
-        words = node.latex_verbatim() if name == "eqref" else _inside(arguments[0])
-        yield "words" if _PROSE.search(words) else "math", node.latex_verbatim(), node.pos, words
-    elif name in _STACKS and _KINDS.get(_inside(arguments[1]).strip()) == "sign":
-        yield "sign", _inside(arguments[1]).strip(), node.pos, _inside(arguments[0])
+        words = source if name == "eqref" else inside[0]
+        yield Atom("words" if _PROSE.search(words) else "math", source, token, words)
+    elif name in _STACKS and _KINDS.get(inside[1].strip()) == "sign":
+        yield Atom("sign", inside[1].strip(), token, inside[0])
     elif _KINDS.get(command) == "row":
-        yield "row", command, node.pos, _inside(arguments[0]) if "text" in name else environment
+        yield Atom("row", command, token, inside[0] if "text" in name else environment)
     else:
         kind = _KINDS.get(command, "math")
-        yield (
-            kind,
-            node.latex_verbatim().strip() if arguments else command,
-            node.pos,
-            "for all" * (kind == "words"),
-        )
-
-
-def _inside(node: Any) -> str:
-    source = node.latex_verbatim()
-    return source[1:-1] if isinstance(node, nodes.LatexGroupNode) else source
+        yield Atom(kind, source, token, "for all" * (kind == "words"))
 
 
 def _joined(found: Iterator[Atom]) -> list[Atom]:

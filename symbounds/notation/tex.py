@@ -7,7 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
+
+# One command, as a pattern for every reader of TeX.
+COMMAND = r"\\(?:[A-Za-z]+|(?s:.))"
 
 _VERBATIM = r"verbatim\*?|Verbatim\*?|lstlisting|minted|comment|filecontents\*?"
 _TOKEN = re.compile(
@@ -15,7 +19,7 @@ _TOKEN = re.compile(
         | \\(?:verb\*?|lstinline)(?P<fence>[^a-zA-Z\s{{\[]) .{{0,500}}? (?P=fence)
         | \\(?:url|href)\{{[^{{}}\n]{{0,500}}\}} )
     | (?P<comment>%.*) | (?P<word>\\[a-zA-Z@]+)[^\S\n]* | (?P<space>\s+)
-    | \\(?s:.) | [^\\{{}}$%\#\[\]*=\n]{{1,200}} | .""",
+    | {COMMAND} | [^\\{{}}$%\#\[\]*=\n]{{1,200}} | .""",
     re.VERBOSE,
 )
 DIRECTIVE = re.compile(r"%[%\s]{0,80}symbounds\s*:\s*(.*)", re.IGNORECASE)
@@ -55,15 +59,16 @@ def tokenize(source: str, file: str, line: int = 1) -> Iterator[Token]:
         line += breaks
 
 
+def characters(tokens: Iterable[Token]) -> Iterator[Token]:
+    """With each run of ordinary text as its single characters."""
+    for token in tokens:
+        yield from [token] if token.text[0] in "\\%" else (token._replace(text=c) for c in token.text)
+
+
 def spelled(tokens: Iterable[Token]) -> str:
     """The tokens as source again, with a space wherever a command would run into a letter."""
-    return "".join(spellings(list(tokens)))
-
-
-def spellings(tokens: list[Token]) -> Iterator[str]:
-    for place, token in enumerate(tokens, 1):
-        joins = token.is_word and place < len(tokens) and tokens[place].text[:1].isalnum()
-        yield token.text + " " * joins
+    pairs = pairwise([*tokens, Token("")])
+    return "".join(token.text + " " * (token.is_word and after.text[:1].isalnum()) for token, after in pairs)
 
 
 class Stream:
@@ -112,14 +117,17 @@ class Stream:
     def optional(self) -> list[Token] | None:
         return self.until("]") if self.take("[") else None
 
-    def until(self, closer: str) -> list[Token]:
-        """The tokens before `closer`, outside any braces. Raises `Unclosed` if it never comes."""
+    def until(self, closer: str, opener: str = "") -> list[Token]:
+        """The tokens before `closer`, outside any braces or pair that `opener` starts.
+
+        Raises `Unclosed` if it never comes.
+        """
         depth = 0
         tokens: list[Token] = []
         for token in self:
             if token.text == closer and depth <= 0:
                 return tokens
-            depth += (token.text == "{") - (token.text == "}")
+            depth += (token.text in ("{", opener)) - (token.text in ("}", opener and closer))
             tokens.append(token)
         raise Unclosed(closer)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from symbounds.notation.names import LETTERS
+from symbounds.notation.tex import COMMAND
 
 
 def _commands(names: str) -> frozenset[str]:
@@ -39,7 +40,7 @@ _HARMLESS = (
 )
 _ARGUMENTS = dict.fromkeys(FRACTIONS, 2) | dict.fromkeys([*_FONTS, r"\sqrt"], 1)
 
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\[A-Za-z]+|\\.|\S", re.DOTALL)
+_TOKEN = re.compile(rf"\\(?:begin|end)\{{\w+\}}|{COMMAND}|\S")
 _SPACES = {r"\quad": 10.0, r"\qquad": 20.0, r"\,": 1.7, r"\;": 2.8, "\\ ": 3.4, r"\!": 0.0, "&": 10.0}
 
 

@@ -11,6 +11,7 @@ from symbounds.notation.escape import GREEK
 from symbounds.notation.names import parts
 from symbounds.notation.read.tokens.source import Source, Token
 from symbounds.notation.read.tokens.words import LATEX_WORDS, PLAIN_WORDS, QUALITY, SIGNS, SPACES
+from symbounds.notation.tex import COMMAND
 
 _SHARED = (
     rf"(?P<blank>[\s\u200b\ufeff\u2061\u2062]+)|(?P<words>{QUALITY})"
@@ -29,7 +30,7 @@ _LATEX = re.compile(
     r"|(?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
     rf"(?:\{{\s*(?P<braced>{_DELIMITER})\s*\}}|(?P<delimiter>{_DELIMITER})))"
     r"|(?P<cases>\\(?:begin|end)\s*\{d?cases\})|(?P<letters>[A-Za-z]+)|(?P<digit>[0-9]|\.(?=[0-9]))"
-    r"|(?P<sign>\\operatorname\*|\\not\s*=|\\[A-Za-z]+|\\.|[<>=]=|(?<=\s)!=|\.\.\.|.)",
+    rf"|(?P<sign>\\operatorname\*|\\not\s*=|{COMMAND}|[<>=]=|(?<=\s)!=|\.\.\.|.)",
     re.DOTALL,
 )
 _MATH_MODE = re.compile(r"\s*(?:(\$\$?)(.*)\1|\\\[(.*)\\\]|\\\((.*)\\\))[\s.,;]*", re.DOTALL)
