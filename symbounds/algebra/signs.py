@@ -11,7 +11,26 @@ from itertools import combinations_with_replacement
 from math import comb
 from typing import NamedTuple
 
-from sympy import Add, And, Contains, Dummy, Eq, Expr, Ge, Gt, Le, Lt, Ne, Or, Piecewise, S, Sum, Symbol, log
+from sympy import (
+    Add,
+    And,
+    Contains,
+    Dummy,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Le,
+    Lt,
+    Ne,
+    Or,
+    Piecewise,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    log,
+)
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
@@ -88,6 +107,11 @@ def _by_shape(x: Expr, known: Conditions, strict: bool) -> bool:
         return is_square or surely_positive(x.base, known, strict)
     if isinstance(x, log):
         return surely_positive(x.args[0] - 1, known, strict)
+    if isinstance(x, Product):
+        term, (index, lower, upper) = peel(x)
+        return evident(Lt(upper, lower), known) or surely_positive(
+            term.xreplace({index: fresh_index(lower)}), known, strict
+        )
     if isinstance(x, Piecewise):
         return all(surely_positive(piece.expr, known, strict) for piece in x.args)
     return (x.is_Mul or x.is_Add) and all(surely_positive(part, known, strict) for part in x.args)

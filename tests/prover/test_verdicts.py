@@ -5,6 +5,7 @@ from sympy import Eq, IndexedBase, KroneckerDelta, LambertW, Le, Piecewise, Sum,
 
 import symbounds as sb
 from symbounds.algebra.labels import Opaque
+from symbounds.algebra.special import Special
 from symbounds.errors import DomainError, InputError
 from symbounds.prover import holds, judge
 
@@ -166,7 +167,7 @@ def test_a_norm_has_a_free_value_only_if_its_vector_is_free():
 
 
 def test_a_function_gives_its_facts_and_its_ball():
-    class share(sp.Function):
+    class share(Special):
         def _domain(self):
             return (at_most(-1, self.args[0] ** 2),)
 

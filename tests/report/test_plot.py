@@ -7,7 +7,7 @@ import sympy as sp
 from matplotlib.figure import Figure
 
 import symbounds as sb
-from symbounds.algebra.labels import Opaque
+from symbounds.algebra.special import Special
 from symbounds.errors import DomainError, InputError
 from symbounds.results.derivation import Case
 from symbounds.results.estimate import Estimate
@@ -40,11 +40,13 @@ def test_an_infinite_value_is_marked():
 
 
 def test_a_sampled_value_has_error_bars():
-    class Sampled(Opaque):
-        def _estimate(self, seed):
-            return Estimate(float(self.args[1]), 0.25)
+    class Sampled(Special):
+        is_sampled = True
 
-    (panel,) = sb.plot({"x": sb.Derivation(Sampled("x", n))}, n, [1, 2]).axes
+        def _estimate(self, seed):
+            return Estimate(float(self.args[0]), 0.25)
+
+    (panel,) = sb.plot({"x": sb.Derivation(Sampled(n))}, n, [1, 2]).axes
     (bars,) = panel.collections
     assert [list(segment[:, 1]) for segment in bars.get_segments()] == [[0.75, 1.25], [1.75, 2.25]]
 
