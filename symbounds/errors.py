@@ -23,3 +23,7 @@ class UnsupportedError(SymboundsError):
 
 class LimitError(SymboundsError):
     """Input past a stated limit of size or nesting."""
+
+
+class FaultWarning(RuntimeWarning):
+    """A failure of ours that the work could go on without. The tests turn it into an error."""

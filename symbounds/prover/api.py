@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from numbers import Real
@@ -16,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.signs import evident
 from symbounds.algebra.values import exact, variables
-from symbounds.errors import InputError, SymboundsError
+from symbounds.errors import FaultWarning, InputError, SymboundsError
 from symbounds.prover import worker
 from symbounds.results import Verdict
 
@@ -106,7 +107,10 @@ def _holds(relation: Basic, conditions: Conditions) -> bool:
         with LOCK:
             claim, given, _ = _parts([relation], conditions, ())
             return is_proved(Problem(claim, given), Budget(QUICK_WORK))
-    except Exception:  # the engines ask about anything, and whatever goes wrong, the relation is not shown
+    except SymboundsError:
+        return False
+    except Exception as error:  # It shows nothing either way, but it is a fault, and the tests fail on it.
+        warnings.warn(f"The prover failed on {relation}: {error!r}", FaultWarning, stacklevel=2)
         return False
 
 
