@@ -1,4 +1,6 @@
 import ast
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -6,33 +8,106 @@ import pytest
 import symbounds
 
 ROOT = Path(__file__).parents[1]
-ROWS = ["errors", "algebra", "results", "notation numeric", "prover", "convex", "probability", "privacy"]
-ROWS += ["learning", "paper", "cli", "__main__ __init__"]
-HEIGHT = {part: height for height, row in enumerate(ROWS) for part in row.split()}
+PACKAGE = ROOT / "symbounds"
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+ROWS = [
+    "errors",
+    "algebra",
+    "results",
+    "notation",
+    "numeric",
+    "functions",
+    "prover",
+    "convex",
+    "probability",
+    "privacy",
+    "learning",
+    "report",
+    "manuscript",
+    "paper",
+    "cli",
+    "__init__",
+    "__main__",
+]
+
+# The modules that take a user's arguments. Below the reports, no other may read text.
+DOORS = [
+    "numeric.evaluator",
+    "prover.api",
+    "convex.question",
+    "convex.rates",
+    "convex.enclosures",
+    "privacy.bounds",
+    "probability.cgf",
+    "probability.family",
+    "probability.information",
+    "probability.iterate",
+    "probability.gaussian.family",
+    "probability.finite.family",
+    "probability.finite.rules",
+    "learning.problems",
+    "learning.general.problems",
+    "learning.gaussian.views",
+    "learning.simulation.arrays",
+]
 
 
 def imports(path):
+    """Every module of ours that the file names in an import, late and type-only ones included."""
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom):
-            yield node.module, node.col_offset > 0
-        elif isinstance(node, ast.Import):
-            yield from ((alias.name, node.col_offset > 0) for alias in node.names)
+            assert not node.level, f"{path} has a relative import"
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for package, _, name in ((prefix + alias.name).partition(".") for alias in node.names):
+                if package == "symbounds":
+                    yield name if name in MODULES else name.rpartition(".")[0] or "__init__"
+
+
+GRAPH = {module: set(imports(path)) for module, path in MODULES.items()}
+GRAPH["results.display"] = {name for name in GRAPH["results.display"] if name.startswith("algebra")}
+
+
+def row(module):
+    return ROWS.index(module.split(".")[0])
 
 
 def test_a_part_imports_only_from_below():
-    upward = []
-    for path in (ROOT / "symbounds").rglob("*.py"):
-        part = path.relative_to(ROOT).parts[1].removesuffix(".py")
-        for module, late in imports(path):
-            if module.startswith("symbounds.") and HEIGHT[other := module.split(".")[1]] > HEIGHT[part]:
-                is_display = part == "results" and late and other in ("notation", "numeric")
-                upward += [] if is_display else [(path.name, module)]
-    assert not upward
+    assert [(module, other) for module in GRAPH for other in GRAPH[module] if row(other) > row(module)] == []
+
+
+def test_there_is_no_import_cycle():
+    assert set(TopologicalSorter(GRAPH).static_order()) == set(MODULES)
+
+
+def test_only_the_doors_read_text():
+    readers = {module for module in GRAPH if any(name.startswith("notation.read") for name in GRAPH[module])}
+    assert {module for module in readers if row("notation") < row(module) < row("report")} <= set(DOORS)
+
+
+def test_a_folder_is_small_and_has_no_pile_of_one_prefix():
+    for folder in {path.parent for path in MODULES.values()}:
+        names = [path.stem for path in folder.glob("[!_]*.py")]
+        assert (folder / "__init__.py").exists()
+        assert len(names) <= 16, folder
+        assert all(count < 3 for count in Counter(name.split("_")[0] for name in names).values()), folder
+
+
+def test_the_architecture_page_has_the_same_rows():
+    table = [
+        line.split("`")[1]
+        for line in (ROOT / "docs" / "architecture.md").read_text().splitlines()
+        if line.startswith("| `")
+    ]
+    assert [name.removesuffix(".py").rstrip("/") for name in table[: len(ROWS) - 2]] == ROWS[-3::-1]
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "derivations").glob("*.py")), ids=lambda path: path.stem)
 def test_a_derivation_uses_only_the_public_api(path):
-    assert not [module for module, _ in imports(path) if module.startswith("symbounds.")]
+    assert set(imports(path)) <= {"__init__"}
     nodes = ast.walk(ast.parse(path.read_text()))
     used = {x.attr for x in nodes if isinstance(x, ast.Attribute) and getattr(x.value, "id", None) == "sb"}
     assert used <= set(symbounds.__all__)
