@@ -20,7 +20,7 @@ from symbounds.learning.simulation.tally import runs_at_once
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import read_parameter
-from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian
 
 Indices = Mapping[Symbol, Expr]
 
@@ -86,21 +86,6 @@ class StandIn:
         return (self[place] for place in range(1, self._length + 1))
 
 
-def is_affine(expression: Basic) -> bool:
-    """Whether the expression is affine in all that is random, with coefficients that are not."""
-    if isinstance(expression, Sample | Gaussian | Placeholder) or not _random(expression):
-        return True
-    if isinstance(expression, sp.Piecewise):
-        return all(is_affine(value) and not _random(condition) for value, condition in expression.args)
-    parts = [part for part in expression.args if _random(part)]
-    linear = isinstance(expression, sp.Add) or (isinstance(expression, sp.Sum | sp.Mul) and len(parts) == 1)
-    return linear and all(map(is_affine, parts))
-
-
-def _random(expression: Basic) -> bool:
-    return bool(expression.has(Gaussian, Placeholder))
-
-
 class Constants:
     """The parts of expressions that are the same in every run, each worked out once."""
 
@@ -113,7 +98,9 @@ class Constants:
         if expression not in self._symbols:
             leaves = expression.atoms(Symbol, Indexed) - {x.base.label for x in expression.atoms(Indexed)}
             varies = (
-                _random(expression) or expression.has(sqnorm) or any(map(self.parameters.coordinates, leaves))
+                has_gaussian(expression)
+                or expression.has(sqnorm)
+                or any(map(self.parameters.coordinates, leaves))
             )
             self._symbols[expression] = None if varies else tuple(expression.free_symbols)
         return self._symbols[expression] is not None

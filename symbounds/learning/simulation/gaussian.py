@@ -24,7 +24,6 @@ from symbounds.learning.simulation.arrays import (
     Constants,
     Indices,
     StandIn,
-    is_affine,
 )
 from symbounds.learning.simulation.tally import (
     Simulation,
@@ -37,6 +36,7 @@ from symbounds.learning.simulation.tally import (
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.rules import call
+from symbounds.probability.gaussian.affine import is_affine
 
 _FEWEST_BLOCKS = 30
 _BLOCK_SIZES = (1000, 100, 10, 1)
