@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 from sympy import Expr, S, Symbol
 
-from symbounds.errors import ModelError
-from symbounds.probability.finite.indices import no_symbol_compared
 from symbounds.probability.finite.laws import ValueReader, count_tuples, require_small
-from symbounds.probability.finite.rules import Items, call
+from symbounds.probability.finite.rules import REPEATED_CALLS, Items, law_of
 from symbounds.probability.finite.values import to_sympy
 
 # One row for each value of the entry, with the probability of each output that some row can give.
 Channel = tuple[tuple[Expr, ...], ...]
-
-# The first calls of the rule are made twice, to catch one that draws its own random numbers.
-_REPEATED_CALLS = 24
 
 
 class Mechanism:
@@ -30,23 +25,13 @@ class Mechanism:
         values = list(dict.fromkeys(reader.value(x, {}, "The alphabet") for x in alphabet))
         count_tuples(max(len(values), 2), size, "the mechanism")
 
-        def law(database: tuple[Any, ...]) -> frozenset:
-            data = Items("data", database, index, range(1, size + 1), size, {}, reader)
-            return frozenset(reader.law(call("The algorithm", rule, data), {}, "The algorithm").items())
-
-        with no_symbol_compared("The algorithm"):
-            for database in islice(product(values, repeat=size), 8):
-                law(database)
         places: dict[frozenset, int] = {}
         entries: list[int] = []
         for database in product(values, repeat=size):
-            found = law(database)
-            if len(entries) < _REPEATED_CALLS and law(database) != found:
-                raise ModelError(
-                    "The algorithm gave two answers on the same input. To randomise, return a dict from "
-                    "values to probabilities."
-                )
-            entries.append(places.setdefault(found, len(places)))
+            data = Items("data", database, index, range(1, size + 1), size, {}, reader)
+            early = len(entries) < REPEATED_CALLS
+            law = law_of("The algorithm", rule, data, point={}, reader=reader, twice=early)
+            entries.append(places.setdefault(frozenset(law.items()), len(places)))
         self.laws = [{w: to_sympy(p) for w, p in sorted(found, key=str)} for found in places]
         table = np.reshape(entries, (len(values),) * size)
         roles = [b"".join(table.take(x, axis).tobytes() for axis in range(size)) for x in range(len(values))]

@@ -13,11 +13,8 @@ from symbounds.errors import ModelError
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.indices import no_symbol_compared, with_numbers
 from symbounds.probability.finite.laws import Law, ValueReader
-from symbounds.probability.finite.rules import Items, call
+from symbounds.probability.finite.rules import REPEATED_CALLS, Items, call, law_of
 from symbounds.probability.finite.values import Exact, Value, handed
-
-# The first calls of each rule are made twice, to catch one that draws random numbers or compares a symbol.
-_REPEATED_CALLS = 24
 
 
 def squared_error(sample: Any, model: Any) -> Any:
@@ -109,27 +106,16 @@ class Rules:
 
     def _is_early(self, name: str) -> bool:
         self._calls[name] = self._calls.get(name, 0) + 1
-        return self._calls[name] <= _REPEATED_CALLS
+        return self._calls[name] <= REPEATED_CALLS
 
     def _law(self, name: str, rule: Callable[..., Any], items: Items, previous: Value, point: Values) -> Law:
         arguments = (items, handed(previous)) if self.spec.paradigm == "federated" else (items,)
-        rule = self._at(name, rule, point)
-        law = self.reader.law(call(name, rule, *arguments), point, name)
-        if self._is_early(name):
-            with no_symbol_compared(name):
-                again = call(name, rule, *arguments)
-            self._check(name, law, self.reader.law(again, point, name))
-        return law
-
-    def _check(self, name: str, law: Law, again: Law) -> None:
-        if again != law:
-            raise ModelError(
-                f"{name} gave two answers on the same input. To randomise, return a dict from values to "
-                "probabilities, such as {w: 0.9, 1 - w: 0.1}."
-            )
-        for value in (*law, *law.values()):
+        rule, early = self._at(name, rule, point), self._is_early(name)
+        law = law_of(name, rule, *arguments, point=point, reader=self.reader, twice=early)
+        for value in (*law, *law.values()) if early else ():
             loose = value.free_symbols & set(self.spec.family.ranges) if isinstance(value, Expr) else ()
             if loose:
                 raise ModelError(
                     f"{name} gave {value}, but the index {min(loose, key=str)} has no value there."
                 )
+        return law

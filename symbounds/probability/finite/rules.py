@@ -11,8 +11,12 @@ from symbounds.algebra.substitute import Values, substitute
 from symbounds.errors import ModelError, SymboundsError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence
-from symbounds.probability.finite.laws import ValueReader
+from symbounds.probability.finite.indices import no_symbol_compared
+from symbounds.probability.finite.laws import Law, ValueReader
 from symbounds.probability.finite.values import Exact, Value, handed, to_sympy
+
+# The first calls of each rule are made twice, to catch one that draws random numbers or compares a symbol.
+REPEATED_CALLS = 24
 
 
 class Items:
@@ -119,3 +123,19 @@ def call(name: str, rule: Callable[..., Any], *arguments: Any) -> Any:
             hint = " Python cannot branch on a symbol: use a number for it, or return a Piecewise."
         shown = ", ".join(map(repr, arguments))
         raise ModelError(f"{name} failed on {shown}: {type(error).__name__}: {error}.{hint}") from error
+
+
+def law_of(
+    name: str, rule: Callable[..., Any], *arguments: Any, point: Values, reader: ValueReader, twice: bool
+) -> Law:
+    """The law of the rule's answer. With `twice`, a second call is watched and must agree."""
+    law = reader.law(call(name, rule, *arguments), point, name)
+    if twice:
+        with no_symbol_compared(name):
+            again = call(name, rule, *arguments)
+        if reader.law(again, point, name) != law:
+            raise ModelError(
+                f"{name} gave two answers on the same input. To randomise, return a dict from values to "
+                "probabilities, such as {w: 0.9, 1 - w: 0.1}."
+            )
+    return law
