@@ -37,6 +37,15 @@ class Spec:
     assumed: Reading = lambda *known: ()
     origin: Reading = lambda *known: S.Zero
 
+    @property
+    def indices(self) -> list[Symbol | None]:
+        """Those of the round, the user and the sample; `None` for one that the paradigm lacks."""
+        return [None, None, *self.family.ranges][-3:]
+
+    def point(self, *place: int) -> dict[Symbol, Expr]:
+        """The values of the indices at a round, or at a round and a user."""
+        return {index: S(j) for index, j in zip(self.indices, place, strict=False) if index is not None}
+
 
 @dataclass(frozen=True)
 class Place:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -51,7 +51,6 @@ class FiniteEngine:
 
     def __init__(self, spec: Spec) -> None:
         self.spec, self.rules = spec, Rules(spec)
-        self._indices = (self.rules.round_index, self.rules.user_index, self.rules.sample_index)
 
     @cached_property
     def _tables(self) -> Tables:
@@ -169,7 +168,7 @@ class FiniteEngine:
 
     def _general(self, index: Expr | None, level: int) -> Expr:
         """The index as given, else the family's own symbol, else the 1 of a paradigm without it."""
-        return next(choice for choice in (index, self._indices[level], S.One) if choice is not None)
+        return next(choice for choice in (index, self.spec.indices[level], S.One) if choice is not None)
 
     def _round(self, place: Place) -> tuple[Expr]:
         return (S(self.rules.rounds) if place.round is None else place.round,)
@@ -185,12 +184,12 @@ class FiniteEngine:
 
     def _keys(self, where: Sequence[Expr | None]) -> list[Key]:
         """Every concrete place that fits: an index that is `None` or symbolic takes all its values."""
-        sizes: list[Callable[..., int]] = [lambda: self.rules.rounds, self.rules.users, self.rules.samples]
         keys: list[Key] = [()]
         self._tables  # noqa: B018  (a model that is too large is refused before its places are listed)
-        for index, size in zip(where, sizes, strict=False):
+        for index in where:
             fixed = index is not None and index.is_number
-            keys = [(*key, j) for key in keys for j in range(1, size(*key) + 1) if not fixed or j == index]
+            places = ((*key, j) for key in keys for j in range(1, self.rules.size(*key) + 1))
+            keys = [key for key in places if not fixed or key[-1] == index]
         if not keys:
             raise ModelError(
                 f"{self.spec.family.name} has no sample at that place: an index is out of range."
@@ -237,11 +236,13 @@ class FiniteEngine:
 
     def _index_ranges(self, where: Sequence[Any], levels: Sequence[int]) -> Conditions:
         given = {
-            own: x for own, x in zip(self._indices, where, strict=False) if own is not None and x is not None
+            own: x
+            for own, x in zip(self.spec.indices, where, strict=False)
+            if own is not None and x is not None
         }
         found = []
         for level in levels:
-            size = substitute(self.spec.family.ranges[self._indices[level]], given)
+            size = substitute(self.spec.family.ranges[self.spec.indices[level]], given)
             found += [
                 *in_range(where[level], S.One, size),
                 *[is_whole(where[level])] * (not where[level].is_integer),

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
-from sympy import QQ, Expr, Integer, Symbol
+from sympy import QQ, Expr
 
 from symbounds.algebra.substitute import Values
 from symbounds.errors import ModelError
@@ -32,35 +33,28 @@ class Rules:
         self.spec, self.reader = spec, reader or ValueReader()
         self._calls: dict[str, int] = {}
         self._copies: dict[tuple[Any, ...], Callable[..., Any]] = {}
-        self._points: dict[tuple[int, int | None], Values] = {}
-        self.round_index, self.user_index, self.sample_index = [None, None, *spec.family.ranges][-3:]
+        self.point = cache(spec.point)
+        self.round_index, self.user_index, self.sample_index = spec.indices
         if self.sample_index in spec.family.varies_with:
             raise ModelError(
                 f"The law of {spec.family.name} depends on {self.sample_index}, but a user's samples must "
                 "have one law. Make the samples that differ belong to different users."
             )
         self._sizes: dict[tuple[int, ...], int] = {}
-        self.rounds = self._size(self.round_index)
+        self.rounds = self.size()
         self.start = None
         if spec.paradigm == "federated":
             self.start = self.reader.value(0 if spec.start is None else spec.start, {}, "`start`")
 
-    def _size(self, index: Symbol | None, *place: int) -> int:
+    def size(self, *place: int) -> int:
+        """The number of rounds, of users in a round, or of samples of a user."""
         if place not in self._sizes:
-            point = self.point(*place) if place else {}
-            self._sizes[place] = 1 if index is None else self.spec.family.size(index, point)
+            index = self.spec.indices[len(place)]
+            self._sizes[place] = 1 if index is None else self.spec.family.size(index, self.point(*place))
         return self._sizes[place]
 
-    def point(self, t: int, k: int | None = None) -> Values:
-        if (t, k) not in self._points:
-            indices = {self.round_index: t, self.user_index: k}
-            self._points[t, k] = {
-                index: Integer(j) for index, j in indices.items() if index is not None and j is not None
-            }
-        return self._points[t, k]
-
     def users(self, t: int) -> int:
-        return self._size(self.user_index, t)
+        return self.size(t)
 
     def active(self, t: int) -> int:
         users = self.users(t)
@@ -72,7 +66,7 @@ class Rules:
         return int(active)
 
     def samples(self, t: int, k: int) -> int:
-        return self._size(self.sample_index, t, k)
+        return self.size(t, k)
 
     def law(self, t: int, k: int) -> Law:
         return self.spec.family.law_at(self.point(t, k), self.reader)

@@ -17,7 +17,6 @@ from symbounds.learning.simulation.tally import (
     Simulation,
     Tally,
     Watched,
-    check_watched,
     choose_active,
     runs_at_once,
 )
@@ -38,13 +37,9 @@ class FiniteRuns:
     def __init__(
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
-        parameters.check(spec.assumed())
         self.runs, self.random = runs, random
         self.rules = rules = Rules(spec, ValueReader(parameters.put))
-        self.watched = t, k, i = watched._replace(round=watched.round or rules.rounds)
-        check_watched("round", t, rules.rounds)
-        check_watched("user", k, rules.users(t))
-        check_watched("sample", i, rules.samples(t, k))
+        self.watched = watched.within(rules.size)
         runs_at_once(rules.rounds * rules.users(1) * rules.samples(1, 1))
         sizes = [
             rules.samples(s, j) for s in range(1, rules.rounds + 1) for j in range(1, rules.users(s) + 1)

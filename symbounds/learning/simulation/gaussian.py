@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import digamma
-from sympy import Expr, Integer, Symbol
+from sympy import Expr
 
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.values import exact
@@ -29,7 +29,6 @@ from symbounds.learning.simulation.tally import (
     Simulation,
     Tally,
     Watched,
-    check_watched,
     choose_active,
     runs_at_once,
 )
@@ -52,12 +51,8 @@ class GaussianRuns:
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         self.spec, self.constants, self.random = spec, Constants(parameters), random
-        parameters.check(spec.assumed())
-        self._indices = [None, None, *spec.family.ranges][-3:]
         self._dim, self._rounds = self.constants.count(spec.family.dim, {}), self._size()
-        self.watched = watched._replace(round=watched.round or self._rounds)
-        for level, (name, index) in enumerate(self.watched._asdict().items()):
-            check_watched(name, index, self._size(*self.watched[:level]))
+        self.watched = watched.within(self._size)
         runs_at_once(self._rounds * self._size(1) * self._dim)
         self._rules: dict[tuple[Any, ...], Expr] = {}
         self._start = spec.origin(*spec.family.ranges)
@@ -79,15 +74,14 @@ class GaussianRuns:
         self._regress = affine and freedom >= 9, affine and regressors <= min(_MOST_REGRESSORS, freedom - 8)
         self._gen, self._information, self._pilot, self._leakage = Tally(), Tally(), Tally(), Tally()
 
-    def _at(self, *places: int) -> dict[Symbol, Expr]:
-        return {
-            index: Integer(j) for index, j in zip(self._indices, places, strict=False) if index is not None
-        }
-
     def _size(self, *places: int) -> int:
         """The number of rounds, of users in a round, or of samples of a user."""
-        index = self._indices[len(places)]
-        return 1 if index is None else self.constants.count(self.spec.family.ranges[index], self._at(*places))
+        index = self.spec.indices[len(places)]
+        return (
+            1
+            if index is None
+            else self.constants.count(self.spec.family.ranges[index], self.spec.point(*places))
+        )
 
     def _read(self, name: str, raw: Any) -> Expr:
         if isinstance(raw, str | dict | list | tuple | StandIn):
@@ -97,7 +91,7 @@ class GaussianRuns:
     def _rule(self, level: int, length: int, ordered: bool = True) -> Expr:
         """The fusion rule (level 1) or the local one (level 2), on that many members."""
         if (level, length, ordered) not in self._rules:
-            index = self._indices[level]
+            index = self.spec.indices[level]
             name, rule = ("models", self.spec.fusion) if level == 1 else ("data", self.spec.local)
             size = self.spec.family.ranges[index] if ordered else self.spec.active
             arguments = [StandIn(name, index, size, length, ordered)]
@@ -128,7 +122,9 @@ class GaussianRuns:
         return gap, active, pair, np.concatenate(own), output
 
     def _present(self, t: int, users: int, blocks: int) -> np.ndarray | None:
-        active = users if self.spec.active is None else self.constants.count(self.spec.active, self._at(t))
+        active = (
+            users if self.spec.active is None else self.constants.count(self.spec.active, self.spec.point(t))
+        )
         if active > users:
             raise DomainError(f"Those values are outside the model: {active} of {users} users are active.")
         self._some_sit_out |= active < users
@@ -140,11 +136,13 @@ class GaussianRuns:
         models = np.empty((len(batches), *chunk.shape))
         for k, batch in enumerate(batches, 1):
             chunk.bind(batch)
-            models[k - 1] = chunk(self._rule(2, len(batch)), self._at(t, k))
+            models[k - 1] = chunk(self._rule(2, len(batch)), self.spec.point(t, k))
         if self.spec.fusion is None:
             return models[0]
         chunk.bind(models, present)
-        return np.broadcast_to(chunk(self._rule(1, len(models), present is None), self._at(t)), chunk.shape)
+        return np.broadcast_to(
+            chunk(self._rule(1, len(models), present is None), self.spec.point(t)), chunk.shape
+        )
 
     def _gap(
         self, chunk: Chunk, t: int, batches: list[np.ndarray], output: np.ndarray, present: np.ndarray | None
@@ -152,10 +150,10 @@ class GaussianRuns:
         """The loss on one fresh sample of each user, less that on the training samples."""
         total, samples = np.zeros(len(output)), np.zeros(len(output))
         varies = any(
-            part.has(self._indices[2]) for part in (self.spec.family.mean, self.spec.family.variance)
+            part.has(self.spec.indices[2]) for part in (self.spec.family.mean, self.spec.family.variance)
         )
         for k, batch in enumerate(batches, 1):
-            at = self._at(t, k)
+            at = self.spec.point(t, k)
             fresh = chunk.draw(self.spec.family, at, len(batch) if varies else 1)
             gap = self._risk(chunk, fresh, output, at) - self._risk(chunk, batch, output, at)
             weight = len(batch) * (1 if present is None else present[:, k - 1])

@@ -42,6 +42,7 @@ def simulate(
         raise LimitError(f"runs={runs:,} is past the limit of {MOST_RUNS:,}.")
     parameters = GivenValues(values)
     watched = _watched(spec, parameters, place)
+    parameters.check(spec.assumed())
     kind = FiniteRuns if isinstance(spec.family, Discrete) else GaussianRuns
     simulator = kind(spec, parameters, watched, runs, np.random.default_rng(seed))
     done = 0

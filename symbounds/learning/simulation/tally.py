@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -52,6 +53,14 @@ class Watched(NamedTuple):
     user: int
     sample: int
 
+    def within(self, size: Callable[..., int]) -> Watched:
+        """With round 0 as the last, and each index checked against `size` of those before it."""
+        place = self._replace(round=self.round or size())
+        for level, (name, index) in enumerate(place._asdict().items()):
+            if not 1 <= index <= (last := size(*place[:level])):
+                raise ModelError(f"{name}={index} is out of range: it runs from 1 to {last}.")
+        return place
+
 
 class Tally:
     """The mean of independent draws and its standard error, in constant memory. A draw may be a row."""
@@ -97,8 +106,3 @@ def runs_at_once(numbers: int) -> int:
 def choose_active(random: np.random.Generator, count: int, users: int, active: int) -> np.ndarray:
     """`count` uniform active sets, as rows of booleans."""
     return random.permuted(np.tile(np.arange(users) < active, (count, 1)), axis=1)
-
-
-def check_watched(name: str, index: int, size: int) -> None:
-    if not 1 <= index <= size:
-        raise ModelError(f"{name}={index} is out of range: it runs from 1 to {size}.")
