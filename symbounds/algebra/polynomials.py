@@ -5,7 +5,7 @@ FLINT does the algebra: SymPy's `factor` takes a hundred times as long on severa
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -201,3 +201,11 @@ class _Ring:
             own = tuple(power * (at in places) for at, power in enumerate(powers))
             groups.setdefault(own, {})[tuple(a - b for a, b in zip(powers, own, strict=True))] = c
         return [(self._context.from_dict({own: 1}), self._context.from_dict(c)) for own, c in groups.items()]
+
+
+def gathered(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Like terms: each key with the sum of its weights, in the order in which the keys turn up."""
+    totals: dict[Any, Any] = {}
+    for key, weight in pairs:
+        totals[key] = totals[key] + weight if key in totals else weight
+    return totals

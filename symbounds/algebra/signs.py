@@ -35,7 +35,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.hiding import StandIns
-from symbounds.algebra.polynomials import one_fraction
+from symbounds.algebra.polynomials import gathered, one_fraction
 from symbounds.algebra.sums.ranges import fresh_index, in_range, peel
 
 _MOST_MONOMIALS = 16
@@ -216,10 +216,7 @@ def _monomials(expression: Expr) -> dict[Expr, Expr]:
         return {_excess(expression.base) ** j: S(comb(power, j)) for j in range(power + 1)}
     else:
         return {S.One: S.One, _excess(expression): S.One} if _is_count(expression) else {expression: S.One}
-    terms: dict[Expr, Expr] = {}
-    for monomial, coefficient in pairs:
-        terms[monomial] = terms.get(monomial, S.Zero) + coefficient
-    return terms
+    return gathered(pairs)
 
 
 def _is_count(expression: Expr) -> bool:

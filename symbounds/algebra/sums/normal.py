@@ -10,6 +10,7 @@ from sympy import Add, Basic, Dummy, Expr, Ge, KroneckerDelta, Lt, Mul, Product,
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.signs import evident
 from symbounds.algebra.sums.ranges import Limit, fresh_index, has_sum, in_range, peel
 from symbounds.algebra.table import Entry
@@ -59,17 +60,10 @@ def split_terms(term: Expr, index: Symbol) -> dict[Expr, Expr]:
         pairs = [(S.One, S.One)]
         for factor in term.args if term.is_Mul else [term.base] * int(term.exp):
             parts = split_terms(factor, index).items()
-            pairs = list(_gather((a * b, c * d) for a, c in pairs for b, d in parts).items())
+            pairs = list(gathered((a * b, c * d) for a, c in pairs for b, d in parts).items())
     else:
         return {term: S.One}
-    return _gather(pairs)
-
-
-def _gather(pairs: Iterable[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
-    gathered: dict[Expr, Expr] = {}
-    for core, scale in pairs:
-        gathered[core] = gathered.get(core, S.Zero) + scale
-    return gathered
+    return gathered(pairs)
 
 
 def _sum_one(core: Expr, limit: Limit, known: Conditions) -> Expr:

@@ -11,6 +11,7 @@ from sympy import And, Eq, Expr, Max, Or, Piecewise, S, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
@@ -29,7 +30,7 @@ from symbounds.probability.finite.information import (
     information,
     ranges,
 )
-from symbounds.probability.finite.laws import Law, image, mix
+from symbounds.probability.finite.laws import Law, mix
 from symbounds.probability.finite.values import Value, to_sympy
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
@@ -146,9 +147,8 @@ class FiniteEngine:
         known = merge(ranges(tables.weights, closed=True), self._assumed([]))
         shares: dict[Key, Law] = {}
         for (t,) in self._keys(where):
-            samples = dict(enumerate(tables.samples(t, past_known=True)))
-            terms = {j: self._term(t, *sample[1:]) for j, sample in samples.items()}
-            shares[t,] = image({j: sample[0] for j, sample in samples.items()}, terms.__getitem__)
+            samples = tables.samples(t, past_known=True)
+            shares[t,] = gathered((self._term(t, one, k, i), share) for share, one, k, i in samples)
         apart = self._apart(tables.outputs[t] for (t,) in shares)
         results, because = [], "the decoupling lemma for each sample, weighted as in the empirical risk"
         for sign, psi in ((1, psi_plus), (-1, psi_minus)):

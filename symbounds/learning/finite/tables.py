@@ -14,6 +14,7 @@ from typing import Any
 
 from sympy import QQ, Expr
 
+from symbounds.algebra.polynomials import gathered
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.spec import Observer
 from symbounds.probability.finite.information import mean_of
@@ -207,7 +208,7 @@ class Tables:
             require_small(cases, f"following each schedule to round {s}", _ADVICE)
             found = [Situation(p / len(sets), active, law) for p, law in starts for active in sets]
             starts = [(one.probability, self.output(s, one)) for one in found] if s < t else []
-            starts = _gathered(starts) if past_known else [(QQ.one, mix(starts))]
+            starts = _alike_as_one(starts) if past_known else [(QQ.one, mix(starts))]
         return found
 
     def channel(self, k: int, observer: Observer, revealed: bool) -> tuple[Law, dict[Any, Law]]:
@@ -260,6 +261,6 @@ def _advance(law: Law, moves: dict[Any, Law], batch: Any) -> Law:
     return advanced
 
 
-def _gathered(starts: Sequence[tuple[Any, Law]]) -> list[tuple[Any, Law]]:
-    alike = image(dict(enumerate(p for p, _ in starts)), lambda j: frozenset(starts[j][1].items()))
+def _alike_as_one(starts: Sequence[tuple[Any, Law]]) -> list[tuple[Any, Law]]:
+    alike = gathered((frozenset(law.items()), probability) for probability, law in starts)
     return [(probability, dict(items)) for items, probability in alike.items()]

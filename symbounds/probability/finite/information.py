@@ -29,6 +29,7 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
@@ -73,9 +74,7 @@ def information(joints: Iterable[Law], weights: Weights) -> Amount:
     if not weights.formulas:
         value = _logarithms((to_sympy(weight), to_sympy(ratio)) for ratio, weight in by_ratio.items())
         return Amount(value, value)
-    terms: Law = {}
-    for (top, bottom), weight in by_ratio.items():
-        add_to(terms, weights.write(top) / weights.write(bottom), weight)
+    terms = image(by_ratio, lambda ratio: weights.write(ratio[0]) / weights.write(ratio[1]))
     pairs = [(weights.write(weight), ratio) for ratio, weight in terms.items()]
     guarded = (Piecewise((w * log(ratio), Gt(w, 0)), (0, True)) for w, ratio in pairs if ratio != 1)
     return Amount(_logarithms(pairs), Add(*guarded))
@@ -83,11 +82,8 @@ def information(joints: Iterable[Law], weights: Weights) -> Amount:
 
 def _logarithms(terms: Iterable[tuple[Expr, Expr]]) -> Expr:
     """The sum of `weight * log(ratio)`."""
-    gathered: Law = {}
-    for weight, ratio in terms:
-        for base, power in _powers(ratio):
-            add_to(gathered, base, power * weight)
-    return Add(*(factored(weight) * log(base) for base, weight in gathered.items()))
+    by_base = gathered((base, power * weight) for weight, ratio in terms for base, power in _powers(ratio))
+    return Add(*(factored(weight) * log(base) for base, weight in by_base.items()))
 
 
 @lru_cache(maxsize=4096)

@@ -17,6 +17,7 @@ from sympy.core.traversal import preorder_traversal
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from symbounds.algebra.hiding import StandIns, is_arithmetic
+from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.values import intended
@@ -153,19 +154,12 @@ def add_to(law: Law, key: Any, weight: Any) -> None:
 
 def mix(parts: Iterable[tuple[Any, Law]]) -> Law:
     """The sum of the laws, each times its weight."""
-    mixed: Law = {}
-    for weight, law in parts:
-        for key, probability in law.items():
-            add_to(mixed, key, weight * probability)
-    return mixed
+    return gathered((key, weight * probability) for weight, law in parts for key, probability in law.items())
 
 
 def image(law: Law, function: Callable[[Any], Any]) -> Law:
     """The law of a function of the variable."""
-    mapped: Law = {}
-    for key, probability in law.items():
-        add_to(mapped, function(key), probability)
-    return mapped
+    return gathered((function(key), probability) for key, probability in law.items())
 
 
 def independent(laws: Sequence[Law]) -> Law:
