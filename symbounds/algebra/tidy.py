@@ -30,6 +30,8 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.derivative import derivative
+from symbounds.algebra.hiding import is_arithmetic
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import forms, is_negated, length
 from symbounds.algebra.signs import evident, surely_positive
@@ -95,7 +97,7 @@ def _one_sum(x: Expr, known: Conditions) -> Expr:
     if not _is_linear(hidden, set(unknowns.values())):
         return x
     zeros = dict.fromkeys(unknowns.values(), S.Zero)
-    scales = {total: _coefficient(hidden, unknown) for total, unknown in unknowns.items()}
+    scales = {total: derivative(hidden, unknown) for total, unknown in unknowns.items()}
     term = Add(*(c * total.function.xreplace({total.limits[0][0]: index}) for total, c in scales.items()))
     rest = _short(hidden.xreplace(zeros), known)
     term = min([term, *forms(term)], key=length)
@@ -108,13 +110,6 @@ def _one_sum(x: Expr, known: Conditions) -> Expr:
             term, rest = weight * (varying[0] + ratio), S.Zero
     outside, inside = _short(term, known).as_independent(index, as_Add=False)
     return rest + _polished(outside * Sum(inside, (index, lower, upper)), known)
-
-
-def _coefficient(x: Expr, unknown: Expr) -> Expr:
-    if not x.has(unknown) or x == unknown:
-        return S.One if x == unknown else S.Zero
-    parts = (_coefficient(part, unknown) if x.is_Add or part.has(unknown) else part for part in x.args)
-    return x.func(*parts)
 
 
 def _is_heavy(total: Sum) -> bool:
@@ -138,7 +133,7 @@ def _cost(x: Expr, known: Conditions) -> float:
 
 def _rational_parts(x: Expr) -> Iterable[Expr]:
     yield x
-    if x.is_Add or x.is_Mul or (x.is_Pow and x.exp.is_Integer):
+    if is_arithmetic(x):
         for part in x.args:
             yield from _rational_parts(part)
 
