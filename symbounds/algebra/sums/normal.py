@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.signs import evident
-from symbounds.algebra.sums.ranges import Limit, fresh_index, has_sum, in_range, peel
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, through_parts
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 
@@ -27,10 +27,8 @@ def normal_form(expression: Basic, conditions: Iterable[Boolean] = ()) -> Basic:
 
 @lru_cache(maxsize=4096)
 def _normal(expression: Basic, known: Conditions) -> Basic:
-    if not has_sum(expression):
-        return expression
     if not isinstance(expression, Sum | Product):
-        return expression.func(*(_normal(argument, known) for argument in expression.args))
+        return through_parts(_normal, expression, known)
     term, (old, lower, upper) = peel(expression)
     lower, upper = _normal(lower, known), _normal(upper, known)
     index = fresh_index(lower)
@@ -118,10 +116,8 @@ def name_indices(expression: Basic, avoid: Iterable[Basic] = ()) -> Basic:
 
 @lru_cache(maxsize=4096)
 def _name(expression: Basic, taken: frozenset[str]) -> Basic:
-    if not has_sum(expression):
-        return expression
     if not isinstance(expression, Sum | Product):
-        return expression.func(*(_name(argument, taken) for argument in expression.args))
+        return through_parts(_name, expression, taken)
     term, (old, lower, upper) = peel(expression)
     names = (name for n in count() for name in ("jlmrq" if n == 0 else [f"j{n}"]))
     name = next(name for name in names if name not in taken)
@@ -132,10 +128,8 @@ def _name(expression: Basic, taken: frozenset[str]) -> Basic:
 
 def freshen(expression: Basic) -> Basic:
     """Give every sum and product an index of its own, after which `xreplace` cannot confuse two."""
-    if not has_sum(expression):
-        return expression
     if not isinstance(expression, Sum | Product):
-        return expression.func(*map(freshen, expression.args))
+        return through_parts(freshen, expression)
     term, (old, lower, upper) = peel(expression)
     index = fresh_index(lower)
     return expression.func(freshen(term).xreplace({old: index}), (index, freshen(lower), freshen(upper)))

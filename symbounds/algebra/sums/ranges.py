@@ -6,7 +6,9 @@ A sum whose upper limit is below its lower one is empty, and 0. A sum over `i !=
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from sympy import Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Product, S, Sum, Symbol
 
@@ -30,6 +32,13 @@ def peel(total: Sum | Product) -> tuple[Expr, Limit]:
 def has_sum(expression: Basic) -> bool:
     """Whether it holds a sum or a product. Unlike `has`, it looks at a repeated part once."""
     return isinstance(expression, Sum | Product) or any(map(has_sum, expression.args))
+
+
+def through_parts(walk: Callable[..., Basic], expression: Basic, *context: Any) -> Basic:
+    """Carry a walk over sums through an expression that is no sum itself. One with none inside is kept."""
+    if not has_sum(expression):
+        return expression
+    return expression.func(*(walk(part, *context) for part in expression.args))
 
 
 def fresh_index(lower: Expr = S.One) -> Dummy:

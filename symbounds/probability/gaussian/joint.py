@@ -35,7 +35,7 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.lattice import lattice_sum
 from symbounds.algebra.sums.normal import freshen, normal_form
-from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, through_parts
 from symbounds.algebra.table import Entry
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import variables
@@ -348,12 +348,10 @@ def _numeric_places(term: Term) -> tuple[int, ...]:
 
 
 def _written_out(expression: Basic) -> Basic:
-    if not expression.has(Sum, Product):
-        return expression
-    if isinstance(expression, Sum | Product):
-        term, (index, lower, upper) = peel(expression)
-        count = upper - lower + 1
-        if count.is_Integer and (count <= 4 or variables(term) <= {index}):
-            return normal_form(substitute(expression, {}))
-        return expression
-    return expression.func(*map(_written_out, expression.args))
+    if not isinstance(expression, Sum | Product):
+        return through_parts(_written_out, expression)
+    term, (index, lower, upper) = peel(expression)
+    count = upper - lower + 1
+    if count.is_Integer and (count <= 4 or variables(term) <= {index}):
+        return normal_form(substitute(expression, {}))
+    return expression
