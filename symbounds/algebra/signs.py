@@ -72,6 +72,11 @@ def evident(claim: Boolean, conditions: Iterable[Boolean] = ()) -> bool:
     return all(surely_positive(gap.value, known, gap.strict) for gap in _gaps(claim))
 
 
+def impossible(condition: Boolean, known: Conditions) -> bool:
+    """Whether the condition evidently fails."""
+    return condition is S.false or (condition.is_Relational and evident(condition.negated, known))
+
+
 def evident_sign(x: Expr, known: Conditions = ()) -> int | None:
     """1, -1 or 0."""
     return 0 if x.is_zero else next((side for side in (1, -1) if surely_positive(side * x, known)), None)

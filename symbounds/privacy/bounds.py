@@ -11,7 +11,7 @@ from sympy import Expr, Ge, Gt, Lt, Rational, S
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.signs import evident
+from symbounds.algebra.signs import evident, impossible
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError
@@ -86,10 +86,6 @@ class Arguments:
     @property
     def conditions(self) -> Conditions:
         return merge(self.scope.conditions, self._conditions)
-
-
-def impossible(condition: Boolean, known: Conditions) -> bool:
-    return condition is S.false or (condition.is_Relational and evident(condition.negated, known))
 
 
 Result = TypeVar("Result", bound=Derivation)

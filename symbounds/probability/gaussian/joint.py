@@ -30,7 +30,7 @@ from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
-from symbounds.algebra.signs import evident, surely_positive
+from symbounds.algebra.signs import evident, impossible, surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.lattice import lattice_sum
@@ -123,7 +123,7 @@ class Joint:
     def require(self, *conditions: Boolean) -> None:
         for condition in conditions:
             if not evident(condition, self.ranges):
-                if condition is S.false or (condition.is_Relational and evident(~condition, self.ranges)):
+                if impossible(condition, self.ranges):
                     raise ModelError(f"The model needs {condition}, which cannot hold.")
                 self.ranges = merge(self.ranges, [condition])
 
@@ -161,7 +161,7 @@ class Joint:
             open_limits = _limits_of(family, general, [p for p in range(position) if indices[p] is None])
             for gap in (index - 1, size - index):
                 needed = self._everywhere(gap, limits + open_limits)
-                if needed is S.false or (needed.is_Relational and evident(~needed, self.ranges)):
+                if impossible(needed, self.ranges):
                     reached = _extreme(index, limits, -1 if gap == index - 1 else 1)
                     raise ModelError(
                         f"Index {reached} of {family.name} is out of range: {own} runs from 1 to "
@@ -188,7 +188,7 @@ class Joint:
             )
         if not surely_positive(family.variance, self.ranges, strict=False):
             needed = self._everywhere(family.variance, limits)
-            if needed is S.false or (needed.is_Relational and evident(~needed, self.ranges)):
+            if impossible(needed, self.ranges):
                 raise ModelError(f"The variance of {family.name}, {family.variance}, is negative.")
             self.require(needed)
 
