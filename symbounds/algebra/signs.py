@@ -5,7 +5,7 @@ It is far from complete, so `False` and `None` say nothing. An expression is tak
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import combinations_with_replacement
 from math import comb
@@ -75,6 +75,15 @@ def evident(claim: Boolean, conditions: Iterable[Boolean] = ()) -> bool:
 def impossible(condition: Boolean, known: Conditions) -> bool:
     """Whether the condition evidently fails."""
     return condition is S.false or (condition.is_Relational and evident(condition.negated, known))
+
+
+def maximal(values: Iterable[Expr], nonnegative: Callable[[Expr], bool]) -> list[Expr]:
+    """The values, less each that another is shown to reach."""
+    kept: list[Expr] = []
+    for value in values:
+        if not any(nonnegative(other - value) for other in kept):
+            kept = [other for other in kept if not nonnegative(value - other)] + [value]
+    return kept
 
 
 def evident_sign(x: Expr, known: Conditions = ()) -> int | None:

@@ -12,6 +12,7 @@ from sympy import Expr, Le, Rational, S, Symbol, oo
 from symbounds.algebra import rational
 from symbounds.algebra.derivative import derivative
 from symbounds.algebra.exponentials import curved_terms
+from symbounds.algebra.signs import maximal
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.sums.ranges import peel
@@ -114,11 +115,7 @@ class Fitter:
         yield from (Fit(times * v, times * c) for times in (2, 8) for c in bases)
 
     def _largest(self, values: list[Expr]) -> Expr:
-        kept: list[Expr] = []
-        for value in values:
-            if not any(self.params.nonnegative(other - value) for other in kept):
-                kept = [other for other in kept if not self.params.nonnegative(value - other)] + [value]
-        return sp.Max(*kept)
+        return sp.Max(*maximal(values, self.params.nonnegative))
 
     def _term_by_term(self, piece: Piece) -> Fit | None:
         """Variance factors add up, and the largest scale serves all. A positive multiple scales `v` alone."""

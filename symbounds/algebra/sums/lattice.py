@@ -23,7 +23,7 @@ from sympy import (
 )
 
 from symbounds.algebra.conditions import Conditions, balanced, merge
-from symbounds.algebra.signs import evident
+from symbounds.algebra.signs import evident, maximal
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.sums.ranges import Limit
 from symbounds.algebra.table import Entry
@@ -99,11 +99,7 @@ def _without(gaps: list[Expr], dropped: Expr) -> list[Expr]:
 
 
 def _tightest(bounds: list[Expr], side: int, known: Conditions) -> list[Expr]:
-    kept: list[Expr] = []
-    for bound in bounds:
-        if not any(evident(Ge(side * (other - bound), 0), known) for other in kept):
-            kept = [other for other in kept if not evident(Ge(side * (bound - other), 0), known)] + [bound]
-    return kept
+    return maximal(bounds, lambda gap: evident(Ge(side * gap, 0), known))
 
 
 def _guarded(term: Expr, gaps: list[Expr], known: Conditions) -> Expr:
