@@ -18,7 +18,7 @@ from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import point_of, require_start, verdict_on
 from symbounds.convex.fitting import Fit, Fitter, is_below
 from symbounds.convex.parameters import Parameters
-from symbounds.convex.pieces import Piece, split, value_at
+from symbounds.convex.pieces import Piece, finite_ends, split, value_at
 from symbounds.convex.question import Question, by_cases, explained, infinite_outside, inherited, read
 from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.results import Derivation, Step
@@ -68,8 +68,7 @@ def _answer(question: Question, tail: str, kind: str | None) -> Derivation:
             fit = _find(pieces, params, tail, kind)
             v, c, end = (params.outward(tidy(x, params.conditions)) for x in (fit.v, fit.c, fit.end))
             value = Fit(v, c).formula(question.lam)
-    ends = end.args if isinstance(end, sp.Min) else (end,)
-    domain = sp.And(*(Lt(question.lam, one) for one in ends if one is not oo))
+    domain = sp.And(*(Lt(question.lam, one) for one in finite_ends(end)))
     shown = params.outward(pieces[0].formula) if len(pieces) == 1 else question.function
     span = "for #1 >= 0" + " with #2" * (domain is not S.true)
     steps = [params.outward(step) for step in fit.steps]
@@ -119,8 +118,8 @@ def _check(
         raise DomainError(f"psi is not finite and real for any small {lam} > 0.")
     end, stop = theirs[-1].end, pieces[-1].end
     fails = f"{params.outward(own)} is not an envelope of the {tail} tail"
-    for point in stop.args if isinstance(stop, sp.Min) else (stop,):
-        if point is not oo and (end is oo or not params.nonnegative(point - end)):
+    for point in finite_ends(stop):
+        if end is oo or not params.nonnegative(point - end):
             if end is not oo:
                 params.sign(point - end)
             raise DomainError(

@@ -17,7 +17,7 @@ from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.sums.ranges import peel
 from symbounds.convex.parameters import Parameters
-from symbounds.convex.pieces import Piece, mixture, split, value_at
+from symbounds.convex.pieces import Piece, finite_ends, mixture, split, value_at
 from symbounds.results import Step
 
 # A finite law with more values is bounded through its support alone, as the prover's work grows quickly.
@@ -122,8 +122,7 @@ class Fitter:
         terms = self._terms(piece.formula)
         if len(terms) == 1 and terms[0][0] == 1 and not isinstance(terms[0][1], sp.Sum):
             return None
-        ends = piece.end.args if isinstance(piece.end, sp.Min) else (piece.end,)
-        cuts, fits = [1 / end for end in ends if end is not oo], []
+        cuts, fits = [1 / end for end in finite_ends(piece.end)], []
         for weight, term in terms:
             fit = self._of_sum(term, cuts) if isinstance(term, sp.Sum) else self._of_term(term)
             if fit is None:

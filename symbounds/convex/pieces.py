@@ -33,9 +33,13 @@ class Piece:
     end: Expr
 
     def where(self, lam: Symbol) -> Conditions:
-        ends = self.end.args if isinstance(self.end, sp.Min) else (self.end,)
         above = (Gt(lam, self.start, evaluate=False),) if self.start != 0 else ()
-        return above + tuple(Lt(lam, end, evaluate=False) for end in ends if end is not oo)
+        return above + tuple(Lt(lam, end, evaluate=False) for end in finite_ends(self.end))
+
+
+def finite_ends(end: Expr) -> tuple[Expr, ...]:
+    """The points of which an end is the first: none for `oo`."""
+    return () if end is oo else end.args if isinstance(end, sp.Min) else (end,)
 
 
 def is_linear(f: Expr, lam: Symbol) -> bool:
@@ -217,7 +221,7 @@ def is_steep(piece: Piece, params: Parameters) -> bool:
     terms = [
         term.as_independent(lam, as_Add=False) for term in sp.Add.make_args(sp.expand_mul(slope, deep=False))
     ]
-    for point in piece.end.args if isinstance(piece.end, sp.Min) else (piece.end,):
+    for point in finite_ends(piece.end):
         weights = []
         for scale, core in terms:
             try:
