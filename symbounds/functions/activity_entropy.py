@@ -8,8 +8,8 @@ from sympy import Expr, Ge, Gt, Le, Piecewise, S, log, symbols
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
-from symbounds.algebra.special import Evaluate, Special
-from symbounds.functions.evalf import evalf
+from symbounds.algebra.special import Evaluate
+from symbounds.functions.evalf import Evaluable
 from symbounds.results import Step
 from symbounds.results.step import equation
 
@@ -21,7 +21,7 @@ def binary_entropy(p: Expr) -> Expr:
     return Piecewise((-p * log(p) - (1 - p) * log(1 - p), p < 1), (0, True))
 
 
-class ActivityEntropy(Special):
+class ActivityEntropy(Evaluable):
     """`H(p, r, d)`: the entropy of one round's activity, given the output and a statistic with share `r`.
 
     With `z = 1/2 + iw`, it is the integral over `w > 0` of
@@ -49,9 +49,6 @@ class ActivityEntropy(Special):
 
     def _ball(self, evaluate: Evaluate, precision: int) -> Any:
         return _entropy_ball(precision, *map(evaluate, self.args))
-
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        return evalf(self, prec)
 
     def _sympystr(self, printer: Any) -> str:
         return f"H({', '.join(map(printer._print, self.args))})"

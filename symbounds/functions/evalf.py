@@ -6,9 +6,18 @@ from functools import lru_cache
 
 from sympy import Expr, Float, S
 
+from symbounds.algebra.special import Special
+
+
+class Evaluable(Special):
+    """Its `_ball` narrows as the precision rises, so SymPy can be given any number of digits."""
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        return _evalf(self, prec)
+
 
 @lru_cache(maxsize=512)
-def evalf(function: Expr, prec: int) -> Expr | None:
+def _evalf(function: Expr, prec: int) -> Expr | None:
 
     from symbounds.numeric.balls.evaluate import ball
 

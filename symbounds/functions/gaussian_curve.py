@@ -7,8 +7,8 @@ from typing import Any
 from sympy import Dummy, Expr, Ge, Gt, erfc, exp, sqrt
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.special import Evaluate, Special
-from symbounds.functions.evalf import evalf
+from symbounds.algebra.special import Evaluate
+from symbounds.functions.evalf import Evaluable
 
 
 def gaussian_delta(epsilon: Expr, mu: Expr) -> Expr:
@@ -20,7 +20,7 @@ def gaussian_delta(epsilon: Expr, mu: Expr) -> Expr:
 _X, _OTHER = Dummy(positive=True), Dummy(positive=True)
 
 
-class _Inverse(Special):
+class _Inverse(Evaluable):
     """`f(other, delta)` is the `x >= 0` at which `curve`, which is monotone in `_X`, reaches delta."""
 
     nargs = 2
@@ -56,9 +56,6 @@ class _Inverse(Special):
         slope = self.direction * self.curve.diff(_X) / self.curve
         low, high = bracket(gap, lambda x: at(slope, x), arb(0), arb.pos_inf(), precision - 16)
         return high.union(arb(0) if low is None else low)
-
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        return evalf(self, prec)
 
     def _typeset(self, printer: Any) -> str:
         return rf"{self.symbol}_{{\mathrm{{G}}}}\left({', '.join(map(printer._print, self.args))}\right)"

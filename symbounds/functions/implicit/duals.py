@@ -25,8 +25,8 @@ from symbounds.algebra.series.expansion import (
     UnknownSign,
 )
 from symbounds.algebra.series.limits import limit, taylor
-from symbounds.algebra.special import Evaluate, Special
-from symbounds.functions.evalf import evalf
+from symbounds.algebra.special import Evaluate
+from symbounds.functions.evalf import Evaluable
 from symbounds.functions.implicit.reversion import expand_implicit, revert
 
 # One bound variable for all, so that equal functions look equal.
@@ -34,7 +34,7 @@ BOUND = Dummy("lambda", positive=True, dummy_index=-1000)
 _OUTER = Dummy(positive=True)
 
 
-class _Implicit(Special):
+class _Implicit(Evaluable):
     nargs = 4
     is_operator = True
     is_extended_real = True
@@ -125,9 +125,6 @@ class _Implicit(Special):
         if low is None or evaluate(growth, {self.lam: low}) < 0:
             return arb.nan()
         return self._enclose(evaluate, low, high)
-
-    def _eval_evalf(self, prec: int) -> Expr | None:
-        return evalf(self, prec)
 
     def _array(self, evaluate: Evaluate) -> Any:
         from symbounds.functions.implicit.arrays import on_arrays
