@@ -6,7 +6,7 @@ A sum whose upper limit is below its lower one is empty, and 0. A sum over `i !=
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,11 @@ from sympy import Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Product, S, Sum, S
 from symbounds.algebra.conditions import Conditions, merge
 
 Limit = tuple[Symbol, Expr, Expr]
+
+
+def sum_over(term: Expr, limits: Sequence[Limit]) -> Expr:
+    """The sum over nested ranges, outermost first. With none it is the term."""
+    return Sum(term, *reversed(limits)) if limits else term
 
 
 def sum_except(term: Expr, limit: Limit, skipped: Expr) -> Expr:

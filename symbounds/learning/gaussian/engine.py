@@ -17,7 +17,7 @@ from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
-from symbounds.algebra.sums.ranges import fresh_index, in_range
+from symbounds.algebra.sums.ranges import fresh_index, in_range, sum_over
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import as_meant, exact, variables
 from symbounds.errors import InputError, ModelError, UnsupportedError
@@ -149,8 +149,7 @@ class GaussianEngine:
         for piece in inner_products(loss):
             if piece.right is not None:
                 (a, b), (c, e) = ([split_previous(v, x)[0] for x in (s, w)] for v in piece.vectors())
-                term = piece.scale * (a * e + b * c)
-                total += Sum(term, *reversed(piece.limits)) if piece.limits else term
+                total += sum_over(piece.scale * (a * e + b * c), piece.limits)
         return total
 
     def gen(self, place: Place) -> Derivation:
@@ -158,7 +157,7 @@ class GaussianEngine:
         run = self.run(place, alike=[cross])
         joint, sample = run.joint, Sample(self.family, *run.general())
         cross = self.family.at(cross, sample.indices)
-        everything = Sum(run.present * -cross * sample, *reversed(run.scope))
+        everything = sum_over(run.present * -cross * sample, run.scope)
         value = factored(joint.dimension * joint.covariance(everything, run.output) / run.count())
         one = joint.assuming(merge(*(in_range(*limit) for limit in run.scope))).covariance(sample, run.output)
         covariance = Label("Cov(#1, #2)", r"\operatorname{Cov}\left(#1,\,#2\right)", sample, OUTPUT)
@@ -348,8 +347,7 @@ class OneShotEngine(GaussianEngine):
         )
 
     def run(self, place: Place, *, alike: Sequence[Expr] = ()) -> Run:
-        chosen = (place.user, place.sample)[-len(self.family.ranges) :]
-        indices = tuple(own if x is None else x for own, x in zip(self.family.ranges, chosen, strict=True))
+        indices = self.family.general((place.user, place.sample)[-len(self.family.ranges) :])
         scope = tuple((index, S.One, size) for index, size in self.family.ranges.items())
         return Run(self._base.assuming(), self._output, indices, scope)
 

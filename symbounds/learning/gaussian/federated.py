@@ -139,8 +139,7 @@ class FederatedEngine(GaussianEngine):
     def run(self, place: Place, *, alike: Sequence[Expr] = (), last: Expr | None = None) -> Run:
         numbered = self._numbered(alike)
         step = self._round(numbered)
-        chosen = (place.round, place.user, place.sample)
-        t, k, i = (own if x is None else x for own, x in zip(self.family.ranges, chosen, strict=True))
+        t, k, i = self.family.general((place.round, place.user, place.sample))
         output = instantiate(unroll(step.factor, step.increment, self._start, self.t), {self.t: last or t})
         joint = self._open(output)
         joint.admit(self.family, (t, None if place.user is None else k, None))

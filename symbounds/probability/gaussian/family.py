@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sympy import AtomicExpr, Basic, Dummy, Expr, Ge, IndexedBase, S, Sum, Symbol, Tuple
+from sympy import AtomicExpr, Basic, Dummy, Expr, Ge, IndexedBase, S, Symbol, Tuple
 from sympy.utilities.iterables import NotIterable
 
 from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
-from symbounds.algebra.sums.ranges import fresh_index
+from symbounds.algebra.sums.ranges import Limit, fresh_index, sum_over
 from symbounds.algebra.values import exact
 from symbounds.errors import ModelError
 from symbounds.notation.read.scope import Scope
@@ -79,6 +79,15 @@ class Gaussian(AtomicExpr, NotIterable):
         """A size, the mean or the variance, for the member with these indices."""
         return instantiate(parameter, dict(zip(self.ranges, indices, strict=False)))
 
+    def general(self, pattern: Sequence[Expr | None]) -> tuple[Expr, ...]:
+        """The indices, with the family's own for each `None`."""
+        return tuple(own if x is None else x for own, x in zip(self.ranges, pattern, strict=True))
+
+    def limits(self, indices: tuple[Expr, ...], places: Iterable[int]) -> tuple[Limit, ...]:
+        """The range of the index at each of these places."""
+        sizes = list(self.ranges.values())
+        return tuple((indices[place], S.One, self.at(sizes[place], indices)) for place in places)
+
     def __getitem__(self, key: Any) -> Any:
         """A member `S[k, i]`, or a slice such as `S[k, :]`."""
         given = key if isinstance(key, tuple) else (key,)
@@ -94,11 +103,10 @@ class Gaussian(AtomicExpr, NotIterable):
         indices = tuple(
             None if index is None or isinstance(index, slice) else exact(index) for index in given
         )
-        general = tuple(own if x is None else x for own, x in zip(self.ranges, indices, strict=True))
         for (own, size), index in zip(self.ranges.items(), indices, strict=True):
             if index is None:
                 continue
-            size = self.at(size, general)
+            size = self.at(size, self.general(indices))
             if index.is_integer is False or Ge(index, 1) == False or Ge(size, index) == False:  # noqa: E712
                 raise ModelError(
                     f"Index {index} of {self.name} is out of range: {own} runs from 1 to {size}."
@@ -172,12 +180,8 @@ class Slice:
         totals = []
         for pattern in (self.indices, *self.holes):
             indices = tuple(fresh_index() if index is None else index for index in pattern)
-            triples = zip(indices, self.family.ranges.values(), pattern, strict=True)
-            limits = [
-                (index, 1, self.family.at(size, indices)) for index, size, pin in triples if pin is None
-            ]
-            one = self.family.at(term, indices)
-            totals.append(Sum(one, *reversed(limits)) if limits else one)
+            limits = self.family.limits(indices, (place for place, pin in enumerate(pattern) if pin is None))
+            totals.append(sum_over(self.family.at(term, indices), limits))
         total = totals[0] - sum(totals[1:])
         return name_indices(total if has_gaussian(total) else normal_form(total))
 

@@ -149,7 +149,7 @@ class Joint:
         """Take in a family, and require that these indices, over these limits, lie in its ranges."""
         if family not in self.families:
             self._admit_family(family)
-        general = tuple(own if x is None else x for own, x in zip(family.ranges, indices, strict=True))
+        general = family.general(indices)
         for position, ((own, size), index) in enumerate(zip(family.ranges.items(), indices, strict=True)):
             if index is None:
                 continue
@@ -158,7 +158,7 @@ class Joint:
                 continue
             if not index.is_integer and not index.has(*(limit[0] for limit in limits)):
                 self.require(is_whole(index))
-            open_limits = _limits_of(family, general, [p for p in range(position) if indices[p] is None])
+            open_limits = family.limits(general, [p for p in range(position) if indices[p] is None])
             for gap in (index - 1, size - index):
                 needed = self._everywhere(gap, limits + open_limits)
                 if impossible(needed, self.ranges):
@@ -177,7 +177,7 @@ class Joint:
             )
         self.families.append(family)
         self._scalars |= variables(*family.ranges, *family.ranges.values(), family.variance, family.dim)
-        limits = _limits_of(family, tuple(family.ranges), range(len(family.ranges)))
+        limits = family.limits(tuple(family.ranges), range(len(family.ranges)))
         for place, size in enumerate((*family.ranges.values(), family.dim)):
             if not size.is_integer and size.has(*family.ranges) and size.has(Indexed):
                 raise ModelError(
@@ -240,7 +240,7 @@ class Joint:
         for weight, family, pattern in members.patterns:
             indices = tuple(fresh_index() for _ in pattern)
             pins = [(index, pin) for index, pin in zip(indices, pattern, strict=True) if pin is not None]
-            limits = _limits_of(family, indices, range(len(indices)))
+            limits = family.limits(indices, range(len(indices)))
             total += weight * lattice_sum(family.at(family.variance, indices), limits, pins, self.ranges)
         return self.settle(total)
 
@@ -288,11 +288,6 @@ def mentions(expression: Basic, *things: Basic) -> bool:
     """Whether any of the symbols is free in the expression, or any of the functions occurs in it."""
     free = variables(expression)
     return any(x in free if isinstance(x, Symbol) else expression.has(x) for x in things)
-
-
-def _limits_of(family: Gaussian, indices: tuple[Expr, ...], places: Iterable[int]) -> tuple[Limit, ...]:
-    sizes = list(family.ranges.values())
-    return tuple((indices[place], S.One, family.at(sizes[place], indices)) for place in places)
 
 
 def _extreme(expression: Expr, limits: Sequence[Limit], side: int) -> Expr:

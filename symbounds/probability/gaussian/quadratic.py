@@ -37,7 +37,7 @@ from symbounds.algebra.rational import Atoms, factored, vanishes
 from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import freshen, name_indices, normal_form
-from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, sum_over
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import as_meant, exact
@@ -161,7 +161,7 @@ def _within(joint: Joint, *pieces: InnerProduct) -> Joint:
     """The model with the pieces' indices free, and in range."""
     for piece in pieces:
         for vector in piece.vectors():
-            joint.read(Sum(vector, *reversed(piece.limits)) if piece.limits else vector)
+            joint.read(sum_over(vector, piece.limits))
     return joint.assuming(merge(*(in_range(*limit) for piece in pieces for limit in piece.limits)))
 
 
@@ -230,14 +230,14 @@ class _Block:
         scale, shift = short(scale), short(shift)
         self.outer.require(*(Gt(upper + 1, lower) for _, lower, upper in piece.limits[:1]))
         if not varies:
-            count = normal_form(Sum(1, *reversed(piece.limits)), self.outer.ranges) if indices else S.One
+            count = normal_form(sum_over(S.One, piece.limits), self.outer.ranges)
             return self._chi_square(count * d, scale, count * shift), [self._finite_while(scale, short.signs)]
         worst = scale * self.lam
         if surely_positive(scale, joint.ranges):
             domain = Lt(self.lam, S.Half / _largest(scale, piece.limits))
         else:
             domain = Lt(2 * _largest(worst, piece.limits), 1)
-        return Sum(self._chi_square(d, scale, shift), *reversed(piece.limits)), [domain]
+        return sum_over(self._chi_square(d, scale, shift), piece.limits), [domain]
 
     def _shared_covariance(self, piece: InnerProduct) -> Expr:
         """The covariance of two different terms of a sum."""
