@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Abs, Add, Basic, Dummy, Eq, Expr, Piecewise, S, Tuple, cancel, log, oo
+from sympy import Abs, Add, Basic, Dummy, Eq, Expr, Piecewise, S, Tuple, cancel, oo
 
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
@@ -66,7 +66,7 @@ def _branches(pair: pairs.Pair, order: Expr) -> list[Case]:
         value = _over(pair.log_moment(order), order - 1)
         branches.append(Case(Piecewise((value, pair.finite(order)), (oo, True)), (order > 1,)))
     if Eq(order, 1) is not S.false:
-        branches.append(Case(_kl(pair), (Eq(order, 1),)))
+        branches.append(Case(pair.kl(), (Eq(order, 1),)))
     if (order < 1) is not S.false:
         moment = pair.log_moment(order, below_one=True)
         branches.append(Case(oo if moment is -oo else _over(moment, order - 1), (order < 1,)))
@@ -75,12 +75,6 @@ def _branches(pair: pairs.Pair, order: Expr) -> list[Case]:
 
 def _over(total: Expr, divisor: Expr) -> Expr:
     return Add(*(term / divisor for term in Add.make_args(total)))
-
-
-def _kl(pair: pairs.Pair) -> Expr:
-    if not isinstance(pair, pairs.FinitePair):
-        return pairs.kl(pair)
-    return Add(*(p * log(p / q) for p, q in pair.masses)) if pair.finite(S.One) else oo
 
 
 def _pair(p: Any, q: Any, given: Arguments) -> pairs.Pair:

@@ -130,7 +130,7 @@ class Privacy:
         )
         d = given.read("dim", dim, "a positive integer")
         pair = pairs.GaussianPair(gap**2, s**2, s**2)
-        kl, cgf = pairs.kl(pair), pair.log_moment(LAM + 1)
+        kl, cgf = pair.kl(), pair.log_moment(LAM + 1)
         budget = Spending(cgf, kl, oo, kl, d * log(1 + query_variance(gap, d) / s**2) / 2)
         step = equation(_CGF, cgf, f"the CGF of the privacy loss, by {pair.how}")
         return cls(
@@ -146,7 +146,7 @@ class Privacy:
             given.read("The sensitivity", sensitivity, "positive"),
         )
         pair = pairs.LaplacePair(gap, b, b)
-        kl, pure = pairs.kl(pair), pair.largest_loss()
+        kl, pure = pair.kl(), pair.largest_loss()
         budget = Spending(pair.log_moment(LAM + 1), kl, pure, pure**2 / 2, kl)
         step = equation(_CGF, budget.cgf, f"the CGF of the privacy loss, by {pair.how}")
         return cls(f"Laplace noise {b}, sensitivity {gap}", budget, given.conditions, (step,))

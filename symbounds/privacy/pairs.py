@@ -23,16 +23,15 @@ class Pair(Protocol):
 
     def largest_loss(self) -> Expr: ...
 
-
-def kl(pair: Pair) -> Expr:
-    """The slope of the log moment at 1, which is the mean of the privacy loss."""
-    alpha = Dummy(positive=True)
-    slope = pair.log_moment(alpha).diff(alpha).xreplace({alpha: S.One})
-    return slope.replace(lambda x: x.is_Pow and x.exp.is_negative, lambda x: factor(x.base) ** x.exp)
+    def kl(self) -> Expr:
+        """The slope of the log moment at 1, which is the mean of the privacy loss."""
+        alpha = Dummy(positive=True)
+        slope = self.log_moment(alpha).diff(alpha).xreplace({alpha: S.One})
+        return slope.replace(lambda x: x.is_Pow and x.exp.is_negative, lambda x: factor(x.base) ** x.exp)
 
 
 @dataclass(frozen=True)
-class GaussianPair:
+class GaussianPair(Pair):
     """`N(a, v I)` and `N(b, w I)` in `dim` dimensions, where `gap` is `|a - b|^2`."""
 
     gap: Expr
@@ -60,7 +59,7 @@ class GaussianPair:
 
 
 @dataclass(frozen=True)
-class LaplacePair:
+class LaplacePair(Pair):
     """Laplace laws with scales `b` and `c`, whose centres are `gap` apart."""
 
     gap: Expr
@@ -89,7 +88,7 @@ class LaplacePair:
 
 
 @dataclass(frozen=True)
-class FinitePair:
+class FinitePair(Pair):
     """The two probabilities of each value that `P` can take."""
 
     masses: tuple[tuple[Expr, Expr], ...]
@@ -104,3 +103,6 @@ class FinitePair:
 
     def largest_loss(self) -> Expr:
         return Max(*(expand_log(log(p / q)) if q != 0 else oo for p, q in self.masses))
+
+    def kl(self) -> Expr:
+        return Add(*(p * log(p / q) for p, q in self.masses)) if self.finite(S.One) else oo
