@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Integer, S, Sum, Symbol, Tuple
+from sympy import Basic, Expr, Integer, S, Sum, Symbol, Tuple
 
 from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
@@ -33,7 +33,8 @@ from symbounds.probability.finite.laws import (
     require_small,
 )
 from symbounds.probability.finite.values import to_sympy
-from symbounds.results import Derivation, Step
+from symbounds.results import Derivation
+from symbounds.results.step import equation
 
 # An expression is far slower to evaluate than a rule, so each case counts this many times over.
 _COST_OF_AN_EXPRESSION = 10
@@ -217,7 +218,7 @@ def mutual_information(x: Any, y: Any, given: Any = None) -> Derivation:
     label, amount = Label(*template, *shown), information(slices.values(), weights)
     apart = [condition for place in range(3) for condition in distinct(key[place] for key in joint)]
     because = f"summing over the {len(joint)} joint values"
-    return derive(label, amount, weights, [Step(_equal(label, amount), because)], tuple(apart))
+    return derive(label, amount, weights, [equation(label, amount.inside, because)], tuple(apart))
 
 
 def cgf(variable: Expr, lam: Symbol) -> Derivation:
@@ -226,7 +227,7 @@ def cgf(variable: Expr, lam: Symbol) -> Derivation:
     law = _marginal(joint, weights, 0)
     value = centred_cgf(law, lam)
     label, amount = Label("Lambda(#1)", r"\Lambda(#1)", lam), Amount(value, value)
-    step = Step(_equal(label, amount), f"summing over the {len(law)} values of #1", (variable,))
+    step = equation(label, value, f"summing over the {len(law)} values of #1", variable)
     return derive(label, amount, weights, [step], domain=S.true)
 
 
@@ -237,7 +238,7 @@ def covariance(x: Any, y: Any) -> Derivation:
     first, second, both = (mean_of(_marginal(joint, weights, place)) for place in range(3))
     value = factored(both - first * second)
     label, amount = Label("Cov(#1, #2)", r"\operatorname{Cov}(#1, #2)", x, y), Amount(value, value)
-    return derive(label, amount, weights, [Step(_equal(label, amount), "summing over the joint values")])
+    return derive(label, amount, weights, [equation(label, value, "summing over the joint values")])
 
 
 def _marginal(joint: Law, weights: Weights, place: int) -> Law:
@@ -245,10 +246,6 @@ def _marginal(joint: Law, weights: Weights, place: int) -> Law:
     if any(isinstance(value, str | tuple) for value in law):
         raise UnsupportedError("This needs variables whose values are numbers.")
     return {to_sympy(value): weights.write(p) for value, p in law.items()}
-
-
-def _equal(label: Expr, amount: Amount) -> Basic:
-    return Eq(label, amount.inside, evaluate=False)
 
 
 def _flatten(side: Any) -> list[Basic]:

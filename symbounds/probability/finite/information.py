@@ -28,7 +28,7 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.conditions import Conditions, balanced, merge
 from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident
@@ -140,12 +140,11 @@ def ranges(weights: Weights, closed: bool) -> Conditions:
     """That each symbolic probability is at least 0, or above it."""
     kept: list[Boolean] = []
     for probability in weights.formulas:
-        negative = Add(*(-term for term in Add.make_args(probability) if term.could_extract_minus_sign()))
-        condition = (Ge if closed else Gt)(probability + negative, negative)
+        condition = balanced(Ge if closed else Gt, probability)
         if condition is S.false:
             raise ModelError(f"The probability {probability} is never positive.")
         if not evident(condition, kept):
-            kept.append(condition.reversed if condition.lhs.is_number else condition)
+            kept.append(condition)
     return tuple(sorted(kept, key=lambda condition: not isinstance(condition, Ge | Gt)))
 
 
