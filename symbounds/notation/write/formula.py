@@ -267,11 +267,8 @@ class Printer(LatexPrinter):
 
     _print_Min = _print_Max
 
-    def _print_AppliedUndef(self, call: Expr) -> str:
-        return self._hprint_Function(call.func.__name__) + _bracketed(",".join(map(self._print, call.args)))
-
     def _print_Function(self, call: Expr, exp: str | None = None) -> str:
-        return self._print_AppliedUndef(call)
+        return self._hprint_Function(call.func.__name__) + _bracketed(",".join(map(self._print, call.args)))
 
     def _print_gamma(self, call: Expr, exp: str | None = None) -> str:
         return r"\Gamma" + _bracketed(self._print(call.args[0]))

@@ -39,6 +39,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
+from symbounds.algebra.polynomials import is_negated
 from symbounds.algebra.signs import evident
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.sums.ranges import peel
@@ -61,16 +62,12 @@ class Fraction(NamedTuple):
     below: list[Any]
 
 
-def is_negative(term: Expr) -> bool:
-    return bool(term.as_coeff_Mul()[0].is_extended_negative) if term.is_Mul or term.is_Number else False
-
-
 def terms(total: Expr) -> list[Expr]:
     """Simple terms first, as in `1+x`, but never a minus first: `e^x-1-x`. Counts go first: `n+1`."""
     ordered = sorted(total.args, key=_term_key)
     if all(map(_is_count_term, ordered)):
         ordered.sort(key=lambda term: -_weight(term))
-    first = next((at for at, term in enumerate(ordered) if not is_negative(term)), 0)
+    first = next((at for at, term in enumerate(ordered) if not is_negated(term)), 0)
     return [ordered[first], *ordered[:first], *ordered[first + 1 :]]
 
 
