@@ -69,7 +69,6 @@ def verify(
     """
     from symbounds.paper import verify as papers
     from symbounds.report.document import write_document
-    from symbounds.report.records import SCHEMA
 
     names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
     _check_options(timeout, latex)
@@ -78,7 +77,7 @@ def verify(
         outcomes = list(papers.verify(names, options, progress, _cores() if every else 1))
     if as_json:
         lists = {key: [x for outcome in outcomes for x in outcome.record[key]] for key in outcomes[0].record}
-        _print_json({"schema": SCHEMA, **lists})
+        _print_json(lists)
     else:
         _print_lines([line for outcome in outcomes if outcome.lines for line in [[], *outcome.lines]][1:])
     for mistake in (mistake for outcome in outcomes for mistake in outcome.mistakes):
@@ -115,7 +114,7 @@ def prove(
     from symbounds import prover
     from symbounds.prover import worker
     from symbounds.report.document import section, write_document
-    from symbounds.report.records import SCHEMA, claim_record
+    from symbounds.report.records import claim_record
     from symbounds.report.terminal import finding_lines, step_lines
 
     _check_options(timeout, latex)
@@ -125,7 +124,7 @@ def prove(
         verdict = prover.prove(claim, assume or (), timeout=timeout, where_defined=where_defined)
     finding = Finding("claim", verdict, claim)
     if as_json:
-        _print_json({"schema": SCHEMA, **claim_record(finding), "steps": [str(s) for s in verdict.steps]})
+        _print_json({**claim_record(finding), "steps": [str(s) for s in verdict.steps]})
     else:
         head, *details = finding_lines(finding)
         _print_lines([[(verdict.status, head[0][1])], *details, *step_lines(verdict.steps if steps else ())])
@@ -167,7 +166,7 @@ def dual(
     """
     from symbounds.paper.duals import dual_of
     from symbounds.report.document import result_section, write_document
-    from symbounds.report.records import SCHEMA, result_record
+    from symbounds.report.records import result_record
     from symbounds.report.terminal import result_lines, step_lines
 
     _check_options(TIMEOUT, latex)
@@ -175,7 +174,7 @@ def dual(
         progress("deriving")
         result = dual_of(psi, inverse, assume or [], variable, at, upper)
     if as_json:
-        _print_json({"schema": SCHEMA, **result_record(result)})
+        _print_json(result_record(result))
     else:
         _print_lines([*result_lines(result), *step_lines(result.steps if steps else ())])
     if latex:
@@ -186,14 +185,12 @@ def dual(
 @app.command(name="list")
 def list_papers(*, as_json: Json = False) -> int:
     """Name the shipped papers."""
-    from symbounds.report.records import SCHEMA
-
     papers = {name: (targets.description(path), path) for name, path in targets.shipped().items()}
     if as_json:
         records = [
             {"name": name, "about": about, "file": str(path)} for name, (about, path) in papers.items()
         ]
-        _print_json({"schema": SCHEMA, "papers": records})
+        _print_json({"papers": records})
     else:
         width = max(map(len, papers), default=0) + 2
         _print_lines([(name.ljust(width), "bold"), (about, "")] for name, (about, _) in papers.items())
@@ -268,7 +265,9 @@ def _print_lines(lines: Iterable[Line]) -> None:
 
 
 def _print_json(record: dict[str, Any]) -> None:
-    print(json.dumps(record, indent=2, allow_nan=False))
+    from symbounds.report.records import SCHEMA
+
+    print(json.dumps({"schema": SCHEMA, **record}, indent=2, allow_nan=False))
 
 
 def _complain(message: str) -> None:
