@@ -8,7 +8,6 @@ from decimal import ROUND_CEILING, Context, Decimal
 from typing import Any, TypeVar
 
 from sympy import Expr, Ge, Gt, Lt, Rational, S
-from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.signs import evident, impossible
@@ -75,13 +74,10 @@ class Arguments:
         needed = _RANGES[within](x)
         if any(c is False or impossible(c, self.conditions) for c in needed):
             raise DomainError(f"{name} must be {within}, but it is {x}.")
-        self.require(needed)
-        return x
-
-    def require(self, conditions: Iterable[Boolean]) -> None:
-        for condition in conditions:
+        for condition in needed:
             if not evident(condition, self.conditions):
                 self._conditions = merge(self._conditions, [condition])
+        return x
 
     @property
     def conditions(self) -> Conditions:

@@ -92,7 +92,7 @@ def _numeric(mechanism: Mechanism, views: list[Any], iid: bool) -> Derivation:
     how = "the largest capacity of a channel from one entry to the output, with the others fixed"
     if iid:
         ceiling, low, high = high, 0.0, 0.0
-        for _, all_types, which in views:
+        for all_types, which in views:
             types, kind = np.unique(all_types, axis=0, return_inverse=True)
             used, which = np.unique(which, return_inverse=True)
             counts = np.zeros((len(types), len(used)))
@@ -144,7 +144,7 @@ def _closed_form(
     for law in dict.fromkeys(tuple(guesses[c]) for c in guesses if values[c] == value):
         reaches = {c for c in guesses if _mean(_gains(channels[c], law), law) == value}
         absent = [x for x, p in enumerate(law) if p == 0]
-        if not iid or any(set(which[types[:, absent].sum(1) == 0]) <= reaches for _, types, which in views):
+        if not iid or any(set(which[types[:, absent].sum(1) == 0]) <= reaches for types, which in views):
             shown = ", ".join(f"{to_sympy(x)}: {p}" for x, p in zip(mechanism.values, law, strict=True))
             steps = [
                 Step(Le(MIDP, value, evaluate=False), "no row of any channel is farther from its output law")

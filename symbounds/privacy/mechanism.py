@@ -40,9 +40,9 @@ class Mechanism:
         self.channels: list[Channel] = []
         self._places: dict[Channel, int] = {}
 
-    def views(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """For each entry that differs from those before: its place, and for each database of the other
-        entries, how often each value occurs in it and the place in `channels` of the entry's channel."""
+    def views(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each entry that differs from those before, and for each database of the other
+        entries: how often each value occurs in it and the place in `channels` of the entry's channel."""
         count, size = len(self.values), self.table.ndim
         others = np.indices((count,) * (size - 1), dtype=np.int32).reshape(size - 1, count ** (size - 1))
         types = np.stack([(others == x).sum(0) for x in range(count)], axis=1)
@@ -54,7 +54,7 @@ class Mechanism:
             channels = np.array([self._channel(row) for row in rows])[which.reshape(-1)]
             if channels.tobytes() not in seen:
                 seen.add(channels.tobytes())
-                yield place + 1, types, channels
+                yield types, channels
 
     def _channel(self, row: np.ndarray) -> int:
         laws = [self.laws[place] for place in row]

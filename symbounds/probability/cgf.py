@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from typing import Any
@@ -76,9 +76,7 @@ def cgf(variable: Any, lam: Any, assume: Any = ()) -> Derivation:
             f"{symbol} is already a parameter of {variable}: give the CGF's variable another name."
         )
     if not _sources(variable) and (own := _of_families(variable, symbol)) is not None:
-        return (
-            own if not assumed else Derivation(**{**vars(own), "conditions": merge(own.conditions, assumed)})
-        )
+        return replace(own, conditions=merge(own.conditions, assumed)) if assumed else own
     part = _Builder(symbol, assumed).whole(variable)
     conditions = merge(assumed, (c for c in part.conditions if not evident(c, assumed)))
     require_possible(conditions if assumed or S.false in conditions else ())
@@ -302,7 +300,4 @@ def _masses(source: Any) -> dict[Expr, Expr] | None:
         and distribution.args[0] > MOST_OUTCOMES
     ):
         raise LimitError(f"{source} has more than {MOST_OUTCOMES:,} values.")
-    masses = {exact(x): exact(p) for x, p in distribution.dict.items() if p != 0}
-    if any(p.has(sp.Float) for p in distribution.args) or distribution.has(sp.Float):
-        masses = {exact(x): p for x, p in exact(distribution).dict.items() if p != 0}
-    return masses
+    return {exact(x): exact(p) for x, p in exact(distribution).dict.items() if p != 0}

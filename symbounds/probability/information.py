@@ -58,11 +58,7 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
         return discrete.covariance(x, y)
     joint = Joint(_assumed(assume, x, y, given))
     left, right, known = (read_side(joint, side) for side in (x, y, given))
-    pair = (
-        (left + right).listed()
-        if len(left.bases + left.vectors) == len(right.bases + right.vectors) == 1
-        else None
-    )
+    pair = (left + right).listed() if len(left) == len(right) == 1 else None
     if pair is None:
         raise InputError("covariance takes one expression on each side, not a list or a slice.")
     gram = gram_of(joint, (*known.vectors, *pair), Members.of(known.bases))

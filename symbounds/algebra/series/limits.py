@@ -70,11 +70,11 @@ def _read(
 
 
 def leading(
-    expression: Expr, x: Symbol, to: Expr, signs: Signs, count: int = 1, side: int = 1
+    expression: Expr, x: Symbol, to: Expr, signs: Signs, count: int = 1
 ) -> tuple[list[tuple[Expr, Expr]], bool]:
     """The first `count` terms as `x -> to`, each as (constant, function of x), and whether they are all.
 
-    There are fewer if the rest is smaller than every power. `side` is 1 from above and -1 from below.
+    There are fewer if the rest is smaller than every power. A finite `to` is approached from above.
     """
 
     def read(
@@ -97,7 +97,7 @@ def leading(
             raise TooShort("Too many terms cancel: it may be 0 to every order.")
         return found, series.error is oo
 
-    return _read(expression, x, to, side, signs, count, read)
+    return _read(expression, x, to, 1, signs, count, read)
 
 
 def limit(expression: Expr, x: Symbol, to: Expr, signs: Signs, side: int = 1) -> Expr:

@@ -33,12 +33,12 @@ def _coefficients() -> tuple[float, ...]:
     return tuple(map(float, a[1:]))
 
 
-def _series(u: Any, branch: int, terms: int = _TERMS) -> Any:
+def _series(u: Any, branch: int) -> Any:
     p = np.sqrt(2 * u)
     if not branch:
         p *= -1
     total = np.zeros_like(p)
-    for coefficient in reversed(_coefficients()[:terms]):
+    for coefficient in reversed(_coefficients()):
         total -= coefficient
         total *= p
     return total + 0.0

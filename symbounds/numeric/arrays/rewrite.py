@@ -7,7 +7,7 @@ error bounds, so no rule here has to know where it helps.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import permutations
 
 from sympy import (
@@ -181,8 +181,7 @@ def alternatives(expression: Expr) -> Iterator[Expr]:
 
 
 @lru_cache(maxsize=4096)
-def _apply(rule: object, expression: Expr) -> Expr | None:
-    assert callable(rule)
+def _apply(rule: Callable[[Expr], Expr | None], expression: Expr) -> Expr | None:
     form = rule(expression)
     return (
         None
@@ -336,20 +335,12 @@ def _open(x: Expr, order: int) -> Expr:
     return Add(*terms) + inner**order * Remainder(small, Symbol(name), order)
 
 
-def _short_series(x: Expr) -> Expr | None:
-    return _series(x, 2)
-
-
-def _long_series(x: Expr) -> Expr | None:
-    return _series(x, 5)
-
-
 _RULES = (
     _from_one,
     _through_logarithms,
     _one_logarithm,
     _conjugate,
     _one_fraction,
-    _short_series,
-    _long_series,
+    partial(_series, order=2),
+    partial(_series, order=5),
 )

@@ -171,9 +171,6 @@ class Variable(Expr):
     def indices(self) -> tuple[Expr, ...]:
         return self.args[1:]
 
-    def _eval_evalf(self, prec: int) -> None:
-        return None
-
     def _sympystr(self, printer: Any) -> str:
         return self.family.name + f"[{', '.join(map(printer._print, self.indices))}]" * bool(self.indices)
 

@@ -34,8 +34,8 @@ class Side:
     def __add__(self, other: Side) -> Side:
         return Side(self.bases + other.bases, self.vectors + other.vectors)
 
-    def __bool__(self) -> bool:
-        return bool(self.bases or self.vectors)
+    def __len__(self) -> int:
+        return len(self.bases + self.vectors)
 
     def listed(self) -> tuple[Expr, ...] | None:
         """Every member as an expression, unless the side holds a slice."""
@@ -82,7 +82,7 @@ def information(
     finite = [side for side in (y, x) if side.listed() is not None]
     if not finite:
         return _between_slices(joint, x, y, given), []
-    observed = min(finite, key=lambda side: len(side.bases + side.vectors))
+    observed = min(finite, key=len)
     secret, outputs = x if observed is y else y, observed.listed() or ()
     more = given + secret
     before = gram_of(joint, given.vectors + outputs, Members.of(given.bases))
