@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from sympy import Add, Expr, Mul, S, Symbol, cosh, exp, log, ordered
 
-from symbounds.algebra.derivative import derivative
-
 
 def exponential_weights(e: Expr, lam: Symbol) -> dict[Expr, Expr] | None:
     """`{x_j: p_j}` if `e` is `sum p_j exp(x_j lam)`."""
@@ -15,10 +13,10 @@ def exponential_weights(e: Expr, lam: Symbol) -> dict[Expr, Expr] | None:
         if not all(isinstance(factor, exp) for factor in factors):
             return None
         power = Add(*(factor.args[0] for factor in factors))
-        slope = derivative(power, lam)
+        slope = power.diff(lam)
         if slope.has(lam):
             return None
-        weights[slope] = weights.get(slope, S.Zero) + scale * exp(power.xreplace({lam: S.Zero}))
+        weights[slope] = weights.get(slope, S.Zero) + scale * exp(power.subs(lam, 0))
     return weights
 
 

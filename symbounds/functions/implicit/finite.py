@@ -10,9 +10,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from sympy import Add, Expr, S, Symbol, log
+from sympy import Add, Expr, S, Symbol, exp, log
 
-from symbounds.algebra.exponentials import exponential_weights
 from symbounds.functions.implicit.duals import InverseDual
 
 
@@ -27,7 +26,7 @@ class FiniteInverseDual(InverseDual):
         form, u = _form(self.psi, self.lam), evaluate(self.args[1])
         if form is None or self.args[2:] != (0, S.Infinity) or not (u.is_finite() and u > 0):
             return super()._ball(evaluate, precision)
-        law = [(evaluate(p), evaluate(v)) for v, p in form[0].items()]
+        law = [(evaluate(p), evaluate(v)) for p, v in form[0]]
         if not all(p >= 0 and v.is_finite() for p, v in law):
             return super()._ball(evaluate, precision)
         top = max(v.mid() for _, v in law)
@@ -53,11 +52,16 @@ class FiniteInverseDual(InverseDual):
 
 
 @lru_cache(maxsize=1024)
-def _form(psi: Expr, lam: Symbol) -> tuple[dict[Expr, Expr], Expr] | None:
-    """The law `{v: p}` and the slope `m`, unless a substitution has changed the form of psi."""
+def _form(psi: Expr, lam: Symbol) -> tuple[list[tuple[Expr, Expr]], Expr] | None:
+    """The pairs `(p, v)` and the slope `m`, unless a substitution has changed the form of psi."""
     logs = [term for term in Add.make_args(psi) if isinstance(term, log) and term.has(lam)]
     if len(logs) != 1:
         return None
-    masses = exponential_weights(logs[0].args[0], lam)
+    pairs = []
+    for term in Add.make_args(logs[0].args[0]):
+        p, power = term.as_independent(lam, as_Add=False)
+        if power != 1 and not isinstance(power, exp):
+            return None
+        pairs.append((p, S.Zero if power == 1 else power.args[0] / lam))
     slope = Add(*(term / lam for term in Add.make_args(psi - logs[0]) if term != 0))
-    return None if masses is None or slope.has(lam) else (masses, slope)
+    return None if slope.has(lam) or any(v.has(lam) for _, v in pairs) else (pairs, slope)
