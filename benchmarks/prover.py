@@ -19,8 +19,9 @@ from pathlib import Path
 import sympy as sp
 
 import symbounds as sb
+from symbounds.convert.build import build
 from symbounds.notation.read.scope import Scope
-from symbounds.prover.worker import last_result
+from symbounds.prover import worker
 
 CORPORA = Path(__file__).parent.parent / "tests" / "prover"
 
@@ -66,7 +67,7 @@ def plain_sympy(claim, assumptions, seconds):
 def baseline(row, timeout):
     scope = Scope(row["claim"], row["assume"])
     assumptions = scope.assumptions(row["assume"])
-    return last_result(plain_sympy, (scope.claim(row["claim"])[0], assumptions), timeout)
+    return worker.run(plain_sympy, (build(scope.claim(row["claim"])[0]), assumptions), timeout).last
 
 
 def ours(row, timeout):

@@ -17,6 +17,10 @@ class DomainError(SymboundsError):
     """A point outside a result's conditions, or assumptions that cannot all hold."""
 
 
+class Impossible(DomainError):
+    """Assumptions that are proved to contradict each other."""
+
+
 class UnsupportedError(SymboundsError):
     """A sensible question that the engine cannot answer."""
 
@@ -27,3 +31,7 @@ class LimitError(SymboundsError):
 
 class FaultWarning(RuntimeWarning):
     """A failure of ours that the work could go on without. The tests turn it into an error."""
+
+
+class Fault(Exception):
+    """Two parts of symbounds disagree. It says nothing about the input, so it is no `SymboundsError`."""

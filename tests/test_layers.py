@@ -15,7 +15,10 @@ MODULES = {
 }
 ROWS = [
     "errors",
+    "processes",
+    "statements",
     "algebra",
+    "convert",
     "results",
     "notation",
     "numeric",
@@ -68,7 +71,9 @@ def imports(path):
 
 
 GRAPH = {module: set(imports(path)) for module, path in MODULES.items()}
-GRAPH["results.display"] = {name for name in GRAPH["results.display"] if name.startswith("algebra")}
+GRAPH["results.display"] = {
+    name for name in GRAPH["results.display"] if name.startswith(("algebra", "statements"))
+}
 
 
 def row(module):

@@ -7,9 +7,11 @@ from typing import Any
 from sympy import Basic, Expr
 from sympy.core.symbol import Str
 
+from symbounds.statements.terms import Call, Term
+
 
 class Label(Expr):
-    """The name of a quantity, for display: `Label("I(#1; #2)", "I(#1; #2)", x, y)`.
+    """The name of a quantity, for display alone: `Label("I(#1; #2)", "I(#1; #2)", x, y)`.
 
     The first template is plain text and the second LaTeX. Both are ours, never a user's text.
     """
@@ -30,11 +32,21 @@ class Label(Expr):
         return self._fill(self.args[1], printer)
 
 
-class Opaque(Expr):
-    """A real term that we cannot interpret, such as an expectation. It may prove a claim, never refute one.
+class Quantity(Label):
+    """A label that a statement knows the meaning of. Each kind is a subclass, which names the operation."""
 
-    `Opaque(text, *indices)` lists the summation indices that the text mentions. The text is a user's.
-    """
+    op = ""
+
+    @property
+    def parts(self) -> tuple[Basic, ...]:
+        return self.args[2:]
+
+    def as_term(self, parts: tuple[Term, ...]) -> Term:
+        return Call(self.op, parts)
+
+
+class Opaque(Expr):
+    """How an uninterpreted term of a statement is shown: `Opaque(text, *indices)`. The text is a user's."""
 
     is_commutative = True
     is_real = True

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import Atom, Eq, Expr, Piecewise
+from sympy import Atom, Eq, Expr, Ge, Le, Piecewise
 
+from symbounds.algebra.conditions import Conditions, is_whole
 from symbounds.algebra.special import Special
 from symbounds.errors import DomainError
 
@@ -67,6 +68,10 @@ class Entry(Special):
     @classmethod
     def eval(cls, table: Table, index: Expr) -> Expr | None:
         return entry(table.name, table.values, index) if index.is_number else None
+
+    def _domain(self) -> Conditions:
+        table, index = self.args
+        return is_whole(index), Ge(index, 1, evaluate=False), Le(index, len(table.values), evaluate=False)
 
     def _all(self, flag: str) -> bool | None:
         return all(getattr(value, flag) for value in self.args[0].values) or None

@@ -8,13 +8,13 @@ import sympy as sp
 from sympy import Expr, Ge, Gt, S
 from sympy.logic.boolalg import Boolean
 
+from symbounds import prover
 from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.derivative import derivative
 from symbounds.convex.parameters import Parameters, relevant
 from symbounds.convex.pieces import Piece, mixture, value_at
 from symbounds.errors import DomainError, UnsupportedError
-from symbounds.prover import judge
 from symbounds.results import Step, Verdict
 
 
@@ -69,7 +69,7 @@ def verdict_on(claim: Boolean, where: Conditions, params: Parameters) -> Verdict
     keep = {params.lam: params.lam}
     conditions = merge(params.given, (params.outward(condition, keep) for condition in where))
     claim = params.outward(claim, keep)
-    return judge((claim,), relevant(claim, conditions), timeout=None, hints=False)
+    return prover.verdict_on(claim, relevant(claim, conditions))
 
 
 def point_of(verdict: Verdict) -> str:

@@ -20,7 +20,7 @@ from symbounds.algebra.substitute import substitute
 from symbounds.convex.parameters import Parameters
 from symbounds.errors import InputError, LimitError, UnsupportedError
 from symbounds.notation.read.scope import Scope
-from symbounds.prover import holds, judge
+from symbounds.prover import holds, verdict_on
 from symbounds.results import Derivation, Step
 
 MOST_OPERATIONS = 20_000
@@ -68,7 +68,7 @@ def read(function: Any, lam: Any, others: tuple[Any, ...], assume: Any, upper: A
 def require_possible(conditions: Conditions) -> None:
     """The prover raises for assumptions that cannot all hold."""
     if conditions:
-        judge((sp.Ge(1, 0, evaluate=False),), conditions, timeout=None, hints=False)
+        verdict_on(sp.Ge(1, 0, evaluate=False), conditions)
 
 
 def with_domain(thing: Any, value: Expr) -> Expr:

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sympy import Basic, Contains, Indexed, IndexedBase, Product, S, Sum, Symbol
-from sympy.core.relational import Relational
 
-from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.labels import Opaque
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
+from symbounds.convert.build import as_term
 from symbounds.errors import DomainError, InputError, SymboundsError
 from symbounds.manuscript.atoms import COMPARISONS, atoms
 from symbounds.manuscript.comments import Comments, letters, letters_of
@@ -21,9 +19,21 @@ from symbounds.manuscript.source import Directive, Display, Manuscript, Skipped
 from symbounds.manuscript.steps import Layout, Link, is_definition
 from symbounds.notation.names import is_letter, parts
 from symbounds.notation.read.scope import Latex
-from symbounds.prover import judge
+from symbounds.prover import Question, ask, judge
 from symbounds.report.findings import Finding, Mistake, Report
 from symbounds.results import Verdict
+from symbounds.statements.statement import Statement, linked
+from symbounds.statements.terms import (
+    Binder,
+    Term,
+    Uninterpreted,
+    Variable,
+    call,
+    free_in,
+    has,
+    rewritten,
+    walk,
+)
 
 _HOW_TO_MARK = (
     "No display is marked. To check one, put this comment on the line before it: % symbounds: check"
@@ -106,7 +116,8 @@ class _Checker:
             if (
                 step.verdict is not None
                 and _status(step) == "undecided"
-                and step.verdict.claim[0].has(Opaque)
+                and step.verdict.statement
+                and has(step.verdict.statement.claim, Uninterpreted)
             ):
                 note = "It has a term that cannot be interpreted, which is taken as an unknown number."
             self.add(*step.link.sign.origin[1:3], step.verdict, step.link.source, note)
@@ -128,7 +139,7 @@ class _Checker:
             step.reason = str(error)
             return step
         try:
-            step.verdict = self._judge(*question)
+            step.verdict = self._judge(question)
         except SymboundsError as error:
             step.reason = str(error)
             if isinstance(error, DomainError):
@@ -145,22 +156,21 @@ class _Checker:
                 self._defined_at[name] = "{}:{}".format(*step.link.sign.origin[1:3])
                 return
 
-    def _question(
-        self, step: _Step, marks: list[Directive], extra: list[str]
-    ) -> tuple[Relational, Conditions, Conditions]:
+    def _question(self, step: _Step, marks: list[Directive], extra: list[str]) -> Question:
         link, extra = step.link, [Latex(condition) for condition in extra]
-        scope, conditions = self.comments.scope(marks, [Latex(link.left), Latex(link.right), *extra])
-        scope.learn(step.context)
-        conditions = merge(conditions, scope.assumptions(extra), scope.defined)  # What holds is defined.
-        known = len(scope.defined)
+        scope, assumed = self.comments.scope(
+            marks, [Latex(link.left), Latex(link.right), *extra], step.context
+        )
+        assumed += map(as_term, scope.assumed(extra))
         claim = scope.claim(Latex(f"{link.left} {COMPARISONS[link.sign.text]} {link.right}"))
-        if len(claim) != 1 or not isinstance(claim[0], Relational):
+        if len(claim) != 1 or isinstance(claim[0], Binder):
             raise InputError("It does not read as one relation between two numbers.")
-        needs = tuple(need for need in scope.defined if need not in conditions)
-        return claim[0], _bearing_on([claim[0], *scope.defined[known:]], conditions, marks), needs
+        return ask(
+            claim, _bearing_on(as_term(claim[0]), assumed, marks, scope.readings), readings=scope.readings
+        )
 
-    def _judge(self, claim: Relational, conditions: Conditions, defined: Conditions) -> Verdict:
-        return judge((claim,), conditions, defined=defined, timeout=self._timeout)
+    def _judge(self, question: Question) -> Verdict:
+        return judge(question, timeout=self._timeout)
 
     def _second_thoughts(
         self, steps: list[_Step], layout: Layout, marks: list[Directive], used: set[object]
@@ -203,8 +213,6 @@ class _Checker:
     def _doubts(self, verdict: Verdict, used: set[object], local: dict[Basic, str]) -> Iterator[str]:
         if unread := self.comments.unread:
             yield f"It fails as it stands, but the comment at {unread.file}:{unread.line} could not be read."
-        if any(formula.has(Opaque) for formula in (*verdict.claim, *verdict.conditions)):
-            yield "It could fail only through a term that cannot be interpreted."
         named, assumed = variables(*verdict.claim), variables(*verdict.conditions)
         for name in sorted(named, key=str):
             if place := self._defined_at.get(name) or local.get(name):
@@ -218,6 +226,8 @@ class _Checker:
             yield f"It fails as it stands, but a comment names {min(strays)}, which is not in the display."
         if any(x.name == "i" and x.is_Symbol for x in named - assumed):
             yield "It fails for a real i, but i may be the imaginary unit. If not, give its range."
+        if name := _iterate(verdict.statement):
+            yield f"It fails for powers of {name}, but they may be iterates. If not, give its range."
         if (limit := _empty_range(verdict)) is not None:
             yield f"It fails where a sum or a product is empty. Give the range of {limit} in the comment."
         if not _holds_at_every_index(verdict):
@@ -232,10 +242,10 @@ class _Checker:
         )
         if len(conditions) == len(maybe):
             try:
-                verdict = self._judge(*self._question(step, marks, conditions))
+                verdict = self._judge(self._question(step, marks, conditions))
             except SymboundsError:
                 return
-            if verdict.status == "refuted" and not any(c.has(Opaque) for c in verdict.conditions):
+            if verdict.status == "refuted":
                 step.verdict, step.reason = verdict, None
 
 
@@ -243,18 +253,25 @@ def _status(step: _Step) -> str:
     return "skipped" if step.verdict is None else step.verdict.status
 
 
-def _bearing_on(formulas: list[Basic], conditions: Conditions, marks: list[Directive]) -> Conditions:
+def _bearing_on(
+    claim: Term, assumed: list[Term], marks: list[Directive], readings: dict[Variable, Term]
+) -> list[Term]:
     """Leave out the standing assumptions that share no name with the step, even through others."""
-
-    def names(formula: Basic) -> set[Basic]:
-        return variables(formula) | formula.atoms(Opaque)
-
     marked = letters(*(mark.text for mark in marks))
-    reached = {x for c in conditions for x in variables(c) if letters_of([x.name]) & marked}
-    reached = reached.union(*map(names, formulas))
-    while more := {x for c in conditions if names(c) & reached for x in names(c)} - reached:
-        reached |= more
-    return tuple(c for c in conditions if names(c) <= reached)
+    own = [x for x in free_in(*assumed) if letters_of([x.name]) & marked]
+    anchor = call("and", claim, *own)
+    ties = [call("and", x, other) for x, other in readings.items()]  # x_i may be an entry beside x_1.
+    group = next(linked([anchor, *assumed, *ties]))
+    return [event for event in assumed if event in group]
+
+
+def _iterate(statement: Statement | None) -> str | None:
+    """A letter that only has superscripts such as t and t + 1, which may count rounds."""
+    events = (*statement.claim, *statement.assumptions) if statement else ()
+    powers = {x for x, _ in walk(*events) if x.op == "pow" and x.args[1].free}
+    bare = free_in(*(rewritten(event, lambda x: x.args[1] if x in powers else None) for event in events))
+    bases = (x.args[0] for x in powers)
+    return min((x.name for x in bases if isinstance(x, Variable) and x not in bare), default=None)
 
 
 def _is_word(x: Symbol | IndexedBase) -> bool:

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from symbounds.algebra.conditions import Conditions
+from symbounds.convert.build import as_term
 from symbounds.errors import InputError, SymboundsError
 from symbounds.manuscript.source import Directive
 from symbounds.notation.names import key, parts
 from symbounds.notation.read.scope import Latex, Scope
 from symbounds.notation.read.tokens.brackets import tokenize
 from symbounds.notation.read.tokens.source import Source, walk
+from symbounds.statements.terms import Term
 
 _BASE = re.compile(r"(?:(?:is|are|in|to)\s+)*(?:base|_)?[\s=-]*(2|10|e)\.?")
 _JOINED = re.compile(r"(?<![a-zA-Z_])(?!ln|oo|mu|nu|pi|xi)[a-zA-Z]{2}(?![a-zA-Z])")
@@ -52,20 +53,23 @@ class Comments:
             raise InputError(f"This comment is not understood. After `% symbounds:` comes {_VERBS}.")
 
     def scope(
-        self, own: Sequence[Directive], texts: list[str], alone: bool = False
-    ) -> tuple[Scope, Conditions]:
-        """A scope for `texts`, and what a display's `own` comments and the standing ones assume in it."""
+        self, own: Sequence[Directive], texts: list[str], context: Sequence[str] = (), alone: bool = False
+    ) -> tuple[Scope, list[Term]]:
+        """A scope for `texts`, and what a display's `own` comments and the standing ones assume in it.
+
+        The formulas of `context` only show which names are indexed, or are numbers and no functions.
+        """
         for fault in filter(None, (comment.fault for comment in own)):
             raise InputError(fault)
         said = [text for c in own for text in (_definition(c) if c.verb == "let" else [c.text])]
         standing = self._about(letters(*texts, *said))
         comments = [*(c for c in standing if c.verb == "let" or not alone), *own]
         assumed = [comment.text for comment in comments if comment.verb != "let"]
-        scope = Scope(texts, assumed, log_base=self.log_base, opaque=True)
+        scope = Scope(texts, assumed, list(context), log_base=self.log_base, opaque=True)
         for comment in comments:
             if comment.verb == "let":
                 scope.define(*_definition(comment))
-        return scope, scope.assumptions(assumed)
+        return scope, list(map(as_term, scope.assumed(assumed)))
 
     def _about(self, names: set[object]) -> list[Directive]:
         """The comments that bear on the names, directly or through each other, in the file's order."""

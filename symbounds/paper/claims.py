@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from sympy import Basic, Eq, Ge, Gt, Le, Lt, Ne, Symbol
-from sympy.core.relational import Relational
+from sympy import Basic, Expr, Or, Rel
 
 from symbounds.algebra.conditions import merge
-from symbounds.errors import InputError, SymboundsError
-from symbounds.notation.read.scope import Latex, Scope
-from symbounds.notation.read.tokens.source import Source
+from symbounds.algebra.signs import evident
+from symbounds.convert.build import Said, as_sympy, as_term, build
+from symbounds.convert.inert import inert
+from symbounds.errors import DomainError, Impossible, InputError
 from symbounds.paper.names import Names
-from symbounds.prover import judge
+from symbounds.paper.printed import check_name, without_name
+from symbounds.prover import ask, judge
 from symbounds.report.findings import Finding
-from symbounds.results import Derivation, Step, Verdict
+from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.statements.terms import Binder, call, free_in
 
-RELATIONS = {"==": Eq, "=": Eq, "<=": Le, "<": Lt, ">=": Ge, ">": Gt, "!=": Ne}
+RELATIONS = ("==", "=", "<=", "<", ">=", ">", "!=")
 
-_SIGN = re.compile(r"[<>=≤≥≠]|!=|\\(?:[lg]eq?|[lg]eqslant|neq?)(?![a-zA-Z])")
-_GROUP = r"\{\0*\}"
-# Matched against text whose bracketed parts are blanked: a name with scripts, then at most one argument list.
-_QUANTITY = re.compile(
-    rf"\s*(?P<head>\\[a-zA-Z]+\s*{_GROUP}|\\?[^\W\d_]+)(?:\s*[_^]\s*(?:{_GROUP}|\\[a-zA-Z]+|[^\W_]|[-+*])|'){{0,4}}"
-    r"\s*(?:\\!)?(?:\\left|\\[bB]igg?l?)?(?:[(\[]\0*[)\]])?\s*&?\s*"
-)
 
 Where = Mapping[Any, Any]
 
@@ -38,22 +33,83 @@ def judge_formula(
     """Judge `derived <relation> printed` under the conditions of both."""
     if relation is not None and (not isinstance(relation, str) or relation not in RELATIONS):
         raise InputError(f"The relation must be one of {', '.join(RELATIONS)}, not {relation!r}.")
-    derived = _called(derived)
+    derived, op = _called(derived), "==" if relation in (None, "=") else relation
     if isinstance(derived, tuple):
         raise InputError("derived= takes one result. Unpack a pair first: lower, upper = problem.bounds().")
-    formula, name = _without_name(printed) if isinstance(printed, str) else (printed, None)
+    formula, name, exponent = without_name(printed) if isinstance(printed, str) else (printed, None, None)
     names = Names(derived, formula, where, assume)
-    assert names.derived is not None
+    result = names.derived
     if name:
-        _check_name(name, names.derived)
-        first, *rest = names.claim(formula)
-        if relation is not None and RELATIONS[relation] is not first.func:
-            raise InputError(f"The printed formula says {first.rel_op}, but relation= says {relation}.")
-        claim = (first.func(names.derived.value, first.rhs, evaluate=False), *rest)
+        check_name(name, result)
+        first, *rest = map(as_term, names.claim(formula))
+        if isinstance(first, Binder) or (relation is not None and op != first.op):
+            raise InputError(f"The printed formula says {first.op}, but relation= says {relation or op}.")
+        op, right = first.op, first.args[1]
     else:
-        claim = (RELATIONS[relation or "=="](names.derived.value, names.expression(formula), evaluate=False),)
+        right, rest = names.expression(formula), []
+    others = [x for x in names.results if x is not result and x is not printed]
+
+    values: list[Expr] = []
+
+    def judged(left: Derivation, other: Derivation | None) -> Verdict:
+        values.append(left.value)
+        value = left.value if exponent is None else call("pow", inert(left.value), exponent)
+        sides = value, right if other is None else other.value
+        claim = [call(op, *map(as_term, sides)), *rest]
+        shown = (Rel(*map(as_sympy, sides), op, evaluate=False), *map(build, rest))
+        results = [left, *others, *([] if other is None else [other])]
+        return replace(_judge(claim, names, results, timeout), claim=shown)
+
+    rights = _branches(printed, names.assumed) if isinstance(printed, Derivation) else [None]
+    verdict = _in_every_case(
+        [partial(judged, a, b) for a in _branches(result, names.assumed) for b in rights]
+    )
+    cases = tuple(case for case in result.cases if case.value in values[1:])
     typed = printed if isinstance(printed, str) else None
-    return Finding(id, _judge(claim, names, timeout), typed, claim[0].rhs, names.derived)
+    return Finding(id, verdict, typed, as_sympy(right), result, judged_cases=cases)
+
+
+def _is_admitted(case: Case, result: Derivation, assumed: list[Said]) -> bool:
+    """Whether the user's own assumptions speak of what sets the degenerate case apart."""
+    own = [c for c in case.conditions if c not in result.conditions]
+    own = own or [c for c in result.conditions if c not in case.conditions]
+    return not free_in(*map(inert, own)).isdisjoint(free_in(*map(as_term, assumed)))
+
+
+def _branches(result: Derivation, assumed: list[Said]) -> list[Any]:
+    """The result, and each admitted case as a result of its own. The first case that fits counts."""
+    found = [result]
+    for place, case in enumerate(result.cases):
+        if _is_admitted(case, result, assumed):
+            earlier = (result.conditions, *(x.conditions for x in result.cases[:place]))
+            denials = (Or(*(~c for c in conditions if c not in case.conditions)) for conditions in earlier)
+            apart = merge(case.conditions, (c for c in denials if not evident(c, case.conditions)))
+            found.append(replace(result, value=case.value, conditions=apart, cases=(), known=()))
+    return found
+
+
+def _in_every_case(questions: list[Callable[[], Verdict]]) -> Verdict:
+    """A refutation in any case, else an open one, else the proof of the main one."""
+    verdicts, impossible = [], None
+    for place, question in enumerate(questions):
+        try:
+            verdicts.append(question())
+        except Impossible as error:
+            impossible = impossible or error
+        except DomainError as error:
+            if not place:
+                raise
+            reason = f"The assumptions admit a degenerate case, which is not settled. {error}"
+            verdicts += [
+                replace(x, status="undecided", reason=reason, steps=(), proof=None) for x in verdicts[:1]
+            ]
+            if not verdicts:
+                raise
+        if verdicts and verdicts[-1].status == "refuted":
+            break
+    if impossible and not verdicts:
+        raise impossible
+    return min(verdicts, key=lambda verdict: ("refuted", "undecided", "proved").index(verdict.status))
 
 
 def judge_statement(id: str, statement: Any, where: Where, assume: Any, timeout: float) -> Finding:
@@ -64,22 +120,26 @@ def judge_statement(id: str, statement: Any, where: Where, assume: Any, timeout:
             raise InputError("This statement is already judged, so assume= and where= cannot apply to it.")
         return Finding(id, statement)
     names = Names(None, statement, where, assume)
-    verdict = _judge(names.claim(statement), names, timeout)
+    verdict = _judge(names.claim(statement), names, names.results, timeout)
     return Finding(id, verdict, statement if isinstance(statement, str) else None)
 
 
-def _judge(claim: tuple[Relational, ...], names: Names, timeout: float) -> Verdict:
-    conditions, results = names.conditions, names.results
-    known = tuple(fact for fact in merge(*(result.known for result in results)) if fact not in conditions)
-    verdict = judge(claim, conditions + known, defined=names.defined, timeout=timeout)
+def _judge(claim: Sequence[Said], names: Names, results: list[Derivation], timeout: float) -> Verdict:
+    informed = [replace(result, conditions=merge(result.conditions, result.known)) for result in results]
+    question = ask(claim, names.assumed, informed, names.readings)
+    given = merge(*(result.conditions for result in results), map(as_sympy, names.assumed))
+    known = tuple(fact for fact in merge(*(result.known for result in results)) if fact not in given)
+    verdict = judge(question, timeout=timeout)
     if verdict.status == "refuted" and any(result.known and result.value.is_Symbol for result in results):
         # The point gives the quantity some value within its bounds, which need not be its true one.
-        verdict = Verdict("undecided", claim, conditions, reason="The proved bounds do not settle it.")
+        reason = "The proved bounds do not settle it."
+        verdict = Verdict(
+            "undecided", verdict.claim, verdict.conditions, reason=reason, statement=verdict.statement
+        )
     facts = tuple(Step(fact, "proved of the derived quantity") for fact in known)
     rests_on = (*(name for result in results for name in result.rests_on), *verdict.rests_on)
     return replace(
         verdict,
-        claim=claim,
         conditions=tuple(condition for condition in verdict.conditions if condition not in known),
         steps=facts + verdict.steps,
         rests_on=tuple(dict.fromkeys(rests_on)),
@@ -88,50 +148,3 @@ def _judge(claim: tuple[Relational, ...], names: Names, timeout: float) -> Verdi
 
 def _called(value: Any) -> Any:
     return value() if callable(value) and not isinstance(value, Basic) else value
-
-
-def _without_name(printed: str) -> tuple[str, str | None]:
-    """`I(S;W) = f` as `0 = f` and `I(S;W)`. Only a bare name with its arguments is set aside."""
-    is_latex = Source.of(printed).is_latex
-    printed = printed.strip().strip("$")
-    depth, outline = 0, []
-    for character in printed:
-        depth -= character in ")]}"
-        outline.append("\0" if depth > 0 else character)
-        depth += character in "([{"
-    sign = _SIGN.search("".join(outline))
-    kind = Latex if is_latex else str
-    if not sign:
-        return kind(printed), None
-    left = printed[: sign.start()]
-    name = _QUANTITY.fullmatch("".join(outline[: sign.start()]))
-    if not name or not _is_name(left[name.start("head") : name.end("head")]):
-        raise _not_a_name(left)
-    return kind("0" + printed[sign.start() :]), kind(left)
-
-
-def _is_name(head: str) -> bool:
-    if head.startswith((r"\mathbb", r"\Pr")):
-        return True
-    try:
-        return isinstance(Scope().expression(head.replace("operatorname", "mathrm")), Symbol)
-    except SymboundsError:
-        return False
-
-
-def _check_name(name: str, derived: Derivation) -> None:
-    """`n(K-1)` only looks like a quantity with its argument."""
-    scope = Scope(derived)
-    try:
-        scope.expression(name)
-    except SymboundsError:
-        return
-    if not scope.new:
-        raise _not_a_name(name)
-
-
-def _not_a_name(left: str) -> InputError:
-    return InputError(
-        f'The left side of the printed formula, "{left.strip()}", is not just a name for the derived value. '
-        "Give the right side alone, or make the whole of it a statement."
-    )

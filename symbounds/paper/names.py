@@ -8,16 +8,16 @@ from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Symbol
-from sympy.core.relational import Relational
+from sympy import Basic, Indexed, IndexedBase, Symbol
 
-from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
+from symbounds.convert.build import Said
+from symbounds.convert.inert import inert, variable
 from symbounds.errors import InputError
 from symbounds.notation.names import key
 from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation
+from symbounds.statements.terms import Binder, Term, Variable, substitute
 
 _ELEMENT = re.compile(r"(?P<base>\\?[A-Za-z]+)(?:_\{?|\[)(?P<index>[A-Za-z])[\]}]?")
 
@@ -37,92 +37,74 @@ class Names:
             self.derived = Derivation(scope.expression(derived))
         # All the values are read before any name changes its meaning, so that {"n": K*n} works.
         meanings = {_spelling(name): self._meaning(name, value) for name, value in where.items()}
-        self._stand_ins: dict[Basic, Any] = {}
-        self._families: dict[IndexedBase, tuple[Symbol, Expr]] = {}
-        self._renamed: dict[tuple[object, bool], Basic] = {}
+        self._stand_ins: dict[Variable, Term] = {}
+        self._renamed: dict[tuple[object, bool], Term] = {}
         for name, value in meanings.items():
             self._rename(name, value)
-        needed = len(scope.defined)
-        assumed = [self._assumption(item) for item in assume]
-        self._assumed = merge(*assumed, map(self._ours, scope.defined[needed:]))  # What holds is defined.
+        self.assumed: list[Said] = [
+            self._ours(said) if isinstance(said, Term) else said for said in scope.assumed(assume)
+        ]
         self._before = scope.new
 
     @property
-    def conditions(self) -> Conditions:
-        return merge(self._scope.conditions, self._assumed)
+    def readings(self) -> dict[Variable, Term]:
+        return {x: self._ours(other) for x, other in self._scope.readings.items()}
 
-    @property
-    def defined(self) -> Conditions:
-        return merge(map(self._ours, self._scope.defined))
-
-    def expression(self, said: Any) -> Expr:
+    def expression(self, said: Any) -> Said:
         if isinstance(said, Derivation):
             return said.value
         if isinstance(said, str):
-            return self._checked([self._scope.expression(said)])[0]
+            return self._checked([self._scope.term(said)])[0]
         return self._by_name(Scope().expression(said))
 
-    def claim(self, said: Any) -> tuple[Relational, ...]:
+    def claim(self, said: Any) -> list[Said]:
         claim = self._scope.claim(said)
-        if isinstance(said, str):
-            return tuple(self._checked(list(claim)))
-        return tuple(map(self._by_name, claim))
+        return self._checked(claim) if isinstance(said, str) else list(map(self._by_name, claim))
 
-    def _meaning(self, name: Any, value: Any) -> Any:
+    def _meaning(self, name: Any, value: Any) -> Term | str:
         is_function = isinstance(name, str) and name.endswith(")") and isinstance(value, str)
-        return value if is_function or isinstance(value, IndexedBase) else self._scope.expression(value)
+        return value if is_function else self._scope.term(value)
 
-    def _rename(self, name: str, value: Any) -> None:
+    def _rename(self, name: str, value: Term | str) -> None:
         """The text is read with a plain real stand-in, which lends the value no flag of a namesake's."""
         if isinstance(value, str):
             self._scope.define(name, value)
             return
         element = _ELEMENT.fullmatch(name)
-        index = element and next((x for x in value.free_symbols if str(x) == element["index"]), None)
-        if element and index is not None:  # Such as {"w_k": n[k] / N}, which speaks of every w_j.
-            name, family = element["base"], IndexedBase(Dummy(real=True))
-            self._families[family], value = (index, value), family
-        if isinstance(value, IndexedBase):
-            spelled = name.lstrip("\\")
-            stand_in = self._model.get((key(name), True), IndexedBase(spelled, real=True))
+        index = element and next(
+            (x for x in value.free if (x.name, x.kind) == (element["index"], "value")), None
+        )
+        if element and index:  # Such as {"w_k": n[k] / N}, which speaks of every w_j.
+            name, value = element["base"], Binder("lambda", (index,), value)
+        is_indexed = value.op == "lambda" or (isinstance(value, Variable) and value.kind == "sequence")
+        if is_indexed:
+            stand_in = self._model.get((key(name), True), IndexedBase(name.lstrip("\\"), real=True))
             self._scope.learn(stand_in)
         else:
             spare = (f"standin{'x' * size}" for size in count(len(self._stand_ins)))
             stand_in = Symbol(next(x for x in spare if (key(x), False) not in self._model), real=True)
             self._scope.learn(stand_in)
             self._scope.define(name, stand_in.name)
-        self._stand_ins[stand_in] = value
-        self._renamed[key(name), isinstance(value, IndexedBase)] = value
+        self._stand_ins[variable(stand_in)] = self._renamed[key(name), is_indexed] = value
 
-    def _assumption(self, item: Any) -> Conditions:
-        stated = self._scope.assumptions(item)
-        return tuple(map(self._ours, stated)) if isinstance(item, str) else stated
+    def _ours(self, term: Term) -> Term:
+        return substitute(term, self._stand_ins)
 
-    def _ours(self, formula: Basic) -> Any:
-        return self._with_families(_put(formula, self._stand_ins))
-
-    def _with_families(self, formula: Basic) -> Any:
-        values = {}
-        for element in formula.atoms(Indexed):
-            if element.base in self._families:
-                index, value = self._families[element.base]
-                values[element] = substitute(value, {index: element.indices[0]})
-        if isinstance(formula, Relational):
-            return formula.func(*(side.xreplace(values) for side in formula.args), evaluate=False)
-        return formula.xreplace(values)
-
-    def _checked(self, formulas: list[Basic]) -> list[Any]:
+    def _checked(self, terms: list[Term]) -> list[Term]:
         self._refuse([x for x in self._scope.new if x not in self._before])
-        return [self._ours(formula) for formula in formulas]
+        return [self._ours(term) for term in terms]
 
-    def _by_name(self, formula: Basic) -> Any:
+    def _by_name(self, formula: Basic) -> Said:
         """In an expression too, a symbol is known by its name, whatever flags it was given."""
         known = {_identity(x): x for x in self._before} | self._model
         own = {x: x if x in known.values() else known.get(_identity(x)) for x in variables(formula)}
-        values = {x: self._renamed.get(_identity(x), value) for x, value in own.items()}
+        values = {
+            x: self._renamed.get(_identity(x), None if same is None else inert(same))
+            for x, same in own.items()
+        }
         self._refuse([x for x, value in values.items() if value is None])
-        values = {x: value for x, value in values.items() if value is not None}
-        return self._with_families(_put(formula, {x: value for x, value in values.items() if value != x}))
+        term = substitute(inert(formula), {variable(x): value for x, value in values.items() if value})
+        return formula if term == inert(formula) else term
 
     def _refuse(self, unknown: list[Any]) -> None:
         if not unknown or self.derived is None:
@@ -138,14 +120,6 @@ class Names:
             + (f"It knows {', '.join(known)}. " if known else "")
             + f'If it is the paper\'s own name for something, give where={{"{name.split("[")[0]}": ...}}.'
         )
-
-
-def _put(formula: Basic, values: Mapping[Basic, Any]) -> Any:
-    if not values or not formula.has(*values):
-        return formula
-    if isinstance(formula, Relational):
-        return formula.func(*(_put(side, values) for side in formula.args), evaluate=False)
-    return substitute(formula, values)
 
 
 def _spelling(name: Any) -> str:

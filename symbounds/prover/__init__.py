@@ -1,5 +1,5 @@
 """The search for proofs and counterexamples, and the kernel that checks them."""
 
-from symbounds.prover.api import holds, judge, prove
+from symbounds.prover.api import Question, ask, holds, judge, prove, verdict_on
 
-__all__ = ["holds", "judge", "prove"]
+__all__ = ["Question", "ask", "holds", "judge", "prove", "verdict_on"]

@@ -5,23 +5,36 @@ from __future__ import annotations
 import math
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
-import sympy as sp
-from sympy import Basic, Symbol
+from sympy import Basic, S
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.signs import evident
-from symbounds.algebra.values import exact, variables
-from symbounds.errors import FaultWarning, InputError, SymboundsError
+from symbounds.algebra.conditions import Conditions, merge
+from symbounds.convert.build import Said, as_sympy, as_term, build
+from symbounds.convert.inert import inert
+from symbounds.errors import Fault, FaultWarning, InputError, LimitError, SymboundsError
+from symbounds.notation.read.scope import Scope
 from symbounds.prover import worker
-from symbounds.results import Verdict
+from symbounds.results import Derivation, Verdict
+from symbounds.statements.statement import Statement, as_result, stated
+from symbounds.statements.terms import Term, Variable, free_in, has, substitute
 
 _FIXED_WORK = 3000  # about what fits in a few seconds
+_LATE = "No proof or counterexample was found within the limit."
+
+
+class Question(NamedTuple):
+    """A statement, the same as SymPy to be shown, and any second reading of its subscripts."""
+
+    statement: Statement
+    claim: Conditions
+    conditions: Conditions
+    other: Statement | None = None
 
 
 def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_defined: bool = False) -> Verdict:
@@ -30,41 +43,103 @@ def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_define
     After `timeout` seconds the verdict is undecided; `None` allows a fixed amount of work instead. With
     `where_defined`, what the claim needs to be defined is added to the verdict's conditions.
     """
-    from symbounds.notation.read.scope import Scope
-
     began = time.monotonic()
     _check(timeout)
     if timeout is not None:
         worker.start()
     scope = Scope(claim, assume)
-    assumptions = merge(scope.assumptions(assume), scope.conditions)
-    implied = scope.defined  # an assumption that holds is defined
-    relations = scope.claim(claim)
-    defined = [condition for condition in scope.defined if condition not in implied]
-    conditions = merge(scope.conditions, assumptions, (c for c in implied if not evident(c, assumptions)))
+    assumed = scope.assumed(assume)
+    question = ask(scope.claim(claim), assumed, scope.results, scope.readings)
     if timeout is not None:
         timeout = max(timeout - (time.monotonic() - began), 0.05 * timeout)
-    return _judge(_parts(relations, conditions, defined), timeout, where_defined, hints=True)
+    return _answer(question, timeout, where_defined, hints=True)
 
 
-def judge(
-    claim: Iterable[Basic],
-    conditions: Iterable[Boolean] = (),
-    *,
-    defined: Iterable[Boolean] = (),
-    timeout: float | None = 10,
-    where_defined: bool = False,
-    hints: bool = True,
-) -> Verdict:
-    """The verdict on some relations. `defined` is what the claim as typed needs, and SymPy has cancelled.
+def ask(
+    claim: Iterable[Said],
+    assumed: Iterable[Said] = (),
+    results: Iterable[Derivation] = (),
+    readings: Mapping[Variable, Term] | None = None,
+) -> Question:
+    """The claim under a person's assumptions, and under the conditions of some results."""
+    claim, assumed, results = list(claim), list(assumed), list(results)
+    if not claim:
+        raise InputError("There is no claim to judge.")
+    settled = [
+        event
+        for result in results
+        for event in as_result([inert(S(c)) for c in result.conditions], inert(result.value).free)
+    ]
+    relations, events = [as_term(x) for x in claim], [as_term(x) for x in assumed]
+    statement, values = (
+        stated(relations, events, settled),
+        _in_doubt(readings or {}, free_in(*relations, *events)),
+    )
+    reread = ([substitute(x, values) for x in part] for part in (relations, events))
+    other = stated(next(reread), next(reread), settled) if values else None
+    shown = [as_sympy(x) for x in claim] if not has(relations, "forall") else map(build, statement.claim)
+    added = (
+        build(x)
+        for x in statement.assumptions
+        if x.op == "integer" or any(v.tag == "claimed" for v in x.free)
+    )
+    conditions = merge(*(result.conditions for result in results), map(as_sympy, assumed), added)
+    return Question(statement, tuple(x for r in shown for x in merge([r]) or [S.true]), conditions, other)
 
-    The time counts from when the worker has started, so that a paper's verdicts do not depend on their order.
-    """
+
+def _in_doubt(readings: Mapping[Variable, Term], used: frozenset[Variable]) -> dict[Variable, Term]:
+    """The names such as `x_n` that may be entries of one sequence, or cases of one definition."""
+    found = {x: term for x, term in readings.items() if x in used}
+    bases = [term.args[0] for term in found.values() if term.op == "element"]
+    moving = {term.args[0] for term in found.values() if term.op == "element" and free_in(*term.args[1:])}
+    return {
+        x: t
+        for x, t in found.items()
+        if t.op != "element" or (t.args[0] in moving and bases.count(t.args[0]) > 1)
+    }
+
+
+def judge(question: Question, *, timeout: float | None = 10, hints: bool = True) -> Verdict:
+    """The time counts once the worker is up, so that a paper's verdicts do not depend on their order."""
     _check(timeout)
-    parts = _parts(claim, conditions, defined)
     if timeout is not None:
         worker.start(wait=True)
-    return _judge(parts, timeout, where_defined, hints)
+    return _answer(question, timeout, False, hints)
+
+
+def verdict_on(claim: Basic, conditions: Iterable[Boolean]) -> Verdict:
+    """The full verdict on an engine's own question, on a fixed amount of work."""
+    return judge(_own_question(claim, tuple(conditions)), timeout=None, hints=False)
+
+
+def _own_question(claim: Basic, conditions: Conditions) -> Question:
+    term = inert(claim)
+    return Question(
+        stated([term], settled=as_result([inert(S(c)) for c in conditions], term.free)), (claim,), conditions
+    )
+
+
+def holds(relation: Basic | bool, conditions: Iterable[Boolean] = ()) -> bool:
+    """Whether the relation is quickly proved, in this process. `False` only means that it is not."""
+    return relation if isinstance(relation, bool) else _holds(relation, tuple(conditions))
+
+
+@lru_cache(maxsize=4096)
+def _holds(relation: Basic, conditions: Conditions) -> bool:
+    from symbounds.prover.search.budget import QUICK_WORK, Budget
+    from symbounds.prover.search.deepening import is_proved
+    from symbounds.statements.reals import LOCK
+
+    try:
+        with LOCK:
+            return is_proved(_own_question(relation, conditions).statement, Budget(QUICK_WORK))
+    except (InputError, LimitError):  # The engines ask about anything.
+        return False
+    except SymboundsError:
+        raise
+    except Exception as error:  # It shows nothing either way, but it is a fault, and the tests fail on it.
+        warnings.warn(f"The prover failed on {relation}: {error!r}", FaultWarning, stacklevel=2)
+        return False
 
 
 def _check(timeout: Any) -> None:
@@ -74,96 +149,56 @@ def _check(timeout: Any) -> None:
         raise InputError(f"timeout must be a positive number of seconds, or None; got {timeout!r}.")
 
 
-def _judge(parts: tuple[Conditions, ...], timeout: float | None, where_defined: bool, hints: bool) -> Verdict:
+def _answer(question: Question, timeout: float | None, where_defined: bool, hints: bool) -> Verdict:
+    arguments = (question.statement, question.other, where_defined, hints)
     if timeout is None:
-        found = None
-        for found in _verdicts(parts, where_defined, hints, None):  # noqa: B007
-            pass
+        found, died = [None, *_verdicts(*arguments, None)][-1], False
     else:
-        found = worker.last_result(_verdicts, (parts, where_defined, hints), min(float(timeout), 1e6))
-    if found is not None:
-        return found
-    return Verdict(
-        "undecided", parts[0], parts[1], reason="No proof or counterexample was found within the limit."
+        found, died = worker.run(_verdicts, arguments, min(float(timeout), 1e6))
+    found = Verdict("undecided", reason=_LATE) if found is None else found
+    if died and found.status == "undecided":
+        found = Verdict("undecided", reason="The prover's process died, perhaps for want of memory.")
+    conditions, statement = (
+        merge(question.conditions, found.conditions),
+        found.statement or question.statement,
     )
-
-
-def holds(relation: Basic | bool, conditions: Iterable[Boolean] = ()) -> bool:
-    """Whether the relation is quickly proved, in this process. `False` only means that it is not."""
-    if isinstance(relation, bool):
-        return relation
-    return _holds(relation, tuple(conditions))
-
-
-@lru_cache(maxsize=4096)
-def _holds(relation: Basic, conditions: Conditions) -> bool:
-    from symbounds.numeric.balls.evaluate import LOCK
-    from symbounds.prover.decide import QUICK_WORK
-    from symbounds.prover.kernel.problem import Problem
-    from symbounds.prover.search.budget import Budget
-    from symbounds.prover.search.deepening import is_proved
-
-    try:
-        with LOCK:
-            claim, given, _ = _parts([relation], conditions, ())
-            return is_proved(Problem(claim, given), Budget(QUICK_WORK))
-    except SymboundsError:
-        return False
-    except Exception as error:  # It shows nothing either way, but it is a fault, and the tests fail on it.
-        warnings.warn(f"The prover failed on {relation}: {error!r}", FaultWarning, stacklevel=2)
-        return False
-
-
-def _parts(claim: Iterable[Any], conditions: Iterable[Any], defined: Iterable[Any]) -> tuple[Conditions, ...]:
-    relations = tuple(part for relation in claim for part in merge([_exact(relation)]) or (sp.true,))
-    if not relations:
-        raise InputError("There is no claim to judge.")
-    given = merge(map(_exact, conditions))
-    everything = sp.Tuple(*relations, *given)
-    for x in sorted(variables(everything), key=str):
-        if x.is_real is False or x.is_commutative is False:
-            raise InputError(f"The flags of {x} say that it is not a real number. Only those are judged.")
-    # A symbol that counts the terms of a sum, or picks an element, can only be an integer.
-    counts = [x for over in everything.atoms(sp.Sum, sp.Product) for limit in over.limits for x in limit[1:]]
-    counts += [index for element in everything.atoms(sp.Indexed) for index in element.indices]
-    free = sp.Tuple(*relations).free_symbols
-    implied = {x for count in counts for x in _bare(count) if x in free and not x.is_integer}
-    return relations, merge(given, map(is_whole, sorted(implied, key=str))), merge(map(_exact, defined))
-
-
-def _bare(count: Basic) -> list[Symbol]:
-    rest = count.as_coeff_Add()
-    return [rest[1]] if isinstance(rest[1], Symbol) and rest[0].is_Integer else []
-
-
-def _exact(condition: Any) -> Basic:
-    """With each decimal read as a fraction, and the relation left as it is."""
-    if isinstance(condition, bool):
-        return sp.true if condition else sp.false
-    if isinstance(condition, sp.Rel) and condition.has(sp.Float):
-        return condition.func(*map(exact, condition.args), evaluate=False)
-    return exact(condition)
+    return replace(found, claim=question.claim, conditions=conditions, statement=statement)
 
 
 def _verdicts(
-    parts: tuple[Conditions, ...], where_defined: bool, hints: bool, seconds: float | None
+    statement: Statement, other: Statement | None, where_defined: bool, hints: bool, seconds: float | None
 ) -> Iterator[Verdict]:
-    from symbounds.numeric.balls.evaluate import LOCK
-    from symbounds.prover.decide import verdicts
-    from symbounds.prover.kernel.problem import Problem
+    from symbounds.prover.kernel import solver
+    from symbounds.prover.kernel.base import forget_everything
+    from symbounds.prover.readings import verdicts
     from symbounds.prover.search.budget import Budget
+    from symbounds.statements.reals import LOCK
 
+    solver.require_z3()
     budget = Budget(_FIXED_WORK) if seconds is None else Budget(math.inf, time.monotonic() + 0.95 * seconds)
-    decided = False
     with LOCK:
+        latest, crashes = Verdict("undecided", reason=_LATE), solver.crashes
+
+        def explained(verdict: Verdict) -> Verdict:
+            has_failed = solver.crashes > crashes and verdict.status == "undecided"
+            return (
+                replace(verdict, reason="The solver z3 failed on this claim: it crashed.")
+                if has_failed
+                else verdict
+            )
+
         try:
-            for verdict in verdicts(Problem(parts[0], parts[1], parts[2]), budget, where_defined, hints):
-                decided = verdict.status != "undecided"
-                yield verdict
-        except SymboundsError:
+            for latest in verdicts(statement, other, budget, where_defined, hints):
+                yield explained(latest)
+        except (SymboundsError, Fault):
             raise
-        except (
-            Exception
-        ) as error:  # the boundary of the search: a failure in SymPy, FLINT or z3 decides nothing
-            reason = f"The search failed on this claim, with {type(error).__name__}."
-            yield from [] if decided else [Verdict("undecided", parts[0], parts[1], reason=reason)]
+        except Exception as error:  # The boundary of the search: a failure in SymPy or FLINT decides nothing.
+            warnings.warn(f"The prover failed: {error!r}", FaultWarning, stacklevel=2)
+            failed = Verdict(
+                "undecided", reason=f"The search failed on this claim, with {type(error).__name__}."
+            )
+            latest = failed if latest.status == "undecided" else latest
+            yield latest
+        if solver.crashes > crashes:
+            yield explained(latest)
+            forget_everything()  # Or the next claim would take the crash for an answer.

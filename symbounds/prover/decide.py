@@ -1,40 +1,37 @@
-"""From a problem to a verdict, in this process: proof and refutation take turns, each with rising effort."""
+"""From a statement to a verdict: proof and refutation take turns, each with rising effort."""
 
 from __future__ import annotations
 
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
-import sympy as sp
-from sympy import Basic, Expr, S
+from sympy import S
 
-from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.signs import pruned
-from symbounds.errors import DomainError
+from symbounds.errors import DomainError, Impossible
 from symbounds.notation.write.text import text
-from symbounds.numeric.balls.evaluate import digits
-from symbounds.prover.display import relation
-from symbounds.prover.explain import explain, statement
-from symbounds.prover.kernel.base import ANY, EQ, GT, Fact, Rejected
-from symbounds.prover.kernel.checker import Proof, check
+from symbounds.prover.defined import described, open_needs, plainest, shown
+from symbounds.prover.explain import explain
+from symbounds.prover.explain import statement as stated_goal
+from symbounds.prover.kernel.base import GT, Rejected
+from symbounds.prover.kernel.checker import Proof, accept
 from symbounds.prover.kernel.goals import Goal
-from symbounds.prover.kernel.problem import Problem
-from symbounds.prover.kernel.signs import shows
-from symbounds.prover.kernel.terms import BySign, Head, leaves, size
-from symbounds.prover.kernel.translate import Translator
-from symbounds.prover.refute.refuter import EFFORTS, Refuter, Witness
+from symbounds.prover.kernel.problem import context_of, goals_of
+from symbounds.prover.kernel.terms import BySign
+from symbounds.prover.refute.refuter import EFFORTS, Refuter
 from symbounds.prover.refute.repairs import repairs
-from symbounds.prover.search.budget import Budget, Exhausted
-from symbounds.prover.search.deepening import DEEPEST, Search, is_proved
+from symbounds.prover.refute.report import refuted
+from symbounds.prover.refute.spot_check import spot_check
+from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
+from symbounds.prover.search.deepening import DEEPEST, Search, find_proof, is_proved
 from symbounds.prover.search.samples import cloud
 from symbounds.prover.vacuity import Contradiction, unmet
-from symbounds.results import Point, Status, Step, Verdict
+from symbounds.results import Verdict
+from symbounds.statements.statement import Statement, stated
+from symbounds.statements.terms import FALSE, Term
+from symbounds.statements.text import show
 
-QUICK_WORK = 300
 # Each effort at a counterexample is made after this much work on a proof, or this share of the time.
 _REFUTE_AFTER = ((40, 0.02), (200, 0.08), (900, 0.25), (3000, 0.55))
 _LONGEST_TURN = (0.05, 0.1, 0.2, 0.15)
@@ -45,70 +42,99 @@ class _Refuted(Exception):
 
 
 def verdicts(
-    problem: Problem, budget: Budget, where_defined: bool, hints: bool, prune: bool = True
+    statement: Statement, budget: Budget, where_defined: bool, hints: bool, prune: bool = True
 ) -> Iterator[Verdict]:
-    """Better and better verdicts, so that whenever the work is stopped the latest one stands."""
-    attempt = _Attempt(problem, budget, where_defined, prune)
+    """Better and better verdicts, so that whenever the work is stopped the latest one stands.
+
+    Their `conditions` are only those that `where_defined` has added.
+    """
+    attempt = _Attempt(statement, budget, where_defined, prune)
     try:
         yield from attempt.run()
     except Exhausted:
         return
     except Rejected as limit:
-        yield attempt.verdict("undecided", reason=f"The prover cannot take this claim: {limit}.")
-    if attempt.witness and hints:
-        found = tuple(
-            repairs(
-                problem,
-                attempt.witness,
-                lambda near: is_proved(near, Budget(QUICK_WORK / 3, budget.deadline), 2),
-            )
-        )
-        yield from [replace(attempt.refuted(attempt.witness), hints=found)] if found else []
+        yield attempt.undecided(f"The prover cannot take this claim: {limit}.")
+    except _Refuted as found:
+        verdict = refuted(statement, found.args[0])
+        yield verdict
+        if hints:
+            near = repairs(statement, found.args[0], lambda x: is_proved(x, budget.share(QUICK_WORK / 3), 2))
+            yield replace(verdict, hints=tuple(near))
+
+
+def confirmed(verdict: Verdict, posed: Statement, budget: Budget) -> Iterator[Verdict]:
+    """The checker's verdict, once the statement that it proved has a model and passes a spot check."""
+
+    def doubt(events: Sequence[Term]) -> Verdict:
+        reason = "It follows from the assumptions, but they may contradict each other: no point was found"
+        return Verdict("undecided", reason=f"{reason} with {_listed(events)}.", statement=verdict.statement)
+
+    yield from [doubt(posed.assumptions)] if posed.assumptions else []
+    try:
+        doubted, unchecked = unmet(posed, budget)
+    except Contradiction:
+        raise _impossible(verdict.statement or posed) from None
+    if doubted:
+        yield doubt(doubted)
+        return
+    spot_check(posed)
+    reason = "It is defined and true wherever the conditions hold."
+    reason += f" That these can hold is taken on trust: {_listed(unchecked)}." if unchecked else ""
+    yield replace(verdict, reason=reason)
+
+
+def is_impossible(statement: Statement, budget: Budget) -> bool:
+    """Whether the assumptions are quickly proved to contradict each other."""
+    absurd = Statement((FALSE,), statement.assumptions)
+    return not cloud(Goal(context_of(absurd), S.Zero, GT)).count and is_proved(
+        absurd, budget.share(QUICK_WORK / 3), 3
+    )
 
 
 class _Attempt:
-    def __init__(self, problem: Problem, budget: Budget, where_defined: bool, prune: bool) -> None:
-        self.problem, self.budget, self.where_defined = problem, budget, where_defined
+    def __init__(self, statement: Statement, budget: Budget, where_defined: bool, prune: bool) -> None:
+        self.statement, self.budget, self.where_defined = statement, budget, where_defined
         self.search = Search(budget, prune, self._interlude)
         self._refuter: Refuter | None = None
+        self._narrower: list[Statement] | None = None
         self._efforts, self._start, self._lent = 0, time.monotonic(), 0.0
-        self.witness: Witness | None = None
 
-    def verdict(self, status: Status, **fields: Any) -> Verdict:
-        return replace(Verdict(status, self.problem.claim, self.problem.assumptions), **fields)
+    def undecided(self, reason: str) -> Verdict:
+        return Verdict("undecided", reason=reason, statement=self.statement)
 
     def run(self) -> Iterator[Verdict]:
-        if self._is_impossible(self.problem):
-            raise _impossible(self.problem)
-        try:
-            yield from self._deepen()
-        except _Refuted as found:
-            self.witness = found.args[0]
-            yield self.refuted(found.args[0])
-
-    def _deepen(self) -> Iterator[Verdict]:
-        goals, partly, reported = self.problem.goals(), False, None
+        if is_impossible(self.statement, self.budget):
+            raise _impossible(self.statement)
+        goals, partly, reported = goals_of(self.statement), False, None
         for depth in range(DEEPEST + 1):
             stuck = [goal for goal in goals if self.search.prove(goal, depth) is None]
             if not stuck:
-                yield from self._proved(self.problem)
+                yield from self._proved(self.statement)
                 return
             if not partly and stuck[0 if depth else -1] != reported:
                 reported = stuck[0 if depth else -1]
                 yield self._open(reported, "No proof or counterexample was found within the limit")
             self._refute(1)
             hopeless = any(map(self.search.hopeless, stuck))
-            narrower = self._where_defined(stuck) if not partly and (depth or hopeless) else None
-            if narrower and all(self.search.prove(goal, depth) for goal in narrower.goals()):
+            is_partial = stuck[0] in goals[: -len(self.statement.claim)]
+            options = self._where_defined() if is_partial and (depth or hopeless) else []
+            found = next((x for x in options if all(self.search.prove(g, depth) for g in goals_of(x))), None)
+            if found and self.where_defined and found == options[0]:
                 self._refute(2)
-                partly = True
-                yield from self._partly_proved(narrower)
-                hopeless = hopeless or self._is_needed(narrower)
-            if partly and (hopeless or (self.where_defined and depth > 2)):
+                yield from self._proved(found)
+                return
+            if found and not partly:
+                self._refute(2)
+                partly, extra = True, self._added(found)
+                needed = described(extra)
+                yield self.undecided(f"It holds for {needed}, which it needs to be defined: assume that.")
+                hopeless = hopeless or any(map(self._can_fail, extra))
+            if partly and hopeless and not self.where_defined:
                 return
             if hopeless:
                 self._refute(2)
-                if not narrower or any(map(self.search.hopeless, narrower.goals())):
+                if all(any(map(self.search.hopeless, goals_of(x))) for x in options):
                     break
         self._refute(EFFORTS)
         if not partly:
@@ -126,144 +152,55 @@ class _Attempt:
     def _refute(self, efforts: int, until: float = math.inf) -> None:
         """Make those of the first so many efforts at a counterexample that are still to be made."""
         while self._efforts < efforts:
-            self._refuter = self._refuter or Refuter(self.problem, self.budget)
+            self._refuter = self._refuter or Refuter(self.statement, self.budget)
             self._efforts += 1
             if witness := self._refuter.find(self._efforts - 1, until):
                 raise _Refuted(witness)
 
-    def _is_impossible(self, problem: Problem) -> bool:
-        """Whether the assumptions are proved to contradict each other."""
-        absurd = Goal(problem.context(), S.Zero, GT)
-        nothing = problem.asking(S.false, problem.assumptions)
-        return not cloud(absurd).count and is_proved(nothing, Budget(QUICK_WORK / 3, self.budget.deadline), 3)
+    def _where_defined(self) -> list[Statement]:
+        """The statement narrowed to just where its claim is defined, and to the plainest part of that."""
+        if self._narrower is None:
+            needed = open_needs(self.statement, self.budget)
+            exact, plain = (self.statement.assuming(*x) for x in (needed, map(plainest, needed)))
+            if needed and is_impossible(exact, self.budget):
+                listed = described(needed)
+                raise DomainError(f"The claim is defined nowhere under these assumptions: it needs {listed}.")
+            is_useful = plain != exact and not is_impossible(plain, self.budget)
+            self._narrower = [exact] * bool(needed and (self.where_defined or not is_useful)) + [
+                plain
+            ] * is_useful
+        return self._narrower
 
-    def _where_defined(self, stuck: Sequence[Goal]) -> Problem | None:
-        """The problem, with the conditions for the claim to be defined that are not proved taken as given."""
-        needs = [goal for goal in stuck if goal in self.problem.goals()[: -len(self.problem.claim)]]
-        if not needs:
-            return None
-        extra = [self._condition_for(goal) for goal in needs]
-        if any(condition is None for condition in extra):
-            return None
-        narrower = self.problem._replace(assumptions=merge(self.problem.assumptions, extra))
-        if not self._is_impossible(narrower):
-            return narrower
-        # A need within a branch, or with alternatives, may be more than is necessary.
-        if any(self._guards(goal) or isinstance(goal.term, BySign) for goal in needs):
-            return None
-        needed = _listed(tuple(relation(term, signs) for _, term, signs in needs))
-        raise DomainError(f"The claim is defined nowhere under these assumptions: it needs {needed}.")
+    def _added(self, narrower: Statement) -> tuple[Term, ...]:
+        return narrower.assumptions[len(self.statement.assumptions) :]
 
-    def _guards(self, need: Goal) -> list[Fact]:
-        """What is known in the branch or the sum that a need comes from, and not elsewhere."""
-        last = self.problem.goals()[-1].context
-        return [fact for fact in need.context.facts if not shows(*fact, last)]
+    def _can_fail(self, need: Term) -> bool:
+        return bool(Refuter(stated([need], settled=self.statement.assumptions), self.budget).find(0))
 
-    def _condition_for(self, need: Goal) -> Basic | None:
-        if isinstance(need.term, BySign) and (typed := self._typed(need.term)) is not None:
-            return typed
-        if not need.term.is_Rational:
-            return relation(need.term, need.signs)
-        if guards := sorted(self._guards(need), key=lambda fact: fact.signs != EQ):
-            return relation(guards[0].term, ANY & ~guards[0].signs)
-        return None if _has_unknown(self.problem) else S.false
-
-    def _is_needed(self, narrower: Problem) -> bool:
-        """Whether one of the added conditions plainly can fail."""
-        extra = [c for c in narrower.assumptions if c not in self.problem.assumptions]
-        return any(Refuter(Problem((c,), self.problem.assumptions), self.budget).find(0) for c in extra)
-
-    def _typed(self, term: Expr) -> Basic | None:
-        """The need of the text that became this term; of alternatives, the plainest."""
-        translator = Translator(self.problem.context().whole, to_prove=True)
-        need = next((c for c in self.problem.defined if translator.fact(c).term == term), None)
-        return min(need.args, key=size) if isinstance(need, sp.Or) else need
-
-    def _proofs(self, problem: Problem) -> tuple[Proof, ...]:
-        proofs = tuple(self.search.proofs[goal] for goal in problem.goals())
-        if not check(problem, proofs):
-            raise Rejected("the checker refused the proof that was found")
-        return proofs
-
-    def _proved(self, problem: Problem) -> Iterator[Verdict]:
-        proofs = self._proofs(problem)
-
-        def doubt(conditions: Conditions) -> Verdict:
-            reason = "It follows from the assumptions, but they may contradict each other: no point was found"
-            return self.verdict("undecided", reason=f"{reason} with {_listed(conditions)}.")
-
-        yield from [doubt(problem.assumptions)] if problem.assumptions else []
+    def _proved(self, statement: Statement) -> Iterator[Verdict]:
+        proof = Proof("directly", (), tuple(self.search.proofs[goal] for goal in goals_of(statement)))
         try:
-            doubted, unchecked = unmet(problem, self.budget)
-        except Contradiction:
-            raise _impossible(problem) from None
-        if doubted:
-            yield doubt(doubted)
-            return
-        reason = "It is defined and true wherever the conditions hold."
-        reason += f" That these can hold is taken on trust: {_listed(unchecked)}." if unchecked else ""
-        yield self.verdict(
-            "proved",
-            conditions=problem.assumptions,
-            steps=explain(problem, proofs),
-            reason=reason,
-            proof=(problem, proofs),
-        )
-
-    def _partly_proved(self, narrower: Problem) -> Iterator[Verdict]:
-        if self.where_defined:
-            yield from self._proved(narrower)
-            return
-        self._proofs(narrower)
-        extra = _listed(pruned(tuple(c for c in narrower.assumptions if c not in self.problem.assumptions)))
-        yield self.verdict(
-            "undecided", reason=f"It holds for {extra}, which it needs to be defined: assume that."
-        )
+            verdict = accept(statement, proof)
+        except Rejected:  # z3 has a clock, so the replay may have known more or less than the search did.
+            verdict = accept(statement, find_proof(statement, self.budget, DEEPEST) or proof)
+        for found in confirmed(verdict, statement, self.budget):
+            steps = explain(statement, verdict.proof.parts) if found.status == "proved" else ()
+            yield replace(found, steps=steps, conditions=shown(self._added(statement)))
 
     def _open(self, goal: Goal, opening: str) -> Verdict:
-        claims = dict(zip(self.problem.goals()[::-1], self.problem.claim[::-1], strict=False))
+        claims = dict(zip(goals_of(self.statement)[::-1], self.statement.claim[::-1], strict=False))
         if goal in claims:
-            left = f"left open: {_listed((claims[goal],))}"
+            left = f"left open: {_listed([claims[goal]])}"
         elif goal.term.is_Rational or goal.term.has(BySign):
             left = "the claim is not known to be defined everywhere"
         else:
-            left = f"left open: {_listed((statement(goal),))}, which the claim needs to be defined"
-        return self.verdict("undecided", reason=f"{opening}; {left}.")
-
-    def refuted(self, witness: Witness) -> Verdict:
-        point = Point(sorted(witness.point.items(), key=lambda item: str(item[0])))
-        at = _listed(tuple(sp.Eq(x, value, evaluate=False) for x, value in point.items()))
-        sides = _sides(witness)
-        reason = f"It fails at {at}." if point else "It is false."
-        steps = (Step(witness.relation, "fails here, where the sides are #1 and #2", sides),) if sides else ()
-        return self.verdict("refuted", counterexample=point, sides=sides, steps=steps, reason=reason)
+            left = f"left open: {text(stated_goal(goal))}, which the claim needs to be defined"
+        return self.undecided(f"{opening}; {left}.")
 
 
-def _impossible(problem: Problem) -> DomainError:
-    return DomainError(f"The assumptions cannot all hold: {_listed(problem.assumptions)}. Drop or mend one.")
+def _impossible(statement: Statement) -> Impossible:
+    return Impossible(f"The assumptions cannot all hold: {_listed(statement.assumptions)}. Drop or mend one.")
 
 
-def _has_unknown(problem: Problem) -> bool:
-    return any(
-        isinstance(x, Head) and not x.total
-        for goal in problem.goals()[-len(problem.claim) :]
-        for x in leaves(goal.term)
-    )
-
-
-def _sides(witness: Witness) -> tuple[Expr, Expr] | None:
-    """The two sides, to enough digits to tell them apart if some hundreds do."""
-    if not isinstance(witness.relation, sp.Rel):
-        return None
-    with suppress(DomainError):
-        found = [tuple(digits(side, witness.point, n) for side in witness.relation.args) for n in (6,)]
-        for n in (12, 20, 30, 50, 100, 200, 400, 800):
-            if str(found[-1][0]) != str(found[-1][1]):
-                return found[-1]
-            found.append(tuple(digits(side, witness.point, n) for side in witness.relation.args))
-        return found[0]
-    return None
-
-
-def _listed(conditions: Conditions | tuple[Basic, ...]) -> str:
-    return ", ".join(map(text, conditions))
+def _listed(events: Sequence[Term]) -> str:
+    return ", ".join(map(show, events))

@@ -6,8 +6,11 @@ import sympy as sp
 from sympy import Basic, Expr, S
 
 from symbounds.algebra.sums.normal import name_indices
+from symbounds.convert.build import build
+from symbounds.convert.inert import inert
 from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, cached, flip
-from symbounds.prover.kernel.terms import Atom, Over, Total, surface
+from symbounds.prover.kernel.terms import UNDEFINED, Apply, Atom, Bound, Over, Total, surface
+from symbounds.statements.terms import Term, Variable, substitute
 
 _RELATIONS = {GT: sp.Gt, GE: sp.Ge, LT: sp.Lt, LE: sp.Le, EQ: sp.Eq, NE: sp.Ne}
 
@@ -18,12 +21,23 @@ def plain(term: Basic) -> Expr:
 
 @cached
 def _plain(term: Basic) -> Expr:
+    if isinstance(term, Bound):
+        return sp.Dummy("i", dummy_index=-2 * 10**6 - int(term.name[1:]), real=True)
+    if term == UNDEFINED:
+        return sp.Symbol("undefined")
     if not term.args and not isinstance(term, Atom):
         return term
     args = [_plain(argument) for argument in term.args]
+    if isinstance(term, Apply):
+        return _applied(term.args[0].pattern, args[1:])
     if isinstance(term, Over):
         return (sp.Sum if isinstance(term, Total) else sp.Product)(args[0], tuple(args[1:]))
     return term.plain(*args) if isinstance(term, Atom) else term.func(*args)
+
+
+def _applied(pattern: Term, arguments: list[Expr]) -> Expr:
+    places = (x for x in pattern.args if isinstance(x, Variable) and x.tag == "place")
+    return build(substitute(pattern, dict(zip(places, map(inert, arguments), strict=True))))
 
 
 def relation(term: Expr, signs: int) -> Basic:

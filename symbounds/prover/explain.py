@@ -8,24 +8,26 @@ from typing import Any
 import sympy as sp
 from sympy import Basic
 
+from symbounds.convert.build import build
 from symbounds.prover.display import plain, relation
 from symbounds.prover.kernel.base import EQ, GT, Fact, Rejected
 from symbounds.prover.kernel.checker import Proof, premises
 from symbounds.prover.kernel.goals import FALSE, Goal
 from symbounds.prover.kernel.normal import factors, product
-from symbounds.prover.kernel.problem import Problem
+from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.kernel.signs import INTEGERS, QUICK
 from symbounds.prover.kernel.terms import Exp, Log, atoms, leaves, size
 from symbounds.results import Step
+from symbounds.statements.statement import Statement
 
 _MOST_STEPS = 200
 _SILENT = ("simplify", "forget")
 _NESTING = ("cases", "slope", "extremes", "induct", "contrapose")
 
 
-def explain(problem: Problem, proofs: Sequence[Proof]) -> tuple[Step, ...]:
-    goals, steps, shown = problem.goals(), list[Step](), set[Goal]()
-    claims = (None,) * (len(goals) - len(problem.claim)) + problem.claim
+def explain(claimed: Statement, proofs: Sequence[Proof]) -> tuple[Step, ...]:
+    goals, steps, shown = goals_of(claimed), list[Step](), set[Goal]()
+    claims = (None,) * (len(goals) - len(claimed.claim)) + tuple(map(build, claimed.claim))
     for goal, proof, claim in zip(goals, proofs, claims, strict=True):
         if claim is None and _is_routine(proof):
             continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from functools import partial
 from typing import Any
 
 import cloudpickle
@@ -23,8 +24,9 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, UndefinedFunction):
             return NotImplemented
-        # An indexed base and its elements keep their flags in a way of their own, and never evaluate.
-        if not isinstance(obj, Basic) or not obj._args or isinstance(obj, Indexed | IndexedBase):
+        if isinstance(obj, IndexedBase):  # SymPy's own pickle keeps only the flags of its label.
+            return partial(IndexedBase, **obj.assumptions0), obj.args
+        if not isinstance(obj, Basic) or not obj._args or isinstance(obj, Indexed):
             return super().reducer_override(obj)
         slots = {name for kind in type(obj).__mro__ for name in getattr(kind, "__slots__", ())} - _NOT_STATE
         state = {name: getattr(obj, name) for name in slots if hasattr(obj, name)} | getattr(

@@ -2,146 +2,137 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
-import sympy as sp
-from sympy import Basic, Dummy, Expr, S
-from sympy.core.function import AppliedUndef
-
-from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.labels import Opaque
-from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.sums.ranges import peel
-from symbounds.algebra.table import Entry
-from symbounds.algebra.values import variables
-from symbounds.numeric.balls.functions import EXTENDED, FUNCTIONS
 from symbounds.prover.kernel.base import Rejected
-from symbounds.prover.kernel.problem import Problem
-from symbounds.prover.kernel.terms import size
 from symbounds.prover.refute.refuter import EFFORTS, Refuter
+from symbounds.prover.refute.witness import is_recurrence, is_uniform, laws_of
 from symbounds.prover.search.budget import Budget, Exhausted
 from symbounds.prover.search.deepening import DEEPEST, is_proved
+from symbounds.statements.statement import Statement, linked
+from symbounds.statements.terms import (
+    DENIED,
+    FALSE,
+    TRUE,
+    Binder,
+    External,
+    Term,
+    Uninterpreted,
+    Variable,
+    call,
+    denied,
+    has,
+    walk,
+)
+from symbounds.statements.text import show
 
-_EVALUATED = (*EXTENDED, *FUNCTIONS, sp.Piecewise, sp.LambertW, sp.Sum, sp.Product, Entry)
-_ELEMENTS = (sp.Indexed, sp.IndexedBase)
+Events = tuple[Term, ...]
+
 _MOST_DENIED = 3
 _WORK = 600  # for each attempt at a contradiction
 _MOST_REMEMBERED = 4096
-
-_met: set[Problem] = set()
+_met: set[Events] = set()
 
 
 class Contradiction(Exception):
     """The assumptions are proved to contradict each other."""
 
 
-def unmet(problem: Problem, budget: Budget) -> tuple[Conditions, Conditions]:
+def unmet(statement: Statement, budget: Budget) -> tuple[Events, Events]:
     """The assumptions that no point is found to meet, and those that no point could be checked against."""
-    doubted: list[Basic] = []
-    unchecked: list[Basic] = []
-    for group in _groups(problem.assumptions):
-        absurd = problem.asking(S.false, group)
-        if absurd in _met or _is_met(absurd, budget, 1) or _is_met(absurd, budget, 2):
+    doubted: list[Term] = []
+    unchecked: list[Term] = []
+    # An assumption that varies with its index must be met at the claim's indices. This event names them.
+    varies = not all(is_uniform(law) or is_recurrence(law) for law in laws_of(statement))
+    reads = (call("or", TRUE, *statement.claim),) * varies
+    for group in linked(statement.assumptions + reads):
+        if group in _met or _is_met(group, budget, 1) or _is_met(group, budget, 2):
             if len(_met) < _MOST_REMEMBERED:
-                _met.add(absurd)
+                _met.add(group)
             continue
-        if _is_proved(absurd, budget):
+        if _is_proved(Statement((FALSE,), group), budget):
             raise Contradiction
-        plain = tuple(c for c in group if _is_checkable(c, absurd))
-        if _is_met_at_last(absurd.asking(S.false, plain), budget):
-            unchecked += [c for c in group if c not in plain]
+        plain = tuple(
+            x for x in group if x in reads or (_is_checkable(x) and not has([x], External, "sqnorm"))
+        )
+        if _is_met_at_last(plain, budget):
+            unchecked += [x for x in group if x not in plain]
         else:
-            doubted += group
+            doubted += [x for x in group if x not in reads]
     return tuple(doubted), tuple(unchecked)
 
 
-def _groups(conditions: Conditions) -> Iterator[Conditions]:
-    """The conditions, in groups that share no name."""
-    names = {c: variables(c) | c.atoms(Opaque) | {f.func for f in c.atoms(AppliedUndef)} for c in conditions}
-    while names:
-        group = [next(iter(names))]
-        reached = set(names.pop(group[0]))
-        while more := [c for c in names if names[c] & reached]:
-            reached.update(*map(names.pop, more))
-            group += more
-        yield tuple(c for c in conditions if c in group)
-
-
-def _is_met(absurd: Problem, budget: Budget, efforts: int) -> bool:
+def _is_met(events: Events, budget: Budget, efforts: int) -> bool:
     """Whether a point is found. Constant sequences go first, for they make a sum of any length cheap."""
-    values: dict[Basic, Expr] = {}
-    constant = absurd._replace(assumptions=merge(_constant(c, values) for c in absurd.assumptions))
     return any(
-        all(_is_checkable(c, tried) for c in tried.assumptions) and _is_refuted(tried, budget, efforts)
-        for tried in dict.fromkeys((constant, absurd))
+        all(map(_is_checkable, tried)) and _is_refuted(Statement((FALSE,), tried), budget, efforts)
+        for tried in dict.fromkeys((tuple(map(_constant, events)), events))
     )
 
 
-def _is_met_at_last(absurd: Problem, budget: Budget) -> bool:
+def _is_met_at_last(events: Events, budget: Budget) -> bool:
     """Deny one assumption: a counterexample to that meets them all, and a proof of it is a contradiction."""
-    if _is_met(absurd, budget, 3):
+    if _is_met(events, budget, 3):
         return True
-    relations = sorted((c for c in absurd.readings()[0] if isinstance(c, sp.Rel)), key=size, reverse=True)
+    relations = sorted((x for x in events if x.op in DENIED), key=lambda x: -len(list(walk(x))))
     for relation in relations[:_MOST_DENIED]:
-        others = tuple(c for c in absurd.assumptions if c != relation)
-        denial = absurd.asking(relation.negated, others)
+        others = tuple(x for x in events if x != relation)
+        denial = Statement((denied(relation),), others)
         if _is_refuted(denial, budget, 2):
             return True
         if _is_proved(denial, budget):
             raise Contradiction
-        if isinstance(relation, sp.Eq) and _is_crossed(relation, absurd, others, budget):
+        if relation.op == "==" and _is_crossed(relation, others, budget):
             return True
         if _is_refuted(denial, budget, EFFORTS):
             return True
     return False
 
 
-def _is_crossed(equation: sp.Eq, absurd: Problem, others: Conditions, budget: Budget) -> bool:
+def _is_crossed(equation: Term, others: Events, budget: Budget) -> bool:
     """An equation in real numbers may have no root that can be written down. A change of sign will do."""
-    whole = absurd.context().whole
-    return any(x not in whole and not x.is_integer for x in variables(equation)) and all(
-        _is_met_at_last(absurd.asking(S.false, (*others, kind(*equation.args, evaluate=False))), budget)
-        for kind in (sp.Le, sp.Ge)
+    is_real = any("integer" not in x.flags and call("integer", x) not in others for x in equation.free)
+    return (
+        is_real
+        and not has([equation], "floor", "ceiling", "sign", "cases", "delta", "mod")
+        and all(_is_met_at_last((*others, call(op, *equation.args)), budget) for op in ("<=", ">="))
     )
 
 
-def _is_refuted(problem: Problem, budget: Budget, efforts: int) -> bool:
+def _is_refuted(statement: Statement, budget: Budget, efforts: int) -> bool:
     with suppress(Rejected, Exhausted):
-        refuter = Refuter(problem, Budget(deadline=budget.deadline))
+        refuter = Refuter(statement, Budget(deadline=budget.deadline), lenient=True)
         return any(refuter.find(effort) for effort in range(efforts))
     return False
 
 
-def _is_proved(problem: Problem, budget: Budget) -> bool:
-    return is_proved(problem, Budget(_WORK, budget.deadline), DEEPEST)
+def _is_proved(statement: Statement, budget: Budget) -> bool:
+    return is_proved(statement, Budget(_WORK, budget.deadline), DEEPEST)
 
 
-def _constant(e: Basic, values: dict[Basic, Expr]) -> Basic:
-    """With one variable for each sequence and each unknown function."""
-    if isinstance(e, sp.Indexed | AppliedUndef | Opaque | sqnorm):
-        name = e.func if isinstance(e, AppliedUndef) else e if isinstance(e, sqnorm) else e.args[0]
-        flags = ("integer", "positive", "negative", "nonnegative", "nonpositive", "nonzero")
-        return values.setdefault(name, Dummy(real=True, **{f: True for f in flags if getattr(e, f"is_{f}")}))
-    if isinstance(e, sp.Sum | sp.Product):
-        body, (index, *ends) = peel(e)
-        body, first, last = (_constant(part, values) for part in (body, *ends))
-        if index in body.free_symbols:
-            return e.func(body, (index, first, last))
-        count = sp.Max(0, sp.floor(last - first + 1), evaluate=False)
-        return (sp.Mul if isinstance(e, sp.Sum) else sp.Pow)(body, count, evaluate=False)
-    args = tuple(_constant(part, values) for part in e.args)
-    if args == e.args:
-        return e
-    unevaluated = isinstance(e, (sp.Rel, sp.Contains, sp.Piecewise, *EXTENDED))
-    return e.func(*args, evaluate=False) if unevaluated else e.func(*args)
+def _constant(term: Term) -> Term:
+    """With one variable for each sequence, each norm and each unknown function."""
+    if term.op in ("element", "apply") and isinstance(name := term.args[0], Variable):
+        return replace(name, kind="value", tag=f"constant {name.kind} {name.tag}")
+    if isinstance(term, Uninterpreted) or term.op == "sqnorm":
+        is_signed = isinstance(term, Uninterpreted) and not term.nonnegative
+        text = repr(term.pieces) if isinstance(term, Uninterpreted) else show(_constant(term.args[0]))
+        return Variable(text, ("real" if is_signed else "nonnegative",), tag="constant")
+    if term.op == "or" and TRUE in term.args:
+        return TRUE
+    term = term if isinstance(term, External) else term.with_parts([_constant(x) for x in term.parts])
+    if not isinstance(term, Binder) or term.body.free & set(term.variables) or (term.limits and term.guards):
+        return term
+    if not term.limits:
+        return term.body
+    count = call("max", 0, call("floor", call("add", term.limits[1], call("neg", term.limits[0]), 1)))
+    return call("mul" if term.op == "sum" else "pow", term.body, count)
 
 
-def _is_checkable(condition: Basic, problem: Problem) -> bool:
+def _is_checkable(event: Term) -> bool:
     """Whether finitely many numbers can settle it: it has no unknown function, and is no recurrence."""
-    general = set(problem.general_indices())
-    return not any(
-        (isinstance(e, Expr) and e.args and not isinstance(e, _EVALUATED + _ELEMENTS))
-        or (isinstance(e, sp.Indexed) and any(i.args and i.free_symbols & general for i in e.indices))
-        for e in sp.preorder_traversal(condition)
+    is_settled = event.op == "or" and TRUE in event.args
+    return is_settled or not (
+        has([event], "apply", Uninterpreted) or (isinstance(event, Binder) and is_recurrence(event))
     )

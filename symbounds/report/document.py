@@ -12,6 +12,7 @@ from sympy import Basic, Symbol
 
 from symbounds.errors import InputError
 from symbounds.notation.write.latex import display, escape, latex
+from symbounds.notation.write.text import in_words
 from symbounds.report.files import SIGNATURE, write_whole
 from symbounds.report.findings import OK, OPEN, WRONG, Figure, Finding, Report, Simulation, mistake
 from symbounds.report.records import own_conditions, shown
@@ -193,8 +194,10 @@ def _claim(finding: Finding, models: list[Steps], told: dict[Steps, str]) -> Ite
         yield _entry("Claim", verdict.claim)
     if verdict.conditions:
         yield _entry("Judged for", verdict.conditions)
-    for value, when in own_conditions(derived) if derived else ():
-        yield rf"\entry{{Not judged}}{{\fit{{{latex(value)}}} if \fit{{{latex(when)}}}}}"
+    yield from (rf"\entry{{{label}}}{{{_words(words, 20)}}}" for label, words in in_words(verdict))
+    for case, (value, when) in zip(derived.cases, own_conditions(derived), strict=True) if derived else ():
+        label = "Also judged" if case in finding.judged_cases else "Not judged"
+        yield rf"\entry{{{label}}}{{\fit{{{latex(value)}}} if \fit{{{latex(when)}}}}}"
     yield from _evidence(finding, verdict)
     if derived is not None and derived.steps:
         model = f", in Model {models.index(derived.model) + 1}" if derived.model else ""

@@ -12,8 +12,8 @@ from typing import Any
 
 from sympy import Expr
 
-from symbounds.errors import SymboundsError
-from symbounds.results import Derivation, Verdict
+from symbounds.errors import Fault, SymboundsError
+from symbounds.results import Case, Derivation, Verdict
 
 OK, WRONG, BAD_INPUT, OPEN = 0, 1, 2, 3
 
@@ -30,6 +30,7 @@ class Finding:
     - `printed`: the claim or formula as the author typed it, if it was text.
     - `read`: the printed formula in the model's names, for a claim about a derived value.
     - `source`: where the formula comes from, if it is not printed in the paper.
+    - `judged_cases`: those degenerate cases of the derived value that the assumptions speak of.
     """
 
     id: str
@@ -42,6 +43,7 @@ class Finding:
     note: str | None = None
     file: str | None = None
     line: int | None = None
+    judged_cases: tuple[Case, ...] = ()
 
     @property
     def status(self) -> str:
@@ -184,6 +186,8 @@ def plural(count: int, one: str, many: str | None = None) -> str:
 
 def mistake(error: BaseException, file: str, line: int | None = None, claim: str | None = None) -> Mistake:
     """An exception as a message, at the innermost line of `file` that it passed through."""
+    if isinstance(error, Fault):  # It is ours, and no mistake of the file's.
+        raise error
     if isinstance(error, SymboundsError):
         message = str(error)
     elif isinstance(error, SystemExit):

@@ -140,7 +140,7 @@ def _panels(ax: Any, count: int) -> tuple[Figure, list[Axes]]:
         given = list(getattr(ax, "flat", ax)) if is_sequence(ax) else [ax]
         if len(given) != count or not all(isinstance(panel, Axes) for panel in given):
             raise InputError(f"`ax` must be {count} matplotlib Axes, one for each panel.")
-        return given[0].figure, given
+        return given[0].figure.figure, given  # The figure of a subfigure is the whole one.
     columns = min(count, _COLUMNS)
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(1 + 4.2 * columns, 3.8 * rows), layout="constrained")

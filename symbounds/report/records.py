@@ -11,7 +11,9 @@ from sympy import Basic
 
 from symbounds.notation.write.text import text
 from symbounds.report.findings import Finding, Report, Simulation
-from symbounds.results import Derivation, Step, Verdict
+from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.statements.statement import Statement
+from symbounds.statements.text import assumed, claimed, declarations
 
 SCHEMA = 1
 Record = dict[str, Any]
@@ -31,9 +33,10 @@ def claim_record(finding: Finding) -> Record:
         else {shown(key): shown(value) for key, value in point.items()},
         "conditions": _texts(verdict.conditions),
         "claim": claim,
+        "judged": verdict.statement and _judged(verdict.statement),
         "relation": None if derived is None else getattr(verdict.claim[0], "rel_op", None),
         "sides": None if verdict.sides is None else _texts(verdict.sides),
-        "cases": [] if derived is None else _cases(derived),
+        "cases": [] if derived is None else _cases(derived, finding.judged_cases),
         "hints": [_hint(hint) for hint in verdict.hints],
         "rests_on": list(verdict.rests_on),
         "reason": finding.note if finding.verdict is None else verdict.reason,
@@ -94,8 +97,15 @@ def _simulation(simulation: Simulation) -> Record:
     return asdict(simulation) | {"comparisons": [{k: number(x) for k, x in row.items()} for row in rows]}
 
 
-def _cases(result: Derivation) -> list[Record]:
-    return [{"value": text(value), "conditions": _texts(when)} for value, when in own_conditions(result)]
+def _judged(statement: Statement) -> Record:
+    return {"names": declarations(statement), "assumptions": assumed(statement), "claim": claimed(statement)}
+
+
+def _cases(result: Derivation, judged: tuple[Case, ...] = ()) -> list[Record]:
+    return [
+        {"value": text(value), "conditions": _texts(when), "judged": case in judged}
+        for case, (value, when) in zip(result.cases, own_conditions(result), strict=True)
+    ]
 
 
 def _hint(hint: Step) -> str:

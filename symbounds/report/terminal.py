@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from symbounds.notation.read.tokens.source import printable
+from symbounds.notation.write.text import scope_lines
 from symbounds.report.findings import OK, OPEN, WRONG, Finding, Report, Simulation
 from symbounds.report.records import Record, claim_record, shown
 from symbounds.results import Derivation, Step
@@ -46,17 +48,22 @@ def finding_lines(finding: Finding, with_source: bool = True) -> list[Line]:
 def _details(record: Record, finding: Finding) -> Iterator[tuple[str, str | None]]:
     if record["derived"] is None:
         yield "claim", record["printed"]
-        if record["status"] != "proved" and (finding.file or "\\" in (record["printed"] or "")):
-            yield "read as", record["claim"]
+        read = record["judged"] and record["judged"]["claim"]
+        if read and re.sub(r"\s", "", read) != re.sub(r"\s", "", record["printed"].replace("==", "=")):
+            yield "read as", read
     elif record["status"] == "proved" and record["relation"] == "==":
         yield "derived", record["derived"]
     else:
         sign = "" if record["relation"] == "==" else f"derived {record['relation']} "
         yield "stated" if finding.source else "printed", sign + shown(finding.read)
         yield "derived", record["derived"]
-    yield "for", ", ".join(record["conditions"])
+    if finding.verdict is not None:
+        yield from scope_lines(finding.verdict)
     for case in record["cases"]:
-        yield "also", f"{case['value']} if {', '.join(case['conditions'])} (not judged)"
+        yield (
+            "also",
+            f"{case['value']} if {', '.join(case['conditions'])}" + " (not judged)" * (not case["judged"]),
+        )
     point = [f"{name} = {value}" for name, value in (record["counterexample"] or {}).items()]
     if sum(map(len, point)) > 80:
         yield from (("at", part) for part in point)

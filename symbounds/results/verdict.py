@@ -11,6 +11,7 @@ from symbounds.algebra.conditions import Conditions
 from symbounds.errors import InputError
 from symbounds.results.display import Displayed
 from symbounds.results.step import Step
+from symbounds.statements.statement import Statement
 
 Status = Literal["proved", "refuted", "undecided"]
 
@@ -48,6 +49,7 @@ class Verdict(Displayed):
     - `rests_on`: the textbook results used without proof.
     - `reason`: one sentence; if undecided, it names the goal left open.
     - `proof`: the certificate that the checker accepted.
+    - `statement`: what was judged, with its quantifiers. `claim` and `conditions` are SymPy's view of it.
     """
 
     status: Status
@@ -60,6 +62,7 @@ class Verdict(Displayed):
     rests_on: tuple[str, ...] = ()
     reason: str = ""
     proof: Any = None
+    statement: Statement | None = None
 
     def __bool__(self) -> NoReturn:
         raise _NoTruthValue('A verdict has three values, not two: test verdict.status == "proved".')

@@ -1,13 +1,18 @@
 """The rules by themselves, with no search and no sampling in front of them."""
 
 import ast
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import sympy as sp
+from flint import arb
 from sympy import S, oo
 
 import symbounds as sb
+from symbounds.convert.build import build
+from symbounds.convert.inert import inert
+from symbounds.notation.read.scope import Scope
 from symbounds.numeric.balls.evaluate import ball
 from symbounds.prover import kernel
 from symbounds.prover.kernel import signs, translate
@@ -17,20 +22,25 @@ from symbounds.prover.kernel.derivative import derivative
 from symbounds.prover.kernel.goals import Context, Goal
 from symbounds.prover.kernel.limits import limit
 from symbounds.prover.kernel.normal import normal
-from symbounds.prover.kernel.problem import Problem
+from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.search.budget import Budget
 from symbounds.prover.search.deepening import Search
+from symbounds.statements.domain import needs
+from symbounds.statements.meaning import Meaning
+from symbounds.statements.statement import stated
+from symbounds.statements.terms import call
 
 x, y, r = sp.symbols("x y r", real=True)
 VALUES = [S(-3), S(-1), -S.One / 5, S.Zero, S.One / 3, S.One, S(5) / 2]
 
 
 def term(text):
-    return translate.Translator().term(sb.parse(text))
+    return translate.Translator().term(Scope().term(text))
 
 
 def problem(claim, *assume):
-    return Problem((sb.parse(claim),), tuple(map(sb.parse, assume)))
+    scope = Scope(claim, assume)
+    return stated(scope.claim(claim), scope.assumed(assume))
 
 
 def tampered(proof):
@@ -51,13 +61,14 @@ def tampered(proof):
 
 def test_a_tampered_proof_is_rejected():
     pinsker = "p*log(p/q) + (1-p)*log((1-p)/(1-q)) >= {}*(p-q)**2"
-    given, (*first, last) = sb.prove(pinsker.format(2), ["0 < p < 1", "0 < q < 1"], timeout=None).proof
-    assert check(given, (*first, last))
+    verdict = sb.prove(pinsker.format(2), ["0 < p < 1", "0 < q < 1"], timeout=None)
+    given, proof, (*first, last) = verdict.statement, verdict.proof, verdict.proof.parts
+    assert check(given, proof)
     forgeries = list(tampered(last))
     assert len(forgeries) > 5
-    assert not any(check(given, (*first, forgery)) for forgery in forgeries)
-    assert not check(given._replace(claim=(sb.parse(pinsker.format(3)),)), (*first, last))
-    assert not check(given._replace(assumptions=given.assumptions[1:]), (*first, last))
+    assert not any(check(given, proof._replace(parts=(*first, forgery))) for forgery in forgeries)
+    assert not check(replace(given, claim=problem(pinsker.format(3)).claim), proof)
+    assert not check(replace(given, assumptions=given.assumptions[1:]), proof)
 
 
 def test_the_kernel_imports_nothing_of_the_search():
@@ -87,7 +98,7 @@ def test_the_kernel_imports_nothing_of_the_search():
     ],
 )
 def test_no_rule_proves_a_false_goal(given, rule, arguments):
-    left, search = premises(problem(*given).goals()[-1], rule, arguments), Search(Budget(2000), prune=False)
+    left, search = premises(goals_of(problem(*given))[-1], rule, arguments), Search(Budget(2000), prune=False)
     assert left is None or not all(search.prove(goal, 1) for goal in left)
 
 
@@ -95,18 +106,24 @@ def test_a_name_must_be_new():
     assert premises(Goal(Context(), term("floor(x) - y"), EQ), "name", ((term("floor(x)"),), (y,))) is None
 
 
-@pytest.mark.parametrize("function", translate.FUNCTIONS, ids=lambda f: f.__name__)
-def test_a_translation_has_the_same_values_and_domain(function):
-    two = function in (sp.Add, sp.Mul, sp.Max, sp.Min, sp.KroneckerDelta, sp.Mod)
-    expression = function(x, y) if two else function(x)
-    translated = translate.Translator().term(expression)
-    for point in ({x: a, y: b} for a in VALUES for b in VALUES[1:4]):
-        expected, found = ball(expression, point, 64), ball(translated, point, 64)
-        assert (
-            expected.is_nan()
-            if found.is_nan()
-            else expected.is_finite() and found.overlaps(expected) or function is sp.loggamma
-        )
+@pytest.mark.parametrize(
+    "op", sorted({*translate.FUNCTIONS, "pow", "gamma", "factorial", "binomial"} - {"pi", "e"})
+)
+def test_a_translation_and_the_meaning_have_sympys_values_and_one_domain(op):
+    names = inert(x), inert(y)
+    two = op in ("add", "mul", "max", "min", "delta", "mod", "pow", "binomial")
+    typed = call(op, names[0], *([-1] if op == "lambertw" else names[1:] * two))
+    translated = translate.Translator().term(typed)
+    for point in ({x: a, y: b} for a in [*VALUES, -S.One / 3] for b in VALUES[1:6]):
+        at = Meaning({inert(name): inert(value) for name, value in point.items()})
+        found, is_defined = ball(translated, point, 64), at.truth(call("<", typed, call("oo")))
+        assert is_defined is not False or found.is_nan()
+        if op not in ("gamma", "factorial", "binomial"):
+            assert is_defined == all(map(at.truth, needs(typed)))
+            assert found.is_finite() == is_defined or (op == "pow" and point[x] < 0)
+        if is_defined and (expected := complex(build(typed).subs(point).evalf(30))) == expected:
+            assert float(arb(at.value(typed))) == pytest.approx(expected, abs=1e-12)
+            assert found.is_nan() or float(found) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +173,7 @@ def test_a_derivative_matches_sympy(text):
 )
 @pytest.mark.parametrize("known", [(), (Fact(x, GE),), (Fact(-x, GT),), (Fact(-x, GE), Fact(-y, GT))])
 def test_a_normal_form_keeps_the_value(text, known):
-    typed = translate.Translator().term(sb.parse(text))
+    typed = term(text)
     for point in ({x: a, y: b} for a in VALUES for b in VALUES):
         value = ball(typed, point, 64)
         if value.is_finite() and all(

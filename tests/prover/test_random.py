@@ -6,16 +6,18 @@ import os
 import random
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import mpmath
 import sympy as sp
 from mpmath import mp, mpf
 
 from symbounds.algebra.conditions import is_whole
+from symbounds.convert.build import build
 from symbounds.errors import DomainError
 from symbounds.notation.read.scope import Scope
+from symbounds.prover import ask
 from symbounds.prover.decide import verdicts
-from symbounds.prover.kernel.problem import Problem
 from symbounds.prover.search.budget import Budget
 
 CASES = int(os.environ.get("SYMBOUNDS_CASES", 120))
@@ -48,6 +50,11 @@ class Undefined(Exception):
 
 class TooLarge(Exception):
     pass
+
+
+class Problem(NamedTuple):
+    claim: tuple
+    assumptions: tuple = ()
 
 
 def evaluate(e, point):
@@ -132,7 +139,7 @@ def random_value(symbol, whole, chance):
 def mutated(chance):
     row = chance.choice(ROWS)
     scope = Scope(row["claim"], row["assume"])
-    assumptions, (claim,) = list(scope.assumptions(row["assume"])), scope.claim(row["claim"])
+    assumptions, (claim,) = list(scope.assumptions(row["assume"])), map(build, scope.claim(row["claim"]))
     sides, op = list(claim.args), claim.rel_op
     kind, side = chance.randrange(6), chance.randrange(2)
     nudge = chance.choice((1, -1)) * sp.Rational(1, chance.choice((2, 10, 1000, 10**9)))
@@ -256,7 +263,11 @@ def test_no_verdict_disagrees_with_high_precision():
     for seed in range(FIRST, FIRST + CASES):
         problem, chance = case(seed)
         try:
-            found = list(verdicts(problem, Budget(100), where_defined=False, hints=False, prune=seed % 4 < 2))
+            found = list(
+                verdicts(
+                    ask(*problem).statement, Budget(100), where_defined=False, hints=False, prune=seed % 4 < 2
+                )
+            )
         except DomainError:
             found, status = [], "empty"
         else:

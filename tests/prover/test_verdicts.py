@@ -7,7 +7,7 @@ import symbounds as sb
 from symbounds.algebra.labels import Opaque
 from symbounds.algebra.special import Special
 from symbounds.errors import DomainError, InputError
-from symbounds.prover import holds, judge
+from symbounds.prover import holds
 
 K, k, j, d = sp.symbols("K k j d", integer=True, positive=True)
 n = IndexedBase("n", integer=True, positive=True)
@@ -114,7 +114,8 @@ def test_a_counterexample_gives_the_elements():
         (r"\sum_{i=1}^K x_i \le K", ["x_i <= y_i", "y_i <= 1", "K >= 1"], "proved"),
         (r"\sum_{i=1}^K x_i \le K", ["x_i <= y_i", "y_i <= 2", "K >= 1"], "refuted"),
         (r"\sum_{i=1}^K x_i \ge 0", ["x_i >= 0", "i <= 3", "K >= 1"], "refuted"),
-        (r"\sum_{i=1}^K x_i \ge 0", ["x_k >= 0", "k >= 1", "k <= K"], "refuted"),
+        (r"\sum_{i=1}^K x_i \ge 0", ["x_k >= 0", "k >= 1", "k <= K"], "proved"),
+        (r"\sum_{i=1}^K x_i \ge x_k", ["x_k >= 0", "k >= 1", "k <= K"], "refuted"),
     ],
 )
 def test_assumptions_about_all_indices(claim, assume, status):
@@ -179,7 +180,7 @@ def test_a_function_gives_its_facts_and_its_ball():
 
     assert holds(at_most(share(x), 2))
     assert holds(at_most(share(3), sp.Rational(11, 100)))
-    assert judge([at_most(share(x), sp.S.Half)], timeout=None).status == "refuted"
+    assert sb.prove(at_most(share(x), sp.S.Half), timeout=None).status == "refuted"
 
 
 def test_an_unsupported_function_is_not_taken_to_be_defined():

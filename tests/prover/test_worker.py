@@ -7,6 +7,7 @@ import pytest
 import sympy as sp
 
 import symbounds as sb
+from symbounds import processes
 from symbounds.errors import DomainError
 from symbounds.prover import worker
 from symbounds.prover.transport import dumps
@@ -16,7 +17,7 @@ x = sp.Symbol("x", real=True)
 SCRIPT = """
 import symbounds as sb
 from symbounds.prover import worker
-print(sb.prove("exp(x) >= 1 + x").status, worker._idle[0].process.pid)
+print(sb.prove("exp(x) >= 1 + x").status, worker._idle[0]._process.pid)
 """
 
 
@@ -44,8 +45,8 @@ def test_work_that_never_ends_is_killed_and_its_last_result_kept():
 
     sb.prove("x**2 >= 0")
     (used,) = worker._idle
-    assert worker.last_result(endless, (), 1) == "so far"
-    assert used.process.poll() is not None
+    assert worker.run(endless, (), 1) == ("so far", False)
+    assert not used.is_alive
     assert not worker._idle
 
 
@@ -67,7 +68,7 @@ def test_a_script_needs_no_guard_and_leaves_no_process(tmp_path):
 
 
 def test_a_worker_that_starts_too_late_is_not_waited_for_but_kept():
-    worker.stop_all()
+    processes.stop_all()
     assert sb.prove("x**2 >= 0", timeout=0.001).status == "undecided"
     (kept,) = worker._idle
     assert sb.prove("x**2 >= 0").status == "proved"

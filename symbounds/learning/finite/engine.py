@@ -19,7 +19,7 @@ from symbounds.errors import ModelError, UnsupportedError
 from symbounds.learning.finite.bounds import FiniteBound
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.finite.tables import Tables
-from symbounds.learning.general.terms import GEN
+from symbounds.learning.general.quantities import GEN
 from symbounds.learning.spec import Observer, Place, Reading, Schedule, Spec
 from symbounds.numeric.balls.evaluate import digits
 from symbounds.probability.finite.information import (

@@ -16,17 +16,24 @@ from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.ranges import peel
+from symbounds.convert.inert import inert
 from symbounds.errors import DomainError
 from symbounds.learning.bound import HOEFFDING, envelope_label
 from symbounds.learning.finite.tables import Situation
 from symbounds.learning.general.models import Model, describe, models, small_sizes
-from symbounds.learning.general.terms import Terms, is_like
-from symbounds.numeric.balls.evaluate import digits, truth
+from symbounds.learning.general.quantities import Average, Information, InverseDual
+from symbounds.learning.general.terms import Terms
+from symbounds.numeric.balls.evaluate import truth
 from symbounds.probability.finite.information import information
 from symbounds.probability.finite.laws import mix
 from symbounds.probability.finite.values import to_sympy
+from symbounds.prover.refute.refuter import Witness
+from symbounds.prover.refute.report import sides_of
+from symbounds.prover.refute.witness import failing
 from symbounds.results import Point, Step, Verdict
 from symbounds.results.step import equation
+from symbounds.statements.statement import Statement
+from symbounds.statements.terms import call
 
 _PRECISION = 256
 
@@ -39,8 +46,10 @@ def _inverse() -> Expr:
     return convex.inverse_dual(_ENVELOPE, _LAM, _U).value
 
 
-def counterexample(claim: Sequence[Relational], terms: Terms, conditions: Conditions) -> Verdict | None:
-    """The refutation by the first model on which the claim is defined and fails, in ball arithmetic."""
+def counterexample(
+    claim: Sequence[Relational], terms: Terms, conditions: Conditions, statement: Statement
+) -> Verdict | None:
+    """The refutation by the first model on which the claim is defined and fails."""
     mentioned = set().union(*(terms.parameters(part) for part in claim))
     for model in models(small_sizes(terms, conditions, mentioned)):
         instance = _Instance(model, terms)
@@ -50,12 +59,11 @@ def counterexample(claim: Sequence[Relational], terms: Terms, conditions: Condit
             continue
         if any(side.has(S.NaN, S.ComplexInfinity) for pair in sides for side in pair):
             continue
-        truths = [
-            truth(part.func(*pair, evaluate=False), {}, _PRECISION)
-            for part, pair in zip(claim, sides, strict=True)
-        ]
-        if None not in truths and False in truths:
-            return instance.refutation(tuple(claim), sides[truths.index(False)], conditions)
+        concrete = (call(part.rel_op, *map(inert, pair)) for part, pair in zip(claim, sides, strict=True))
+        point = instance.point()
+        given = {inert(x): inert(value) for x, value in point.items()}
+        if relation := failing(Statement(tuple(concrete), statement.assumptions), given, lenient=True):
+            return instance.refutation(point, sides_of(Witness(given, relation)))
     return None
 
 
@@ -75,16 +83,16 @@ class _Instance:
             return substitute(e, point)
         if e == terms.gen:
             return self.gen
-        if terms.is_average(e):
+        if isinstance(e, Average):
             _, k, i = terms.indices
             parts = (
                 to_sympy(share) * self.value(e.args[2], {**point, k: Integer(user), i: Integer(sample)}, one)
                 for share, one, user, sample in self.tables.samples(1, True)
             )
             return Add(*parts)
-        if terms.is_information(e):
+        if isinstance(e, Information):
             return self._information(e, point, situation)
-        if terms.sign_of(e):
+        if isinstance(e, InverseDual):
             u = self.value(e.args[2], point, situation)
             if u != 0 and truth(Le(0, u, evaluate=False), {}, _PRECISION) is not True:
                 raise DomainError("An inverse dual is not defined below 0.")
@@ -107,16 +115,24 @@ class _Instance:
             raise DomainError("There is no such sample.")
         if terms.federated and label.args[2] != terms.indices[0]:
             raise DomainError("The model stands for one round only.")
-        given = [situation] if situation and is_like(label, terms.information()) else self.situations
+        given = [situation] if situation and type(label) is Information else self.situations
         joint = mix((one.probability, self.tables.joint(1, one, int(k), int(i))) for one in given)
         chance = to_sympy(sum(one.probability for one in given))
         value = information([joint], self.tables.weights).inside / chance
         self.informations.setdefault(label.func(*label.args[:2], *places), value)
         return value
 
-    def refutation(
-        self, claim: tuple[Relational, ...], sides: Sequence[Expr], conditions: Conditions
-    ) -> Verdict:
+    def point(self) -> Point:
+        point, sizes = Point(), self.model.sizes
+        for unknown, value in sizes.values:
+            count = len(value) if isinstance(value, tuple) else max(len(sizes.samples), *sizes.samples)
+            entries = (
+                [unknown[k + 1] for k in range(count)] if isinstance(unknown, IndexedBase) else [unknown]
+            )
+            point.update({x: substitute(x, {unknown: value}) for x in entries})
+        return point
+
+    def refutation(self, point: Point, sides: tuple[Expr, Expr] | None) -> Verdict:
         model, terms = self.model, self.terms
         sample, output = ("the sample", "the output") if terms.ranges else ("X", "Y")
         story = self._story(sample, output)
@@ -129,23 +145,11 @@ class _Instance:
             equation(label, x, "by enumeration")
             for label, x in [*self.informations.items(), (terms.gen, self.gen)]
         ]
-        point = Point()
-        for unknown, value in model.sizes.values:
-            if not isinstance(unknown, IndexedBase):
-                point[unknown] = value
-                continue
-            for k in range(1, len(model.sizes.samples) + 1):
-                point[unknown[k]] = substitute(unknown[k], {unknown: value})
         point[terms.gen] = self.gen
-        shown = next(
-            n for n in (6, 12, 24, 80) if n == 80 or digits(sides[0], {}, n) != digits(sides[1], {}, n)
-        )
         return Verdict(
             "refuted",
-            claim,
-            conditions,
             counterexample=point,
-            sides=(digits(sides[0], {}, shown), digits(sides[1], {}, shown)),
+            sides=sides,
             steps=tuple(steps),
             rests_on=(HOEFFDING,),
             reason=f"It fails with psi = {envelope} on a finite model. {story}",

@@ -15,13 +15,9 @@ from sympy.logic.boolalg import Boolean
 from symbounds import prover
 from symbounds.algebra.labels import Label
 from symbounds.errors import UnsupportedError
-from symbounds.learning.bound import envelope_label, inverse_label
+from symbounds.learning.bound import envelope_label
+from symbounds.learning.general.quantities import INFORMATION, inverse
 from symbounds.results import Step
-
-INFORMATION = Label("I(X; Y)", "I(X; Y)")
-GAP = Label(
-    "(E[f(X', Y')] - E[f(X, Y)])", r"\left(\mathbb{E}[f(\bar{X}, \bar{Y})] - \mathbb{E}[f(X, Y)]\right)"
-)
 
 
 @cache
@@ -62,7 +58,7 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
         step(tilted, "from the two lines above"),
         step(divided, "dividing by #1", lam),
         step(
-            Le(shift, inverse_label(sign, u), evaluate=False),
+            Le(shift, inverse(sign, u), evaluate=False),
             "the infimum over #1 is the inverse dual, since #2 exceeds #3 exactly when #4 exceeds #5",
             *(lam, x, objective, lam * x - psi, u),
         ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 from math import comb
@@ -19,13 +19,15 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import exact, variables
+from symbounds.convert.inert import inert, variable
 from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
 from symbounds.learning.bound import DONSKER_VARADHAN, Bound, envelope_label, envelope_variable
-from symbounds.learning.general.proof import bound_steps, follows
-from symbounds.learning.general.terms import Terms, is_like
+from symbounds.learning.general.proof import bound_steps, proof_steps
+from symbounds.learning.general.quantities import Average, Information, InverseDual
+from symbounds.learning.general.terms import Terms
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_parameter, read_ranges
-from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.results import Case, Derivation, Verdict
 from symbounds.results.step import equation
 
 _MOST_ACTIVE_SETS = 100_000
@@ -45,10 +47,9 @@ class _General:
         """The inverse dual, at `u`, of any envelope of the lower tail."""
         return self._terms.inverse(-1, exact(u))
 
-    def _scope(self, *things: Any) -> tuple[Scope, Conditions]:
+    def _names(self, *things: Any) -> Scope:
         terms = self._terms
-        scope = Scope(*terms.ranges, *terms.ranges.values(), terms.active, self._assume, *things)
-        return scope, merge(terms.conditions, scope.assumptions(self._assume))
+        return Scope(*terms.ranges, *terms.ranges.values(), terms.active, self._assume, *things)
 
     def bounds(
         self, information: Any = None, *, psi_plus: Any = None, psi_minus: Any = None, assume: Any = ()
@@ -59,8 +60,8 @@ class _General:
         an expression in `lam`, taken on trust as one; it may mention the user's index.
         """
         terms = self._terms
-        scope, conditions = self._scope(information, psi_plus, psi_minus, assume)
-        conditions = merge(conditions, scope.assumptions(assume))
+        scope = self._names(information, psi_plus, psi_minus, assume)
+        conditions = merge(terms.conditions, scope.assumptions([self._assume, assume]))
         if information is None:
             amount = terms.information()
         else:
@@ -144,6 +145,7 @@ class _General:
         They are proved only if they follow from the derived bounds, and refuted only by a finite model.
         """
         from symbounds.learning.general.counterexample import counterexample
+        from symbounds.prover.general import by_decoupling
 
         parts = tuple(part for item in claim for part in (item if is_sequence(item) else [item]))
         if not parts or not all(isinstance(part, Relational) for part in parts):
@@ -155,37 +157,36 @@ class _General:
         parts = tuple(map(exact, parts))
         for part in parts:
             self._check(part)
-        scope, conditions = self._scope(*(x for part in parts for x in variables(part)), assume)
-        conditions = merge(conditions, scope.assumptions(assume))
-        if conditions and prover.holds(Le(1, 0, evaluate=False), conditions):
-            raise DomainError(f"The assumptions {list(conditions)} cannot all hold.")
-        proofs = [follows(part, self._terms, conditions) for part in parts]
-        if None not in proofs:
-            steps: Sequence[Step] = list(dict.fromkeys(step for proof in proofs for step in proof or ()))
-            reason = "It follows from the decoupling lemma."
-            return Verdict(
-                "proved", parts, conditions, steps=tuple(steps), rests_on=(DONSKER_VARADHAN,), reason=reason
+        terms = self._terms
+        scope = self._names(*(x for part in parts for x in variables(part)), assume)
+        assumed = scope.assumed([self._assume, assume])
+        question = prover.ask(parts, assumed, [Derivation(S.Zero, terms.conditions), *scope.results])
+        samples = tuple((variable(index), inert(size)) for index, size in terms.ranges.items())
+        statement = replace(question.statement, samples=samples)
+        verdict = by_decoupling(statement)
+        if verdict is None:
+            verdict = counterexample(parts, terms, question.conditions, statement)
+        elif verdict.status == "proved":
+            steps, reason = proof_steps(parts, verdict, terms), "It follows from the decoupling lemma."
+            verdict = replace(verdict, steps=steps, rests_on=(DONSKER_VARADHAN,), reason=reason)
+        if verdict is None:
+            reason = (
+                f"{', '.join(map(str, parts))} was not derived from the lemma, and no small model breaks it."
             )
-        refutation = counterexample(parts, self._terms, conditions)
-        if refutation is not None:
-            return refutation
-        reason = f"{parts[proofs.index(None)]} was not derived from the lemma, and no small model breaks it."
-        return Verdict("undecided", parts, conditions, reason=reason)
+            verdict = Verdict("undecided", reason=reason)
+        return replace(verdict, claim=parts, conditions=question.conditions, statement=statement)
 
     def _check(self, claim: Basic) -> None:
         terms = self._terms
         for index in terms.parameters(claim) & set(terms.summed):
             raise InputError(f"{claim} leaves the index {index} free: sum over it, or use .average().")
-        outside = claim.replace(terms.is_average, lambda _: Dummy()) if terms.federated else Tuple()
+        outside = (
+            claim.replace(lambda x: isinstance(x, Average), lambda _: Dummy()) if terms.federated else Tuple()
+        )
         for label in claim.atoms(Label):
-            if not (
-                label == terms.gen
-                or terms.sign_of(label)
-                or terms.is_information(label)
-                or terms.is_average(label)
-            ):
+            if not terms.owns(label):
                 raise InputError(f"{label} is not one of this problem's terms.")
-            if outside.has(label) and (terms.sign_of(label) or is_like(label, terms.information())):
+            if outside.has(label) and (isinstance(label, InverseDual) or type(label) is Information):
                 raise InputError(f"{label} depends on the active set, so it must stand inside .average().")
 
 

@@ -13,15 +13,15 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import variables
-from symbounds.learning.bound import inverse_label
-from symbounds.learning.general import lemma
-
-GEN = Label("gen", r"\mathrm{gen}")
-
-
-def is_like(term: Basic, model: Expr) -> bool:
-    """Whether the term is the same label as the model, whatever its parts."""
-    return isinstance(term, Label) and term.args[:2] == model.args[:2]
+from symbounds.learning.general.quantities import (
+    GAP,
+    GEN,
+    INFORMATION,
+    Average,
+    HiddenInformation,
+    Information,
+    inverse,
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Terms:
 
     @property
     def gen(self) -> Expr:
-        return GEN if self.ranges else lemma.GAP
+        return GEN if self.ranges else GAP
 
     @property
     def conditions(self) -> Conditions:
@@ -67,13 +67,14 @@ class Terms:
     def information(self, revealed: bool = True) -> Expr:
         if not self.federated:
             slots = ",".join(f"#{place + 1}" for place in range(len(self.ranges)))
-            own = Label(f"I(S[{slots}]; W)", f"I(S_{{{slots}}}; W)", *self.ranges)
-            return own if self.ranges else lemma.INFORMATION
+            own = Information(f"I(S[{slots}]; W)", f"I(S_{{{slots}}}; W)", *self.ranges)
+            return own if self.ranges else INFORMATION
         plain, latex = (" | active set", r" \mid \mathcal{I}^{(#1)}") if revealed else ("", "")
-        return Label(f"I(S[#1,#2,#3]; W{plain})", f"I(S^{{(#1)}}_{{#2,#3}}; W^{{(#1)}}{latex})", *self.ranges)
+        kind = Information if revealed else HiddenInformation
+        return kind(f"I(S[#1,#2,#3]; W{plain})", f"I(S^{{(#1)}}_{{#2,#3}}; W^{{(#1)}}{latex})", *self.ranges)
 
     def inverse(self, sign: int, u: Expr) -> Expr:
-        return inverse_label(sign, u, self.indices[1])
+        return inverse(sign, u, self.indices[1])
 
     def total(self, term: Expr) -> Expr:
         limits = [(index, 1, self.ranges[index]) for index in reversed(self.summed)]
@@ -84,21 +85,18 @@ class Terms:
             return self.total(term) / name_indices(self.samples, [term, *self.ranges])
         latex = r"\mathbb{E}\left[\frac{1}{n^{(#2)}}\sum_{#3\in\mathcal{I}^{(#2)}}\sum_{#4=1}^{#5}#1\right]"
         plain = "E[mean of #1 over the active samples]"
-        return Label(plain, latex, term, *self.ranges, self.ranges[self.indices[2]])
+        return Average(plain, latex, term, *self.ranges, self.ranges[self.indices[2]])
 
-    def sign_of(self, term: Basic) -> int:
-        """1 or -1 for an inverse dual of the upper or the lower tail, and 0 for anything else."""
-        return next((sign for sign in (1, -1) if is_like(term, self.inverse(sign, S.Zero))), 0)
-
-    def is_information(self, term: Basic) -> bool:
-        return any(is_like(term, self.information(revealed)) for revealed in (True, False))
-
-    def is_average(self, term: Basic) -> bool:
-        return self.federated and is_like(term, self.average(S.Zero))
+    def owns(self, label: Label) -> bool:
+        """Whether it is one of this problem's quantities, whatever its parts."""
+        own = (self.gen, *map(self.information, (True, False)), *(self.inverse(s, S.Zero) for s in (1, -1)))
+        return any((type(label), label.args[:2]) == (type(x), x.args[:2]) for x in own) or (
+            self.federated and isinstance(label, Average)
+        )
 
     def parameters(self, expression: Basic) -> set[Basic]:
         """The free symbols and indexed bases. The round is not one where it only names a term."""
-        if self.is_average(expression):
+        if isinstance(expression, Average):
             return self.parameters(expression.args[2]) - set(self.summed)
         if not expression.has(Label):
             return variables(expression)
@@ -106,4 +104,4 @@ class Terms:
             term, (index, *limits) = peel(expression)
             return (self.parameters(term) - {index}) | variables(*limits)
         found = set().union(*map(self.parameters, expression.args))
-        return found - {self.indices[0]} if self.is_information(expression) else found
+        return found - {self.indices[0]} if isinstance(expression, Information) else found

@@ -16,22 +16,8 @@ from sympy import Expr
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, ModelError
-from symbounds.learning.simulation.arrays import (
-    FRESH,
-    MODEL,
-    PREVIOUS,
-    Chunk,
-    Constants,
-    Indices,
-    StandIn,
-)
-from symbounds.learning.simulation.tally import (
-    Simulation,
-    Tally,
-    Watched,
-    choose_active,
-    runs_at_once,
-)
+from symbounds.learning.simulation.arrays import FRESH, MODEL, PREVIOUS, Chunk, Constants, Indices, StandIn
+from symbounds.learning.simulation.tally import Simulation, Tally, Watched, choose_active, runs_at_once
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.rules import call

@@ -4,27 +4,26 @@ from __future__ import annotations
 
 from collections import deque
 
-from sympy import Expr
-
+from symbounds.convert.build import build
 from symbounds.notation.read import opaque, ranges, statements
 from symbounds.notation.read.functions import FUNCTIONS
-from symbounds.notation.read.guarded import multiply
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside
 from symbounds.notation.read.tokens.source import Token, split
+from symbounds.statements.terms import Term, call, joined
 
 # Nobody reads `\max(a,b)^2` or `\Gamma(x)^2` as a function of a square.
 _ALWAYS_BRACKETED = ("min", "max", "gamma", "erf", "erfc", "LambertW", "sgn", "sign", "abs")
 
 
-def arguments(reader: Reader, bracket: Token) -> list[Expr]:
+def arguments(reader: Reader, bracket: Token) -> list[Term]:
     runs = split(bracket.inner, "COMMA")
     if len(runs) == 1:
         return [reader.value(bracket)]
     return [reader.expression(run, bracket.end - 1) for run in runs]
 
 
-def read(reader: Reader, factor: Factor, row: Row) -> Expr:
+def read(reader: Reader, factor: Factor, row: Row) -> Term:
     name = factor.head.text.replace("Gamma", "gamma")
     exponent = _own_exponent(reader, factor, row)
     first = beside(row)
@@ -36,7 +35,7 @@ def read(reader: Reader, factor: Factor, row: Row) -> Expr:
         row.popleft()
         value = (statements.piecewise if name == "Piecewise" else ranges.plain)(reader, factor, first.head)
         return reader.finish(value, first, row)
-    if exponent == -1:
+    if exponent is not None and build(exponent) == -1:
         if f"a{name}" not in FUNCTIONS:
             raise reader.source.ambiguous(
                 factor.head.end, f"1/{name}(...)", f"the inverse function of {name}"
@@ -57,7 +56,7 @@ def read(reader: Reader, factor: Factor, row: Row) -> Expr:
             )
         row.popleft()
         value = reader.finish(_call(reader, factor, name, arguments(reader, bracket)), first, row)
-    return value if exponent is None else reader.apply(FUNCTIONS["pow"], value, exponent)
+    return value if exponent is None else call("pow", value, exponent)
 
 
 def _bracket(head: Token) -> Token | None:
@@ -66,7 +65,7 @@ def _bracket(head: Token) -> Token | None:
     return head if head.kind == "BRACES" or head.is_bracket("()", "[]", "{}") else None
 
 
-def _own_exponent(reader: Reader, factor: Factor, row: Row) -> Expr | None:
+def _own_exponent(reader: Reader, factor: Factor, row: Row) -> Term | None:
     """The 2 of `\\log^2 x`."""
     kinds = [sign.kind for sign, _ in factor.suffixes]
     allowed = ("SUP", "SUB") if factor.head.text == "log" else ("SUP",)
@@ -82,7 +81,7 @@ def _own_exponent(reader: Reader, factor: Factor, row: Row) -> Expr | None:
     return None if raised is None else reader.value(raised)
 
 
-def _call(reader: Reader, factor: Factor, name: str, values: list[Expr]) -> Expr:
+def _call(reader: Reader, factor: Factor, name: str, values: list[Term]) -> Term:
     function, base = FUNCTIONS[name], factor.script("SUB")
     if base is not None:
         values = [*values, reader.value(base)]
@@ -92,7 +91,7 @@ def _call(reader: Reader, factor: Factor, name: str, values: list[Expr]) -> Expr
         least, most = function.arity[0], function.arity[-1]
         wanted = "1 argument" if most == 1 else f"{least}{f' to {most}' * (most > least)} arguments"
         raise reader.source.error(factor.start, f"{name} takes {wanted}, not {len(values)}.")
-    return reader.apply(function, *values)
+    return function.term(*values)
 
 
 def _is_simple(factor: Factor | None) -> bool:
@@ -105,7 +104,7 @@ def _is_function(factor: Factor) -> bool:
     return factor.head.kind == "FUNCTION" or factor.head.text in FUNCTIONS.keys() - {"gamma", "binom"}
 
 
-def _unbracketed(reader: Reader, factor: Factor, row: Row) -> Expr:
+def _unbracketed(reader: Reader, factor: Factor, row: Row) -> Term:
     """`\\log 2n` is the log of 2n, and `\\log n \\log m` a product of logs. Much else is in doubt."""
     first, last = row[0], row[-1]
     if first.head.kind == "BIG" and len(row) > 1:
@@ -120,4 +119,4 @@ def _unbracketed(reader: Reader, factor: Factor, row: Row) -> Expr:
         other = reader.source.excerpt(cut, last.end)
         if row[0].times or factor.head.text != "sqrt" or first.end == cut:
             raise reader.source.ambiguous(cut, f"{head}({one}) {other}", f"{head}({one} {other})")
-    return multiply(values)
+    return joined("mul", values)

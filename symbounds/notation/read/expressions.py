@@ -1,7 +1,6 @@
-"""From the tree of a formula to SymPy: sums, products, powers and brackets.
+"""From the tree of a formula to a term: sums, products, powers and brackets.
 
-What people read in two ways is refused. Every division, root and logarithm leaves its condition in `needs`
-before SymPy can cancel it.
+What people read in two ways is refused.
 """
 
 from __future__ import annotations
@@ -11,32 +10,30 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from sympy import Expr, Max, S
-
-from symbounds.algebra.norm import sqnorm
+from symbounds.convert import guarded
+from symbounds.convert.inert import inert
 from symbounds.errors import SymboundsError
-from symbounds.notation.read import calls, guarded, opaque, ranges, statements, variables
-from symbounds.notation.read.functions import FUNCTIONS, finite_needs, nonzero
+from symbounds.notation.read import calls, opaque, ranges, statements, variables
+from symbounds.notation.read.functions import FUNCTIONS
 from symbounds.notation.read.reader import Reader
-from symbounds.notation.read.syntax import Factor, Row, Term, lone
-from symbounds.notation.read.tokens.source import DEEPEST_NESTING, Token, Uninterpreted
+from symbounds.notation.read.syntax import Factor, Row, Summand, lone
+from symbounds.notation.read.tokens.source import DEEPEST_NESTING, Foreign, Token
+from symbounds.statements.terms import Term, call, joined, quotient
 
 _NAMED = ("NAME", "FUNCTION", "OPERATOR", "BIG")
-_BRACKETS = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceil"}
+_BRACKETS = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 
 
 class ExpressionReader(Reader):
-    def sum(self, terms: list[Term]) -> Expr:
+    def sum(self, terms: list[Summand]) -> Term:
         ranges.check_reach(self, terms)
         values = [self.product(deque(term.factors)) for term in terms]
-        with self.at(terms[0].factors[0].start):
-            total = guarded.add([-v if term.negated else v for term, v in zip(terms, values, strict=True)])
-        self.need(finite_needs(values, total))
-        return total
+        signed = [call("neg", x) if term.negated else x for term, x in zip(terms, values, strict=True)]
+        return self.checked(joined("add", signed), terms[0].factors[0].start)
 
-    def product(self, row: Row) -> Expr:
+    def product(self, row: Row) -> Term:
         """The product of all the factors, which it takes off the row."""
-        values: list[Expr] = []
+        values: list[Term] = []
         start, alone = row[0].start, len(row) == 1
         while row:
             factor = row[0]
@@ -45,15 +42,10 @@ class ExpressionReader(Reader):
             following = row[1] if len(row) > 1 else None
             value = self.item(row)
             divides = bool(values and factor.times and factor.times.text == "/")
-            if divides:
-                self.need(nonzero(value))
-            values.append(1 / value if divides else value)
+            values.append(call("reciprocal", value) if divides else value)
             if row and row[0].times is None:
                 self._check_beside(factor, row, row[0] is following, start if divides else None)
-        with self.at(start):
-            product = guarded.multiply(values)
-        self.need(finite_needs(values, product))
-        return product
+        return self.checked(joined("mul", values), start)
 
     def _check_braces(self, factor: Factor) -> None:
         inner = factor.head.inner if factor.head.kind == "BRACES" else ()
@@ -97,11 +89,10 @@ class ExpressionReader(Reader):
             base, exponent = self.shown(left.head), "-" * power.negated + self.shown(power)
             raise self.source.ambiguous(right.start, f"{base}^({exponent}*{other})", f"{one}*{other}")
 
-    def item(self, row: Row) -> Expr:
+    def item(self, row: Row) -> Term:
         """Take the next value off the row: one factor, or an operator with all that it reaches."""
         factor = row.popleft()
         self.tally.depth += 1
-        self.tally.place = factor.start
         try:
             with self.at(factor.start):
                 if self.tally.depth > DEEPEST_NESTING + 1:
@@ -109,7 +100,7 @@ class ExpressionReader(Reader):
                 self.count()
                 factor = self._unbraced(factor)
                 value = self._reading(factor)(self, factor, row)
-                return -value if factor.negated else value
+                return self.checked(call("neg", value) if factor.negated else value, factor.start)
         finally:
             self.tally.depth -= 1
 
@@ -126,22 +117,22 @@ class ExpressionReader(Reader):
         named = replace(inner.head, start=head.start, end=head.end if inner.is_bare else inner.head.end)
         return replace(factor, head=named, suffixes=inner.suffixes + factor.suffixes)
 
-    def _reading(self, factor: Factor) -> Callable[[Any, Factor, Row], Expr]:
+    def _reading(self, factor: Factor) -> Callable[[Any, Factor, Row], Term]:
         if opaque.is_foreign(self, factor):
             return opaque.read
         readings = {"NAME": variables.read, "FUNCTION": calls.read, "BIG": ranges.read}
         return readings.get(factor.head.kind, ExpressionReader._plain_factor)
 
-    def _plain_factor(self, factor: Factor, row: Row) -> Expr:
+    def _plain_factor(self, factor: Factor, row: Row) -> Term:
         head = factor.head
         is_raised = head.kind == "BRACES" and not factor.is_bare
         if is_raised and lone(self.side(head.inner, head.end)) is None:
             raise self._invisible(head)
         if head.is_bracket("‖‖"):  # Only a squared Euclidean norm gets here.
-            return sqnorm(self.expression(head.inner, head.end - 1))
+            return call("sqnorm", self.expression(head.inner, head.end - 1))
         return self.finish(self.value(head), factor, row)
 
-    def finish(self, value: Expr, factor: Factor, row: Row, suffixes: Any = None) -> Expr:
+    def finish(self, value: Term, factor: Factor, row: Row, suffixes: Any = None) -> Term:
         """Apply the factor's exponents and factorials, or only those in `suffixes`."""
         previous = ""
         for sign, script in factor.suffixes if suffixes is None else suffixes:
@@ -149,60 +140,53 @@ class ExpressionReader(Reader):
                 raise self.source.error(sign.start, f"A second {sign.text} needs brackets round the first.")
             previous = sign.kind
             if sign.kind == "BANG":
-                value = self.apply(FUNCTIONS["factorial"], value)
+                value = call("factorial", value)
             elif script and [t.text for t in script.contents] == ["+"] and factor.head.inner:
-                value = Max(value, 0, evaluate=value.is_Number)
+                value = call("max", value, 0)
             elif script and sign.kind == "SUP":
-                value = self.apply(FUNCTIONS["pow"], value, self.value(script))
+                value = call("pow", value, self.value(script))
             else:
-                raise self.source.error(sign.start, f"Only a name can take this {sign.text}.", Uninterpreted)
+                raise self.source.error(sign.start, f"Only a name can take this {sign.text}.", Foreign)
         if factor.power:
             row.appendleft(factor.power)
-            value = self.apply(FUNCTIONS["pow"], value, self.item(row))
+            value = call("pow", value, self.item(row))
         return value
 
-    def value(self, token: Token) -> Expr:
+    def value(self, token: Token) -> Term:
         """The value of one token: a number, a name, a bracket, a fraction or a root."""
         with self.at(token.start):
             if token.kind in ("NUMBER", "DIGIT"):
                 return self._number(token)
             if token.kind == "CONSTANT":
-                return S.Exp1 if token.text == "e" else S.Infinity
+                return call(token.text)
             if token.kind == "FRAC":
                 above, below = map(self.value, token.inner)
-                if token.text == "binom":
-                    return self.apply(FUNCTIONS["binom"], above, below)
-                self.need(nonzero(below))
-                quotient = guarded.multiply([above, 1 / below])
-                self.need(finite_needs([above, below], quotient))
-                return quotient
+                return call("binomial", above, below) if token.text == "binom" else quotient(above, below)
             if token.kind == "SQRT":
                 arguments = [self.value(part) for part in reversed(token.inner)]
-                return self.apply(FUNCTIONS["root" if len(arguments) == 2 else "sqrt"], *arguments)
+                return FUNCTIONS["root" if len(arguments) == 2 else "sqrt"].term(*arguments)
             if token.kind in ("GROUP", "SQUARE", "BRACES", "INDEX"):
                 return self._bracket(token)
             return self.expression([token], token.end)
 
-    def _number(self, token: Token) -> Expr:
+    def _number(self, token: Token) -> Term:
         after = self.source.text[token.end : token.end + 3]
         if self.source.is_latex and len(after) > 1 and after[0] == "e":
             is_round = token.text == "1" or "." in token.text
             if after[1].isdigit() or (is_round and after[1] in "+-" and after[2:].isdigit()):
                 raise self.source.error(token.end, r"In LaTeX, e is Euler's number. Write \cdot 10^{...}.")
-        return guarded.number(token.text)
+        return inert(guarded.number(token.text))
 
-    def _bracket(self, token: Token) -> Expr:
+    def _bracket(self, token: Token) -> Term:
         if token.text == "cases":
             return statements.cases(self, token)
-        kept = len(self.tally.needs)
         try:
             if token.text not in ("()", "[]", "{}", *_BRACKETS):
                 reason = f"Cannot interpret {self.shown(token)} as a number."
-                raise self.source.error(token.start, reason, Uninterpreted)
+                raise self.source.error(token.start, reason, Foreign)
             value = self.expression(token.inner, token.end - 1)
-        except Uninterpreted:
+        except Foreign:
             if not self.allows_opaque:
                 raise
-            del self.tally.needs[kept:]
             return opaque.atom(self, [token])
-        return self.apply(FUNCTIONS[_BRACKETS[token.text]], value) if token.text in _BRACKETS else value
+        return call(_BRACKETS[token.text], value) if token.text in _BRACKETS else value

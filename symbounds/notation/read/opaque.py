@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from sympy import Expr
-
-from symbounds.algebra.labels import Opaque
+from symbounds.convert.inert import inert
+from symbounds.notation.names import MARK_OF, parts
 from symbounds.notation.read import statements
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside
-from symbounds.notation.read.tokens.source import Source, Token, Uninterpreted, walk
+from symbounds.notation.read.tokens.source import Foreign, Token, walk
+from symbounds.statements.terms import Sort, Term, Uninterpreted
 
 ORDERS = (
     "O",
@@ -29,12 +30,6 @@ ORDERS = (
     "Theta_tilde",
     "Omega_tilde",
 )
-
-
-class Nonnegative(Opaque):
-    """A norm or a probability, of which that much is known."""
-
-    is_nonnegative = True
 
 
 def is_foreign(reader: Reader, factor: Factor) -> bool:
@@ -88,7 +83,7 @@ def _is_derivative(head: Token) -> bool:
     )
 
 
-def read(reader: Reader, factor: Factor, row: Row) -> Expr:
+def read(reader: Reader, factor: Factor, row: Row) -> Term:
     """An operator takes its square bracket, a norm stands alone, and the rest take the rest of the term."""
     head, following = factor.head, beside(row)
     is_indicator = (
@@ -115,7 +110,7 @@ def read(reader: Reader, factor: Factor, row: Row) -> Expr:
     return of_factors(reader, taken, row)
 
 
-def of_factors(reader: Reader, factors: list[Factor], row: Row, hint: str = "") -> Expr:
+def of_factors(reader: Reader, factors: list[Factor], row: Row, hint: str = "") -> Term:
     if factors[-1].power and row:  # In `f(x)^g(y)` the exponent's own bracket is still on the row.
         factors = [*factors, *row]
         row.clear()
@@ -123,10 +118,10 @@ def of_factors(reader: Reader, factors: list[Factor], row: Row, hint: str = "") 
         reason = f"Cannot interpret {reader.shown(factors[0], factors[-1])}. " + (
             hint or "Only arithmetic, sums and the usual functions of real numbers are read."
         )
-        raise reader.source.error(factors[0].start, reason, Uninterpreted)
+        raise reader.source.error(factors[0].start, reason, Foreign)
     tokens = [token for factor in factors for token in factor.tokens()]
     found = atom(reader, tokens, factors[-1].end)
-    return Nonnegative(*found.args) if _is_nonnegative(factors) else found
+    return replace(found, nonnegative=True, sort=Sort.NUMBER) if _is_nonnegative(factors) else found
 
 
 def _is_nonnegative(factors: list[Factor]) -> bool:
@@ -141,23 +136,69 @@ def _is_nonnegative(factors: list[Factor]) -> bool:
     return head.text == "Pr" or (head.text == "P" and any(token.kind == "REL" for token in last.head.inner))
 
 
-def atom(reader: Reader, tokens: Sequence[Token], end: int | None = None) -> Expr:
+def atom(reader: Reader, tokens: Sequence[Token], end: int | None = None) -> Uninterpreted:
     source, everything = reader.source, list(walk(tokens))
     for token, following in zip(everything, [*everything[1:], None], strict=True):
         is_order = token.text in ORDERS and following and following.is_bracket("()")
         if token.text in (r"\pm", r"\mp", "±") or (is_order and not reader.vocabulary.is_scalar(token.text)):
             raise source.error(token.start, f"{reader.shown(token)} does not stand for one value.")
-    names = {token.text for token in everything if token.kind == "NAME"}
-    uses_definition = any(name in reader.vocabulary.definitions for name in names)
-    local = [value for name, value in sorted(reader.local.items()) if name in names or uses_definition]
-    return Opaque(_normal_text(source, tokens[0].start, end or tokens[-1].end), *local)
-
-
-def _normal_text(source: Source, start: int, end: int) -> str:
-    """The text without spaces, the sizes of brackets, or braces round one character."""
-    text = re.sub(
-        r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?|\\[,;:! ]|~", " ", source.text[start:end]
+    places = sorted(
+        (t for t in everything if t.kind == "NAME" and reader.is_index(t.text)), key=lambda t: t.start
     )
-    text = re.sub(r"(\\[A-Za-z]+)\s+(?=[A-Za-z])|\s+", lambda m: m[1] + " " if m[1] else "", text)
-    text = re.sub(r"([_^])\{([A-Za-z0-9])\}", r"\1\2", text)
-    return re.sub(r"([_^][A-Za-z0-9])(?=[A-Za-z0-9])", r"\1 ", text) if source.is_latex else text
+    places = [t for t in places if re.fullmatch(r"\\?\w+", source.text[t.start : t.end])]
+    cuts = [tokens[0].start, *(at for t in places for at in (t.start, t.end)), end or tokens[-1].end]
+    text = "\0".join(source.text[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True))
+    names = [token.text for token in places] + _unseen(reader, [t for t in everything if t not in places])
+    args = [
+        reader.local.get(name) or inert(reader.vocabulary.symbol(name, source.is_latex)) for name in names
+    ]
+    indices = tuple(
+        at for at, name in enumerate(names) if name in reader.indices or reader.vocabulary.is_index(name)
+    )
+    pieces = tuple(_normal_text(text, source.is_latex).split("\0"))
+    return Uninterpreted(pieces, tuple(args), indices, _sort(tokens, everything, args))
+
+
+def _unseen(reader: Reader, tokens: list[Token]) -> list[str]:
+    """The indices that may hide in a definition, in a decorated letter, or in words such as "user $i$"."""
+    candidates = sorted({*reader.local, *reader.vocabulary.indices})
+    if any(
+        t.text in reader.vocabulary.definitions or t.text in reader.vocabulary.families
+        for t in tokens
+        if t.kind == "NAME"
+    ):
+        return candidates
+    texts = [reader.source.text[t.start : t.end] for t in tokens if not t.inner]
+    words = {word for text in texts for word in re.findall(r"[^\W\d_]+", text)}
+    words.update(*(text for text in texts if "$" in text or "_" in text or r"\(" in text))
+    return [name for name in candidates if name in words or any(t.text == name for t in tokens)]
+
+
+def _sort(tokens: Sequence[Token], everything: list[Token], args: list[Term]) -> Sort:
+    """What has a bold letter in it may be a matrix or a vector, unless it is plainly a number."""
+    head = tokens[0]
+    is_number = len(tokens) == 1 and head.is_bracket("‖‖", "⟨⟩")
+    if is_number or (
+        head.text in ("det", "tr", "Tr", "I", "H") and [t.kind for t in tokens[1:]] == ["GROUP"]
+    ):
+        return Sort.NUMBER
+    sorts = {sort_of(t.text) for t in everything if t.kind == "NAME"} | {x.sort for x in args}
+    sorts |= {
+        Sort.MATRIX for t in everything if t.kind == "FOREIGN" and MARK_OF.get(t.text) in ("bold", "vec")
+    }
+    return next((sort for sort in (Sort.MATRIX, Sort.VECTOR) if sort in sorts), Sort.NUMBER)
+
+
+def sort_of(name: str) -> Sort:
+    found = parts(name)
+    if found is None or not {"bold", "vec"} & set(found.marks):
+        return Sort.NUMBER
+    return Sort.MATRIX if found.core[0].isupper() else Sort.VECTOR
+
+
+def _normal_text(text: str, is_latex: bool) -> str:
+    """The text without spaces, the sizes of brackets, or braces round one character."""
+    text = re.sub(r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?|\\[,;:! ]|~", " ", text)
+    text = re.sub(r"(\\[A-Za-z]+)\s+(?=[A-Za-z\0])|\s+", lambda m: m[1] + " " if m[1] else "", text)
+    text = re.sub(r"([_^])\{([A-Za-z0-9\0])\}", r"\1\2", text)
+    return re.sub(r"([_^][A-Za-z0-9\0])(?=[A-Za-z0-9\0])", r"\1 ", text) if is_latex else text

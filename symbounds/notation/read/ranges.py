@@ -6,38 +6,37 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sympy import Eq, Expr, Ge, Gt, KroneckerDelta, Le, Ne, Or, Piecewise, Product, S, Sum, Symbol
-from sympy.logic.boolalg import Boolean
+from sympy import Expr, Ge, Le, S
 
-from symbounds.algebra.conditions import merge
 from symbounds.algebra.signs import evident
-from symbounds.algebra.sums.ranges import fresh_index, in_range
+from symbounds.convert.build import build
+from symbounds.convert.inert import inert
 from symbounds.errors import InputError
 from symbounds.notation.names import key
 from symbounds.notation.read import opaque
-from symbounds.notation.read.functions import evident_needs
 from symbounds.notation.read.reader import Reader
-from symbounds.notation.read.syntax import Factor, Row, Term, beside, lone
-from symbounds.notation.read.tokens.source import Token, Uninterpreted, split, walk
+from symbounds.notation.read.syntax import Factor, Row, Summand, beside, lone
+from symbounds.notation.read.tokens.source import Foreign, Token, split, walk
 from symbounds.notation.read.vocabulary import BINDERS, bound_names, index_of
+from symbounds.statements.terms import Binder, Term, call, number, substitute
 
 _INTEGRALS = ("int", "iint", "iiint", "oint")
 
 
 class Range(NamedTuple):
     name: str
-    lower: Expr
-    upper: Expr
-    skipped: tuple[Expr, ...] = ()
+    lower: Term
+    upper: Term
+    skipped: tuple[Term, ...] = ()
 
 
-def read(reader: Reader, factor: Factor, row: Row) -> Expr:
+def read(reader: Reader, factor: Factor, row: Row) -> Term:
     """`\\sum` and `\\prod` reach to the end of the term."""
     if beside(row) is None:
         raise reader.source.error(factor.end, f"{reader.shown(factor.head)} has no term after it.")
     try:
         span = _range(reader, factor, row)
-    except Uninterpreted:
+    except Foreign:
         if not reader.allows_opaque:
             raise
         return opaque.read(reader, factor, row)
@@ -62,7 +61,7 @@ def check_tail(reader: Reader, factor: Factor, row: Row) -> None:
         raise reader.source.ambiguous(start, f"({head} {one}) {rest}", f"{head}({one} {rest})")
 
 
-def check_reach(reader: Reader, terms: list[Term]) -> None:
+def check_reach(reader: Reader, terms: list[Summand]) -> None:
     """Refuse `\\sum_i a_i + b_i`, where a later term uses an index that only an earlier one binds."""
     opened: dict[str, Factor] = {}
     integral = None
@@ -93,7 +92,7 @@ def _range(reader: Reader, factor: Factor, row: Row) -> Range:
     unknown = reader.source.error(
         factor.start,
         r"Cannot tell what this runs over. Give its limits, as in \sum_{i=1}^{K}.",
-        Uninterpreted,
+        Foreign,
     )
     if below is None or index is None or len(factor.suffixes) != 1 + (above is not None) or factor.power:
         raise unknown
@@ -101,7 +100,7 @@ def _range(reader: Reader, factor: Factor, row: Row) -> Range:
         t for token in below.contents for t in (token.inner if len(below.contents) == 1 else ()) or [token]
     ]
     flat = [replace(t, kind="COMMA") if t.text in (":", ";", "\\\\") else t for t in flat]
-    bounds: dict[str, list[Expr]] = {"lower": [], "upper": [reader.value(above)] if above else [], "!=": []}
+    bounds: dict[str, list[Term]] = {"lower": [], "upper": [reader.value(above)] if above else [], "!=": []}
     for clause in reader.clauses(flat, below.end - 1):
         places = [at for at, side in enumerate(clause.sides) if _is_index(side, index)]
         if len(places) != 1 or len(clause.sides) > 2 + (places == [1]) or clause.qualities:
@@ -116,24 +115,24 @@ def _range(reader: Reader, factor: Factor, row: Row) -> Range:
             if sign.text in ("=", "!="):
                 bounds["lower" if sign.text == "=" else "!="].append(value)
             elif ("<" in sign.text) == (at == places[0]):
-                bounds["upper"].append(value - int(sign.text in "<>"))
+                bounds["upper"].append(call("add", value, call("neg", 1)) if sign.text in "<>" else value)
             else:
-                bounds["lower"].append(value + int(sign.text in "<>"))
+                bounds["lower"].append(call("add", value, 1) if sign.text in "<>" else value)
     lower, upper, skipped = bounds.values()
     if not lower and not upper:
         known = _known_range(reader, index.text, row, skipped)
         lower, upper = ([known[0]], [known[1]]) if known else ([], [])
     if len(upper) != 1 or len(lower) > 1 or not (lower or (above and skipped)):
         raise unknown
-    return Range(index.text, lower[0] if lower else S.One, upper[0], tuple(skipped))
+    return Range(index.text, lower[0] if lower else number(1), upper[0], tuple(skipped))
 
 
-def _is_index(side: list[Term], index: Token) -> bool:
+def _is_index(side: list[Summand], index: Token) -> bool:
     factor = lone(side)
     return factor is not None and factor.is_bare and factor.head.text == index.text
 
 
-def _known_range(reader: Reader, name: str, row: Row, skipped: list[Expr]) -> tuple[Expr, Expr] | None:
+def _known_range(reader: Reader, name: str, row: Row, skipped: list[Term]) -> tuple[Term, Term] | None:
     """The one range over which the call sums these bases, or else the one bound on the index left out."""
     tokens = list(walk([token for factor in row for token in factor.tokens()]))
     found: set[tuple[Expr, Expr]] = set()
@@ -143,21 +142,28 @@ def _known_range(reader: Reader, name: str, row: Row, skipped: list[Expr]) -> tu
                 if [token.text for token in run] == [name]:
                     found |= reader.vocabulary.ranges.get((key(base.text), place), set())
     if not found and skipped:
-        bounds = (c for c in reader.conditions if isinstance(c, Le | Ge) and c.lts == skipped[0])
+        bounds = (c for c in reader.conditions if isinstance(c, Le | Ge) and c.lts == build(skipped[0]))
         found = {(S.One, bound.gts) for bound in bounds}
-        if not evident(Ge(skipped[0], 1, evaluate=False), reader.conditions):
+        if not evident(Ge(build(skipped[0]), 1, evaluate=False), reader.conditions):
             return None
-    return found.pop() if len(found) == 1 else None
+    if len(found) != 1:
+        return None
+    # A limit such as n[k] means the k that is in scope here.
+    first, last = map(inert, found.pop())
+    scoped = {x: reader.indices.get(x.name, x) for x in first.free | last.free if x.kind == "value"}
+    if any(x.name not in reader.indices and x.name not in reader.vocabulary.symbols for x in scoped):
+        return None
+    return substitute(first, scoped), substitute(last, scoped)
 
 
-def plain(reader: Reader, factor: Factor, bracket: Token) -> Expr:
+def plain(reader: Reader, factor: Factor, bracket: Token) -> Term:
     """`Sum(term, (i, 1, K))`, with inner limits first as in SymPy, and `i != k` after a limit if need be."""
     term, *limits = split(bracket.inner, "COMMA")
     wrong = reader.source.error(bracket.start, f"Write {factor.head.text}(term, (i, 1, K)).")
     if not limits or not bracket.is_bracket("()"):
         raise wrong
 
-    def build(inner: Reader) -> Expr:
+    def nested(inner: Reader) -> Term:
         if not limits:
             return inner.expression(term, bracket.end - 1)
         exclusions = []
@@ -173,53 +179,20 @@ def plain(reader: Reader, factor: Factor, bracket: Token) -> Expr:
             inner.expression(r, limit[0].end) for r in (*runs[1:], *(x[2:] for x in exclusions))
         )
         span = Range(runs[0][0].text, lower, upper, tuple(skipped))
-        return _bind(inner, factor.head.text.lower() == "sum", span, build)
+        return _bind(inner, factor.head.text.lower() == "sum", span, nested)
 
     if len(limits) > 20:
         raise reader.source.too_deep(bracket.start)
-    return build(reader)
+    return nested(reader)
 
 
-def _bind(reader: Reader, is_sum: bool, span: Range, term_of: Callable[[Reader], Expr]) -> Expr:
-    name, lower, upper, skipped = span
-    if any(limit.is_number and limit.is_finite and not limit.is_integer for limit in (lower, upper)):
+def _bind(reader: Reader, is_sum: bool, span: Range, term_of: Callable[[Reader], Term]) -> Term:
+    limits = build(span.lower), build(span.upper)
+    if any(limit.is_number and limit.is_finite and not limit.is_integer for limit in limits):
         raise InputError("The limits of a sum or a product must be whole numbers.")
-    flags = fresh_index(lower).assumptions0
-    index = Symbol(name, **flags)
-    while any(index in x.free_symbols for x in (lower, upper, *skipped, *reader.local.values())):
-        index = Symbol(index.name + "'", **flags)
-    kept = len(reader.tally.needs)
-    term = term_of(
-        replace(reader, local=reader.local | {name: index}, indices=reader.indices | {name: index})
+    inside, index = reader.binding(
+        span.name, ("integer", "positive") if limits[0].is_positive else ("integer",)
     )
-    limit = (index, lower, upper)
-    reader.tally.needs[kept:] = _lifted(reader.tally.needs[kept:], term, limit, skipped)
-    reader.vocabulary.learn_range(term, [limit])
-    for point in skipped:
-        if is_sum and not _has_pole(term, index, point):
-            term *= 1 - KroneckerDelta(index, point)
-        else:
-            term = Piecewise((term, Ne(index, point)), (S.Zero if is_sum else S.One, True))
-    return (Sum if is_sum else Product)(term, limit)
-
-
-def _has_pole(term: Expr, index: Symbol, point: Expr) -> bool:
-    """Whether the term is undefined at the index left out, as `1/(x_i - x_k)` is. 0 times that is not 0."""
-    strict = (need for need in evident_needs(term) if isinstance(need, Ne | Gt))
-    return any((need.lhs - need.rhs).xreplace({index: point}) == 0 for need in strict)
-
-
-def _lifted(
-    needs: list[Boolean], term: Expr, limit: tuple[Symbol, Expr, Expr], skipped: Sequence[Expr]
-) -> list[Boolean]:
-    """What a sum needs. A need of each term is stated only if it has cancelled out of the term."""
-    index = limit[0]
-    outside = [need for need in needs if index not in need.free_symbols]
-    if len(outside) == len(needs):
-        return needs
-    visible, known = evident_needs(term), in_range(*limit)
-    for need in merge(needs):
-        if index in need.free_symbols and need not in visible and not evident(need, known):
-            is_met = Or(need, *(Eq(index, point) for point in skipped))
-            outside.append(Eq(Sum(Piecewise((0, is_met), (1, True)), limit), 0, evaluate=False))
-    return outside
+    term, guards = term_of(inside), tuple(call("!=", index, point) for point in span.skipped)
+    reader.vocabulary.learn_range(build(term), [(build(index), *limits)])
+    return Binder("sum" if is_sum else "product", (index,), term, (span.lower, span.upper), guards)

@@ -1,34 +1,32 @@
-"""Where the reading of one text stands: its names, its limits of size, and what it needs to be defined."""
+"""Where the reading of one text stands: its names and its limits of size."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from sympy import Expr, S, preorder_traversal
 from sympy.logic.boolalg import Boolean
 
+from symbounds.convert.build import is_undefined
 from symbounds.errors import DomainError, LimitError, SymboundsError
-from symbounds.notation.read.functions import Function
-from symbounds.notation.read.syntax import Clause, Factor, Row, Term, parse
-from symbounds.notation.read.tokens.source import ParseError, Source, Token, Uninterpreted
+from symbounds.notation.read.syntax import Clause, Factor, Row, Summand, parse
+from symbounds.notation.read.tokens.source import Foreign, ParseError, Source, Token
 from symbounds.notation.read.vocabulary import Vocabulary
+from symbounds.statements.terms import Term, Variable
 
 MOST_PARTS = 30_000
 
 
 @dataclass
 class Tally:
-    """What one text has cost and needed so far, its definitions included."""
+    """What one text has cost so far, its definitions included."""
 
-    needs: list[Boolean] = field(default_factory=list)
     parts: int = 0
     depth: int = 0
-    place: int = 0
-    undefined_at: int = 0
+    undefined_at: int | None = None
 
 
 @dataclass
@@ -38,10 +36,11 @@ class Reader(ABC):
     source: Source
     vocabulary: Vocabulary
     conditions: Sequence[Boolean] = ()
-    log_base: Expr | None = None
+    log_base: Term | None = None
     allows_opaque: bool = False
-    local: dict[str, Expr] = field(default_factory=dict)
-    indices: dict[str, Expr] = field(default_factory=dict)
+    local: dict[str, Term] = field(default_factory=dict)
+    indices: dict[str, Term] = field(default_factory=dict)
+    level: int = 0  # how many binders enclose this place
     tally: Tally = field(default_factory=Tally)
 
     def shown(self, first: Token | Factor, last: Token | Factor | None = None) -> str:
@@ -60,10 +59,11 @@ class Reader(ABC):
         except (ArithmeticError, TypeError, ValueError) as error:  # SymPy's ways to refuse an argument
             raise self.source.error(position, f"This has no real value ({str(error)[:80]}).") from None
 
-    def spend(self, value: Expr) -> Expr:
+    def spend(self, value: Term) -> Term:
         """Count a value that is put in for a name. Definitions that use each other can double in size."""
-        for _ in preorder_traversal(value):
-            self.count()
+        self.count()
+        for part in value.parts:
+            self.spend(part)
         return value
 
     def count(self) -> None:
@@ -71,42 +71,51 @@ class Reader(ABC):
         if self.tally.parts > MOST_PARTS:
             raise LimitError(f"With its definitions put in, this has over {MOST_PARTS:,} parts, the limit.")
 
-    def need(self, conditions: list[Boolean]) -> None:
-        self.tally.needs += conditions
-        if S.false in conditions:
-            self.tally.undefined_at = self.tally.place
+    def checked(self, term: Term, position: int) -> Term:
+        """Refuse a term that is too large to work with, and note the first place that has no value."""
+        with self.at(position):
+            if is_undefined(term) and self.tally.undefined_at is None:
+                self.tally.undefined_at = position
+        return term
 
-    def apply(self, function: Function, *arguments: Expr) -> Expr:
-        value = function.build(*arguments)
-        self.need(function.needs(*arguments))
-        return value
+    def binding(self, name: str, flags: tuple[str, ...]) -> tuple[Self, Variable]:
+        """A reader for the inside of a binder, and its variable, which can capture no other."""
+        x = Variable(name, flags, tag=f"bound {self.level}")
+        inside = replace(
+            self, local=self.local | {name: x}, indices=self.indices | {name: x}, level=self.level + 1
+        )
+        return inside, x
+
+    def is_index(self, name: str) -> bool:
+        """Whether a sum or a quantifier may run over the name, here or in another text of the call."""
+        return name in self.local or self.vocabulary.is_index(name)
 
     def clauses(self, tokens: Sequence[Token], end: int) -> list[Clause]:
         return parse(tokens, self.source, end)
 
-    def side(self, tokens: Sequence[Token], end: int) -> list[Term]:
+    def side(self, tokens: Sequence[Token], end: int) -> list[Summand]:
         """The one expression that the tokens spell."""
         first, *others = self.clauses(tokens, end)
         extra = [*first.relations, *first.qualities, *(other.joint for other in others if other.joint)]
         if extra:
             reason = f"Expected one expression, but found {self.shown(extra[0])} in it."
-            raise self.source.error(extra[0].start, reason, Uninterpreted)
+            raise self.source.error(extra[0].start, reason, Foreign)
         return first.sides[0]
 
-    def expression(self, tokens: Sequence[Token], end: int) -> Expr:
+    def expression(self, tokens: Sequence[Token], end: int) -> Term:
         return self.sum(self.side(tokens, end))
 
     @abstractmethod
-    def sum(self, terms: list[Term]) -> Expr: ...
+    def sum(self, terms: list[Summand]) -> Term: ...
 
     @abstractmethod
-    def product(self, row: Row) -> Expr: ...
+    def product(self, row: Row) -> Term: ...
 
     @abstractmethod
-    def item(self, row: Row) -> Expr: ...
+    def item(self, row: Row) -> Term: ...
 
     @abstractmethod
-    def finish(self, value: Expr, factor: Factor, row: Row, suffixes: Any = None) -> Expr: ...
+    def finish(self, value: Term, factor: Factor, row: Row, suffixes: Any = None) -> Term: ...
 
     @abstractmethod
-    def value(self, token: Token) -> Expr: ...
+    def value(self, token: Token) -> Term: ...

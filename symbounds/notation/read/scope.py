@@ -1,19 +1,20 @@
-"""The names of one call, and the one door by which text becomes SymPy."""
+"""The names of one call, and the one door by which text is read."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from sympy import Add, And, Basic, Contains, Dummy, Expr, IndexedBase, Or, S, Symbol
+from sympy import And, Basic, Contains, Expr, IndexedBase, Symbol
 from sympy.core.function import UndefinedFunction
 from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
+from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.signs import evident
 from symbounds.algebra.values import exact
+from symbounds.convert.build import Said, as_sympy, build, is_undefined, lost_needs
+from symbounds.convert.inert import inert
 from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
 from symbounds.notation.read import statements, variables
 from symbounds.notation.read.expressions import ExpressionReader
@@ -23,6 +24,8 @@ from symbounds.notation.read.tokens.brackets import tokenize
 from symbounds.notation.read.tokens.source import Latex, Source, Token, split
 from symbounds.notation.read.vocabulary import Definition, Vocabulary
 from symbounds.results import Derivation, Verdict
+from symbounds.statements.terms import RELATIONS, Binder, Term, Variable
+from symbounds.statements.text import show
 
 __all__ = ["Latex", "Scope", "parse"]
 
@@ -43,14 +46,16 @@ class Scope:
 
     - `conditions`: those of the results among the arguments.
     - `defined`: what the texts, as typed, need in order to be real and defined.
+    - `results`: the results among the arguments.
     - `new`: the symbols and bases that the texts introduced.
 
-    With `opaque`, a term that cannot be interpreted becomes an `Opaque` atom instead of an error.
+    With `opaque`, a term that cannot be interpreted is kept as an unknown instead of an error.
     """
 
     def __init__(self, *things: Any, log_base: Any = None, opaque: bool = False) -> None:
         self.conditions: Conditions = ()
-        self.defined: Conditions = ()
+        self.results: list[Derivation] = []
+        self._read: list[Term] = []
         self._assumed: Conditions = ()
         self._vocabulary = Vocabulary()
         self._tokens: dict[Source, tuple[Token, ...]] = {}
@@ -66,6 +71,15 @@ class Scope:
     def new(self) -> tuple[Symbol | IndexedBase, ...]:
         return tuple(self._vocabulary.new)
 
+    @property
+    def defined(self) -> Conditions:
+        return merge(*(lost_needs(term) for term in self._read if term.op != "forall"))
+
+    @property
+    def readings(self) -> dict[Variable, Term]:
+        """For each name such as `x_n`, the element that may be meant instead."""
+        return self._vocabulary.readings
+
     def learn(self, *things: Any) -> None:
         """Take in the names of more arguments."""
         for thing in things:
@@ -74,6 +88,7 @@ class Scope:
                     self._tokenized(Source.of(thing))
             elif isinstance(thing, Derivation):
                 self.conditions = merge(self.conditions, thing.conditions)
+                self.results += [] if any(thing is result for result in self.results) else [thing]
                 self.learn(*thing.expressions())
             elif isinstance(thing, Verdict):
                 self.learn(*thing.claim, *thing.conditions)
@@ -90,23 +105,25 @@ class Scope:
         """An expression or a statement, whichever the text is."""
         if not statements.is_statement(self._tokenized(Source.of(text))):
             return self.expression(text)
-        stated = self._statements(text)
+        stated = [_sympy(event) for event in self._statements(text)]
         return stated[0] if len(stated) == 1 else And(*stated)
+
+    def term(self, x: Any) -> Term:
+        if not isinstance(x, str):
+            return inert(self.expression(x))
+        return self._terms(x, lambda reader, tokens: [reader.expression(tokens, len(x))])[0]
 
     def expression(self, x: Any) -> Expr:
         if isinstance(x, str):
-            with self._reading(x) as (reader, tokens):
-                value = reader.expression(tokens, len(x))
-                _check_real(reader, [value])
-            return value
+            return build(self.term(x))
         self.learn(x)
         value = x.value if isinstance(x, Derivation) else exact(x)
         if not isinstance(value, Expr):
             raise InputError(f"Expected an expression, but got {value}.")
         return value
 
-    def claim(self, x: Any) -> tuple[Relational, ...]:
-        """The relations that are claimed, unevaluated: several for a chain or a list."""
+    def claim(self, x: Any) -> list[Said]:
+        """The relations that are claimed: several for a chain or a list."""
         if isinstance(x, bool) or type(x).__name__ in ("bool", "bool_"):
             raise InputError(
                 f"The claim is the Python value {x}: == and != compare at once. Write Eq(a, b), or a string."
@@ -115,25 +132,38 @@ class Scope:
         if not claims:
             raise InputError("There is no claim to judge. Give a relation, such as log(1+x) <= x.")
         for claim in claims:
-            if not isinstance(claim, Relational | BooleanAtom):
-                raise InputError(f"A claim is an equation, an inequality or a chain of them, not {claim}.")
-        return tuple(claims)
+            while isinstance(claim, Binder):
+                claim = claim.body
+            if not (
+                claim.op in RELATIONS
+                if isinstance(claim, Term)
+                else isinstance(claim, Relational | BooleanAtom)
+            ):
+                shown = show(claim) if isinstance(claim, Term) else claim
+                raise InputError(f"A claim is an equation, an inequality or a chain of them, not {shown}.")
+        return claims
 
     def assumptions(self, xs: Any) -> Conditions:
-        """The conditions in a string, a relation or a result, or in a list of those."""
+        """The same as `assumed`, as SymPy, with the conditions of any results among them."""
+        items = list(_flattened(xs))
+        brought = (item.conditions for item in items if isinstance(item, Derivation))
+        return merge(*brought, map(_sympy, self.assumed(items)))
+
+    def assumed(self, xs: Any) -> list[Said]:
+        """What a string, a relation or a list of those states. A result among them joins `results`."""
         items = list(_flattened(xs))
         self.learn(*items)
         for item in items:
             if isinstance(item, str):
                 self._declare_constants(item)
-        stated: list[Boolean] = []
+        stated: list[Said] = []
         for item in items:
             if isinstance(item, bool):
                 raise InputError(f"An assumption is the Python value {item}. Write Eq(a, b), or a string.")
-            if not isinstance(item, str) or item.strip():
-                stated += item.conditions if isinstance(item, Derivation) else self._open(item)
-        self._assumed = merge(self._assumed, stated)
-        return merge(stated)
+            if item.strip() if isinstance(item, str) else not isinstance(item, Derivation):
+                stated += self._open(item)
+        self._assumed = merge(self._assumed, map(as_sympy, stated))
+        return stated
 
     def symbol(self, x: Any) -> Symbol:
         """The symbol that `x` is or names. Naming `e` or `pi` makes it a variable."""
@@ -164,13 +194,14 @@ class Scope:
             indices = tuple(token.text for token in left[2].contents if token.kind != "COMMA")
             if all(any(index in token.names for token in tokens) for index in indices):
                 self._vocabulary.families.replace(Definition(left[0].text, indices, source, tokens))
+                self._vocabulary.add_indices(indices)
 
     def _try_out(self, definition: Definition) -> None:
         """Read the body once, so that a mistake in it is reported where it is made."""
         reader = self._reader(definition.source)
         trial = reader.vocabulary = self._vocabulary.copy()
         trial.definitions.replace(definition._replace(body=()))
-        reader.local = {name: Dummy(name, real=True) for name in definition.parameters}
+        reader.local = {name: Variable(name, tag="parameter") for name in definition.parameters}
         with _bounded():
             reader.expression(definition.body, len(definition.source.text))
 
@@ -181,29 +212,26 @@ class Scope:
         return self._tokens[source]
 
     def _reader(self, source: Source) -> Reader:
-        return ExpressionReader(
-            source, self._vocabulary, self.conditions + self._assumed, self._log_base, self._opaque
-        )
+        base = None if self._log_base is None else inert(self._log_base)
+        return ExpressionReader(source, self._vocabulary, self.conditions + self._assumed, base, self._opaque)
 
-    @contextmanager
-    def _reading(self, text: str) -> Iterator[tuple[Reader, tuple[Token, ...]]]:
+    def _terms(self, text: str, read: Callable[[Reader, tuple[Token, ...]], list[Term]]) -> list[Term]:
         source = Source.of(text)
         tokens, reader = self._tokenized(source), self._reader(source)
         if not tokens:
             raise source.error(0, "The text is empty.")
         with _bounded(), reader.at(0):
-            yield reader, tokens
-            self.defined = merge(
-                self.defined, (need for need in merge(reader.tally.needs) if not _is_met(need))
-            )
+            terms = read(reader, tokens)
+            if any(map(is_undefined, terms)):
+                reason = "This is not defined: it divides by 0, or takes a function outside its real domain."
+                raise source.error(reader.tally.undefined_at or 0, reason, DomainError)
+        self._read += terms
+        return terms
 
-    def _statements(self, text: str) -> list[Boolean]:
-        with self._reading(text) as (reader, tokens):
-            stated = statements.read(reader, tokens, len(text))
-            _check_real(reader, stated)
-        return stated
+    def _statements(self, text: str) -> list[Term]:
+        return self._terms(text, lambda reader, tokens: statements.read(reader, tokens, len(text)))
 
-    def _open(self, x: Any) -> list[Boolean]:
+    def _open(self, x: Any) -> list[Said]:
         if isinstance(x, str):
             return self._statements(x)
         if isinstance(x, list | tuple | And):
@@ -231,6 +259,14 @@ class Scope:
         self._vocabulary.declared.add(name)
 
 
+def _sympy(said: Said) -> Basic:
+    if isinstance(said, Binder):
+        raise InputError(
+            f"Only a claim that is judged, and its assumptions, may say `for all`: {show(said)}."
+        )
+    return as_sympy(said)
+
+
 def _defined_name(reader: Reader, tokens: Sequence[Token]) -> str:
     end = len(reader.source.text)
     if len(tokens) == 1 and tokens[0].kind == "OPERATOR" and len(tokens[0].text) > 1:
@@ -255,25 +291,3 @@ def _bounded() -> Iterator[None]:
         yield
     except RecursionError:
         raise LimitError("This formula is nested too deeply for SymPy.") from None
-
-
-def _is_met(need: Boolean) -> bool:
-    if isinstance(need, And | Or):
-        return (all if isinstance(need, And) else any)(map(_is_met, need.args))
-    if not isinstance(need, Relational):
-        return evident(need)
-    gap = need.lhs - need.rhs
-    flag = {">": "positive", ">=": "nonnegative", "<": "negative", "<=": "nonpositive", "!=": "nonzero"}
-    # SymPy decides the sign of a constant from a few digits, and takes cases for finite: the prover decides.
-    return (
-        need.rel_op in flag
-        and not need.rhs.is_infinite
-        and not (gap.is_number and gap.has(Add))
-        and bool(getattr(gap, f"is_extended_{flag[need.rel_op]}"))
-    )
-
-
-def _check_real(reader: Reader, results: list[Basic]) -> None:
-    if S.false in reader.tally.needs or any(x.has(S.NaN, S.ComplexInfinity) for x in results):
-        reason = "This is not defined: it divides by 0, or takes a function outside its real domain."
-        raise reader.source.error(reader.tally.undefined_at, reason, DomainError)

@@ -1,40 +1,40 @@
-"""Relations, chains, lists and declarations: `0 < p, q < 1`, `n integer`, `x in [0, 1)`."""
+"""Relations, chains, lists and declarations: `0 < p, q < 1`, `n integer`, `x in [0, 1)`, `for all k`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import And, Eq, Expr, Ge, Gt, KroneckerDelta, Le, Lt, Ne, Not, Or, Piecewise, S
-from sympy.logic.boolalg import Boolean
-
-from symbounds.algebra.conditions import is_whole
-from symbounds.notation.read.functions import relation
+from symbounds.convert.build import build
 from symbounds.notation.read.reader import Reader
-from symbounds.notation.read.syntax import Clause, Factor, Term, lone
+from symbounds.notation.read.syntax import Clause, Factor, Summand, lone
 from symbounds.notation.read.tokens.source import Token, split
+from symbounds.notation.read.vocabulary import quantified
+from symbounds.statements.statement import flag_conditions, for_all
+from symbounds.statements.terms import TRUE, Term, call, free_in, has, joined, walk
+from symbounds.statements.text import show
 
-_RELATIONS = {"=": Eq, "!=": Ne, "<": Lt, "<=": Le, ">": Gt, ">=": Ge}
-_CALLED = {"Eq": Eq, "Ne": Ne, "Lt": Lt, "Le": Le, "Gt": Gt, "Ge": Ge}
-_SIGNS = {"positive": Gt, "negative": Lt, "nonnegative": Ge, "nonpositive": Le, "nonzero": Ne}
+_CALLED = {"Eq": "==", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
 
 
 def is_statement(tokens: Sequence[Token]) -> bool:
     if len(tokens) == 1 and tokens[0].is_bracket("()"):
         return is_statement(tokens[0].inner)
     is_called = len(tokens) == 2 and tokens[0].text in _CALLED
-    return is_called or any(token.kind in ("REL", "QUALITY", "AND", "OR") for token in tokens)
+    return is_called or any(token.kind in ("REL", "QUALITY", "AND", "OR", "FORALL") for token in tokens)
 
 
-def read(reader: Reader, tokens: Sequence[Token], end: int) -> list[Boolean]:
+def read(reader: Reader, tokens: Sequence[Token], end: int) -> list[Term]:
     """All that the text states. `and` binds tighter than `or`, and a comma looser."""
+    if any(token.kind == "FORALL" for token in tokens):
+        return _for_all(reader, tokens, end)
     if any(token.kind == "OR" for token in tokens):
         runs = split(tokens, "COMMA")
         if len(runs) > 1:
             return [condition for run in runs for condition in read(reader, run, end)]
         return [_either(reader, split(tokens, "OR"), end)]
     clauses = reader.clauses(tokens, end)
-    stated: list[Boolean] = []
-    waiting: list[list[Term]] = []
+    stated: list[Term] = []
+    waiting: list[list[Summand]] = []
     opening: Clause | None = None
     for clause in clauses:
         if not clause.relations and not clause.qualities:
@@ -58,25 +58,39 @@ def read(reader: Reader, tokens: Sequence[Token], end: int) -> list[Boolean]:
     return stated
 
 
-def _either(reader: Reader, runs: Sequence[Sequence[Token]], end: int) -> Boolean:
-    """An alternative needs to be defined only where no other holds."""
-    needs, options, own = reader.tally.needs, [], []
-    for run in runs:
-        kept = len(needs)
-        options.append(And(*read(reader, run, end)))
-        own.append(needs[kept:])
-        del needs[kept:]
-    for place, found in enumerate(own):
-        needs += [Or(need, *options[:place], *options[place + 1 :]) for need in found]
-    return Or(*options)
+def _either(reader: Reader, runs: Sequence[Sequence[Token]], end: int) -> Term:
+    return joined("or", [joined("and", read(reader, run, end)) for run in runs])
 
 
-def _is_name(side: list[Term]) -> bool:
+def _for_all(reader: Reader, tokens: Sequence[Token], end: int) -> list[Term]:
+    """`... for all i, j in 1..n`. It covers those relations before it that mention its names."""
+    place = next(at for at, token in enumerate(tokens) if token.kind == "FORALL")
+    word, before = tokens[place], _trimmed(tuple(tokens[:place]))
+    names, ranges, rest = quantified(tokens[place + 1 :])
+    if not names or not before:
+        raise reader.source.error(
+            word.start, "Write a relation first and then its names, as in a[k] > 0 for all k."
+        )
+    inside, variables = reader, []
+    for name in names:
+        inside, x = inside.binding(name, ("real",))
+        variables.append(x)
+    events = read(inside, before, word.start)
+    guards = read(inside, ranges, end) if any(t.kind not in ("NAME", "COMMA") for t in ranges) else []
+    for x in set(variables) - free_in(*events):
+        raise reader.source.error(word.start, f"Nothing before this mentions {x.name}.")
+    covered = [
+        for_all(variables, guards, event) if event.free & set(variables) else event for event in events
+    ]
+    return covered + (read(reader, rest, end) if rest else [])
+
+
+def _is_name(side: list[Summand]) -> bool:
     factor = lone(side)
     return factor is not None and factor.head.kind == "NAME" and not (factor.power or factor.script("SUP"))
 
 
-def _has_names(side: list[Term]) -> bool:
+def _has_names(side: list[Summand]) -> bool:
     return any(token.names for term in side for factor in term.factors for token in factor.tokens())
 
 
@@ -90,7 +104,7 @@ def _closes(reader: Reader, first: Clause, second: Clause) -> bool:
     if not (_is_name(first.sides[1]) and _is_name(second.sides[0])):
         return False
     one, other = (reader.sum(side) for side in (first.sides[1], second.sides[0]))
-    if one == other or reader.sum(second.sides[1]).has(one):
+    if one == other or one in {part for part, _ in walk(reader.sum(second.sides[1]))}:
         return False
     if _has_names(second.sides[1]):
         left, right = (reader.source.excerpt(clause.start, clause.end) for clause in (first, second))
@@ -98,7 +112,7 @@ def _closes(reader: Reader, first: Clause, second: Clause) -> bool:
     return True
 
 
-def _enclosed(reader: Reader, clause: Clause) -> list[Boolean] | None:
+def _enclosed(reader: Reader, clause: Clause) -> list[Term] | None:
     """What `(x > 0)` or `Eq(a, b)` states."""
     terms = clause.sides[0]
     *called, last = terms[0].factors
@@ -109,69 +123,76 @@ def _enclosed(reader: Reader, clause: Clause) -> list[Boolean] | None:
     runs = split(last.head.inner, "COMMA")
     if len(called) == 1 and called[0].is_bare and called[0].head.text in _CALLED and len(runs) == 2:
         sides = [reader.expression(run, last.end - 1) for run in runs]
-        return [_CALLED[called[0].head.text](*sides, evaluate=False)]
+        return [reader.checked(call(_CALLED[called[0].head.text], *sides), last.start)]
     return None
 
 
-def _chain(reader: Reader, clause: Clause, first: list[Term] | None = None) -> list[Boolean]:
+def _chain(reader: Reader, clause: Clause, first: list[Summand] | None = None) -> list[Term]:
     left = reader.sum(first or clause.sides[0])
     stated = [condition for quality in clause.qualities for condition in _quality(left, quality.text)]
-    if clause.qualities and left.is_number:
+    if clause.qualities and not left.free:
         raise reader.source.error(clause.qualities[0].start, "Say which name this is about, as in n integer.")
     for sign, side in zip(clause.relations, clause.sides[1:], strict=True):
         if sign.text == "in":
+            if [token.text for token in clause.relations[-2:]] == ["in", ".."] and side is clause.sides[-2]:
+                return stated + _between(left, reader.sum(side), reader.sum(clause.sides[-1]))
             if side is not clause.sides[-1]:
                 raise reader.source.error(sign.start, "A set must end its clause.")
             return stated + _member(reader, left, side)
+        if sign.text == "..":
+            raise reader.source.error(sign.start, "A range is written k in 1..K.")
         right = reader.sum(side)
-        with reader.at(sign.start):
-            stated.append(_RELATIONS[sign.text](left, right, evaluate=False))
+        stated.append(reader.checked(call("==" if sign.text == "=" else sign.text, left, right), sign.start))
         left = right
     return stated
 
 
-def _quality(x: Expr, word: str) -> list[Boolean]:
+def _quality(x: Term, word: str) -> list[Term]:
     if word == "natural":  # From 1. The conditions show it.
-        return [is_whole(x), relation(Ge, x, 1)]
-    return [is_whole(x)] if word == "integer" else [relation(_SIGNS[word], x)] if word in _SIGNS else []
+        return [call("integer", x), call(">=", x, 1)]
+    return list(flag_conditions([word], x))
 
 
-def _member(reader: Reader, x: Expr, side: list[Term]) -> list[Boolean]:
+def _between(x: Term, first: Term, last: Term) -> list[Term]:
+    return [call("integer", x), call(">=", x, first), call("<=", x, last)]
+
+
+def _member(reader: Reader, x: Term, side: list[Summand]) -> list[Term]:
     factor = lone(side)
     head = factor.head if factor else side[0].factors[0].head
     if factor and head.kind in ("SET", "NAME") and head.text in ("Z", "N", "R"):
         scripts = "".join(t.text for _, script in factor.suffixes if script for t in script.contents)
-        bounds = {"": [], ">0": [Gt], "++": [Gt], ">=0": [Ge]} | ({"0": [Ge]} if head.text == "N" else {})
+        bounds = {"": [], ">0": [">"], "++": [">"], ">=0": [">="]} | (
+            {"0": [">="]} if head.text == "N" else {}
+        )
         if head.text == "N" and scripts in ("", "+"):
             return _quality(x, "natural")
         if scripts == "+":
-            raise reader.source.ambiguous(head.start, f"{x} > 0", f"{x} >= 0")
+            raise reader.source.ambiguous(head.start, f"{show(x)} > 0", f"{show(x)} >= 0")
         is_set = head.kind == "SET" or not reader.source.is_latex
         if is_set and scripts in bounds and not factor.power and all(s for _, s in factor.suffixes):
-            return [is_whole(x)] * (head.text != "R") + [relation(kind, x) for kind in bounds[scripts]]
+            return [call("integer", x)] * (head.text != "R") + [call(op, x, 0) for op in bounds[scripts]]
     runs = split(head.inner, "COMMA")
     if factor and factor.is_bare and head.is_bracket("()", "[]", "(]", "[)") and len(runs) == 2:
         lower, upper = (reader.expression(run, head.end - 1) for run in runs)
-        above = [(Gt if head.text[0] == "(" else Ge)(x, lower, evaluate=False)] * (lower != -S.Infinity)
-        return above + [(Lt if head.text[1] == ")" else Le)(x, upper, evaluate=False)] * (upper != S.Infinity)
+        above = [call(">" if head.text[0] == "(" else ">=", x, lower)] * (lower != call("neg", call("oo")))
+        return above + [call("<" if head.text[1] == ")" else "<=", x, upper)] * (upper != call("oo"))
     if factor and factor.is_bare and head.inner and (head.is_bracket("{}") or head.kind == "BRACES"):
         if not any(token.kind == "DOTS" for token in head.inner):
-            return [Or(*(Eq(x, reader.expression(run, head.end - 1)) for run in runs))]
+            return [joined("or", [call("==", x, reader.expression(run, head.end - 1)) for run in runs])]
         if len(runs) in (3, 4) and [token.kind for token in runs[-2]] == ["DOTS"]:
             first, *second, last = (reader.expression(run, head.end - 1) for run in (*runs[:-2], runs[-1]))
-            if first.is_Integer and second in ([], [first + 1]):
-                return [is_whole(x), Ge(x, first, evaluate=False), Le(x, last, evaluate=False)]
+            if build(first).is_Integer and [*map(build, second)] in ([], [build(first) + 1]):
+                return _between(x, first, last)
     raise reader.source.error(head.start, r"Expected an interval, a list such as \{1, 2\}, or Z, N or R.")
 
 
-def indicator(reader: Reader, bracket: Token) -> Expr:
-    condition = And(*read(reader, bracket.inner, bracket.end - 1))
-    if isinstance(condition, Eq):
-        return KroneckerDelta(*condition.args)
-    return Piecewise((1, condition), (0, True))
+def indicator(reader: Reader, bracket: Token) -> Term:
+    condition = joined("and", read(reader, bracket.inner, bracket.end - 1))
+    return call("delta", *condition.args) if condition.op == "==" else call("cases", 1, condition, 0, TRUE)
 
 
-def cases(reader: Reader, group: Token) -> Expr:
+def cases(reader: Reader, group: Token) -> Term:
     """LaTeX's `cases`."""
     branches = []
     for row in filter(None, split(group.inner, "ROW")):
@@ -189,7 +210,7 @@ def _trimmed(cell: tuple[Token, ...]) -> tuple[Token, ...]:
     return cell[:-1] if cell and cell[-1].text in (",", ".", ";") else cell
 
 
-def piecewise(reader: Reader, factor: Factor, bracket: Token) -> Expr:
+def piecewise(reader: Reader, factor: Factor, bracket: Token) -> Term:
     """`Piecewise((value, condition), ..., (value, True))`."""
     branches = []
     for run in split(bracket.inner, "COMMA"):
@@ -202,19 +223,13 @@ def piecewise(reader: Reader, factor: Factor, bracket: Token) -> Expr:
 
 def _branches(
     reader: Reader, branches: Sequence[tuple[Sequence[Token], Sequence[Token] | None]], group: Token
-) -> Expr:
-    """A branch needs to be defined only where it is taken, and some branch must be."""
+) -> Term:
     if not 0 < len(branches) <= 20:
         raise reader.source.error(group.start, "Expected from 1 to 20 cases.")
-    pieces: list[tuple[Expr, Boolean]] = []
-    needs = reader.tally.needs
+    parts: list[Term] = []
     for value, tokens in branches:
-        earlier = [condition for _, condition in pieces]
-        kept = len(needs)
-        condition = S.true if tokens is None else And(*read(reader, tokens, group.end - 1))
-        needs[kept:] = [Or(need, *earlier) for need in needs[kept:]]
-        kept = len(needs)
-        pieces.append((reader.expression(value, group.end - 1), condition))
-        needs[kept:] = [Or(need, Not(condition).to_nnf(simplify=False), *earlier) for need in needs[kept:]]
-    needs.append(Or(*(condition for _, condition in pieces)))
-    return Piecewise(*pieces)
+        condition = TRUE if tokens is None else joined("and", read(reader, tokens, group.end - 1))
+        parts += [reader.expression(value, group.end - 1), condition]
+    if has(parts, "forall"):
+        raise reader.source.error(group.start, "The condition of a case cannot have a quantifier.")
+    return call("cases", *parts)

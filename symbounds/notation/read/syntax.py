@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from symbounds.errors import SymboundsError
-from symbounds.notation.read.tokens.source import DEEPEST_NESTING, ParseError, Source, Token, Uninterpreted
+from symbounds.notation.read.tokens.source import DEEPEST_NESTING, Foreign, ParseError, Source, Token
 
 _ATOMS = "NAME NUMBER CONSTANT FUNCTION OPERATOR BIG SET FOREIGN GROUP BRACES INDEX"
 _TERMINAL = dict.fromkeys(_ATOMS.split(), "ATOM")
@@ -61,7 +61,7 @@ def beside(row: Row) -> Factor | None:
 
 
 @dataclass
-class Term:
+class Summand:
     factors: list[Factor]
     negated: bool = False
 
@@ -70,7 +70,7 @@ class Term:
 class Clause:
     """Sides joined by relations, and words such as `integer`. `joint` is the `,`, `and` or `or` before it."""
 
-    sides: list[list[Term]]
+    sides: list[list[Summand]]
     relations: list[Token]
     qualities: list[Token]
     joint: Token | None = None
@@ -84,7 +84,7 @@ class Clause:
         return self.sides[-1][-1].factors[-1].end
 
 
-def lone(side: list[Term]) -> Factor | None:
+def lone(side: list[Summand]) -> Factor | None:
     """The one factor that a side consists of, if it does."""
     is_lone = len(side) == 1 and len(side[0].factors) == 1 and not side[0].negated
     return side[0].factors[0] if is_lone else None
@@ -118,14 +118,14 @@ def _clause(items: list[Any]) -> Clause:
     return Clause(sides, [x for x in items if _is(x, "REL")], [x for x in items if _is(x, "QUALITY")])
 
 
-def _sum(items: list[Any]) -> list[Term]:
-    terms: list[Term] = []
+def _sum(items: list[Any]) -> list[Summand]:
+    terms: list[Summand] = []
     for _, negated, factors in _signed(items):
         if terms and terms[-1].factors[-1].head.kind == "BIG":  # The sign of `\sum_i -x_i` is inside.
             factors[0].negated = negated
             terms[-1].factors += factors
         else:
-            terms.append(Term(factors, negated))
+            terms.append(Summand(factors, negated))
     return terms
 
 
@@ -187,7 +187,7 @@ def parse(tokens: Sequence[Token], source: Source, end: int) -> list[Clause]:
 
     tokens = _over(tokens)
     if len(tokens) == 1 and tokens[0].kind in _TERMINAL:
-        return [Clause([[Term([Factor(tokens[0], tokens[0].end)])]], [], [])]
+        return [Clause([[Summand([Factor(tokens[0], tokens[0].end)])]], [], [])]
     parser, token = _parser().parse_interactive(), None
     try:
         for token in tokens:
@@ -218,10 +218,8 @@ def _unexpected(token: Token | None, source: Source, end: int) -> SymboundsError
         return source.error(end, "A value is missing here.")
     shown = source.excerpt(token.start, token.end) or token.text
     if token.kind in _HINTS:
-        return source.error(token.start, _HINTS[token.kind], Uninterpreted)
+        return source.error(token.start, _HINTS[token.kind], Foreign)
     if token.kind in ("OTHER", "MARK"):
-        return source.error(
-            token.start, f"Cannot read {shown}: it is not part of the notation.", Uninterpreted
-        )
+        return source.error(token.start, f"Cannot read {shown}: it is not part of the notation.", Foreign)
     hint = " This text is read as LaTeX, where a power is ^." if source.is_latex and shown == "*" else ""
     return source.error(token.start, f"Did not expect {shown} here.{hint}", ParseError)

@@ -2,35 +2,37 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from sympy import Expr, S
-
-from symbounds.errors import InputError
+from symbounds.convert.inert import inert, variable
+from symbounds.errors import InputError, SymboundsError
 from symbounds.notation.names import Name, is_letter, key, parts
 from symbounds.notation.read import calls, opaque
 from symbounds.notation.read.functions import FUNCTIONS
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside, lone
-from symbounds.notation.read.tokens.source import Token, Uninterpreted, split
+from symbounds.notation.read.tokens.source import Foreign, Token, split
 from symbounds.notation.read.vocabulary import Definition, subscript_text
+from symbounds.statements.terms import Sort, Term, Variable, call, number
 
-CONSTANTS = {"e": S.Exp1, "pi": S.Pi}
+CONSTANTS = ("e", "pi")
 _ALSO_VARIABLES = ("gamma", "sign", "root", "floor", "harmonic", "binomial", "sum", "prod", "Sum", "Product")
 _RAISED_MARKS = {"*": "star", "star": "star", "dagger": "dagger", "'": "prime"}
 
 Suffixes = list[tuple[Token, Token | None]]
 
 
-def read(reader: Reader, factor: Factor, row: Row) -> Expr:
+def read(reader: Reader, factor: Factor, row: Row) -> Term:
     following = beside(row)
     bracket = following if following and following.head.is_bracket("()", "[]") else None
     if _is_builtin(reader, factor, bracket):
         return calls.read(reader, factor, row)
     try:
         stem, script, rest = _decorations(reader, factor)
-    except Uninterpreted:
+    except Foreign:
         return opaque.read(reader, factor, row)
     name = _subscripted(stem, script)
     vocabulary, is_latex = reader.vocabulary, reader.source.is_latex
@@ -40,7 +42,9 @@ def read(reader: Reader, factor: Factor, row: Row) -> Expr:
         if not bracket or rest or factor.power:
             raise reader.source.error(factor.end, f"{name} is a function: its arguments must come next.")
         values = calls.arguments(reader, bracket.head)
-        value = _expand(reader, definition, values) if definition else function(*values)
+        value = (
+            _expand(reader, definition, values) if definition else call("apply", variable(function), *values)
+        )
         return reader.finish(value, row.popleft(), row)
     if bracket and not definition:
         branch = {"W": 0, "W_0": 0, "W_(-1)": -1}.get(name)
@@ -51,7 +55,7 @@ def read(reader: Reader, factor: Factor, row: Row) -> Expr:
             and _is_one_value(bracket.head)
             and (script or not reader.allows_opaque)
         ):
-            value = reader.apply(FUNCTIONS["LambertW"], reader.value(bracket.head), S(branch))
+            value = call("lambertw", reader.value(bracket.head), branch)
             return reader.finish(value, row.popleft(), row)
         is_exponential = name == "e" and bool(rest)
         if not factor.power and not is_exponential and _may_be_call(reader, stem, name, bracket.head):
@@ -111,18 +115,22 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
                 marks.append(_RAISED_MARKS[inner.pop(0).text])
             if len(inner) == 1 and inner[0].is_bracket("()") and factor.head.text != "e":
                 sup = f"({subscript_text(replace(inner[0], kind='BRACES'))})"
-                if len(inner[0].inner) != 1 or inner[0].inner[0].inner or inner[0].names & set(reader.local):
-                    raise Uninterpreted
+                if (
+                    len(inner[0].inner) != 1
+                    or inner[0].inner[0].inner
+                    or any(map(reader.is_index, inner[0].names))
+                ):
+                    raise Foreign
             elif len(inner) == len(argument.contents) and not opaque.is_odd_script(argument):
                 rest.append((sign, argument))
             elif inner and all(token.kind == "DIGIT" for token in inner):
                 rest.append((sign, replace(argument, inner=tuple(inner))))
             elif inner:
-                raise Uninterpreted
+                raise Foreign
     if script and (
         not script.contents or {"OTHER", "BAR", "REL", "DOTS"} & {t.kind for t in script.contents}
     ):
-        raise Uninterpreted
+        raise Foreign
     return Name(factor.head.text, tuple(marks), "", sup), script, rest
 
 
@@ -165,7 +173,7 @@ def _may_be_operator(reader: Reader, name: str) -> bool:
     return (is_word and reader.source.is_latex or name == "Delta") and name not in reader.vocabulary.symbols
 
 
-def _expand(reader: Reader, definition: Definition, values: list[Expr]) -> Expr:
+def _expand(reader: Reader, definition: Definition, values: list[Term]) -> Term:
     if not definition.body:
         raise InputError(f"{definition.name} is defined by itself.")
     if len(values) != len(definition.parameters):
@@ -177,9 +185,8 @@ def _expand(reader: Reader, definition: Definition, values: list[Expr]) -> Expr:
     return inner.expression(definition.body, len(definition.source.text))
 
 
-def _variable(reader: Reader, stem: Name, script: Token | None) -> Expr:
-    vocabulary, is_latex = reader.vocabulary, reader.source.is_latex
-    name = _subscripted(stem, script)
+def _variable(reader: Reader, stem: Name, script: Token | None) -> Term:
+    vocabulary, name = reader.vocabulary, _subscripted(stem, script)
     if name in reader.local:
         return reader.spend(reader.local[name])
     if script is not None:
@@ -189,32 +196,82 @@ def _variable(reader: Reader, stem: Name, script: Token | None) -> Expr:
         return reader.spend(reader.local[alike[0]])
     if name in CONSTANTS and name not in vocabulary.symbols and name not in vocabulary.declared:
         vocabulary.constants_used.add(name)
-        return CONSTANTS[name]
-    return vocabulary.symbol(name, is_latex)
+        return call(name)
+    return _named(reader, stem, None)
 
 
-def _element(reader: Reader, stem: Name, script: Token) -> Expr:
-    """`n_k` is `n[k]` if a sum binds k, or if n is indexed and no symbol has that whole name."""
+def _named(reader: Reader, stem: Name, script: Token | None) -> Term:
+    """One variable, script and all. What else the text may mean by it is noted."""
+    vocabulary = reader.vocabulary
+    symbol = vocabulary.symbol(_subscripted(stem, script), reader.source.is_latex)
+    x = _typed(reader, symbol)
+    if (
+        symbol in vocabulary.new
+        and x not in vocabulary.readings
+        and (stem.sup or (script and not _is_label(reader, script)))
+    ):
+        with suppress(SymboundsError):
+            vocabulary.readings[x] = _as_element(replace(reader, vocabulary=vocabulary.copy()), stem, script)
+    return x
+
+
+def _as_element(reader: Reader, stem: Name, script: Token | None) -> Term:
+    indices = _indices(reader, split(script.contents, "COMMA"), script) if script else []
+    if script and (family := reader.vocabulary.families.find(str(stem), reader.source.is_latex)):
+        return _expand(reader, family, indices)
+    if raised := stem.sup[1:-1]:
+        indices.append(
+            number(int(raised)) if raised.isdigit() else inert(reader.vocabulary.symbol(raised, True))
+        )
+    return call(
+        "element",
+        Variable(str(stem._replace(sup="")), kind="sequence", tag="raised" * bool(raised)),
+        *indices,
+    )
+
+
+def _typed(reader: Reader, symbol: Any) -> Variable:
+    """A bold capital that the text brings in is a matrix."""
+    is_matrix = symbol in reader.vocabulary.new and opaque.sort_of(symbol.name) is Sort.MATRIX
+    return replace(variable(symbol), sort=Sort.MATRIX) if is_matrix else variable(symbol)
+
+
+def _element(reader: Reader, stem: Name, script: Token) -> Term:
+    """`n_k` is `n[k]` if k is an index, or if n is indexed and no symbol has that whole name."""
     vocabulary, is_latex = reader.vocabulary, reader.source.is_latex
     base, name = str(stem), _subscripted(stem, script)
     runs = split(script.contents, "COMMA")
     is_bound = bool(script.names & set(reader.local))
-    if is_bound and (family := vocabulary.families.find(base, is_latex)):
+    is_index = any(map(reader.is_index, script.names))
+    is_place = is_index or script.kind == "INDEX" or not (script.names or _is_label(reader, script))
+    if is_place and (family := vocabulary.families.find(base, is_latex)):
         return _expand(reader, family, _indices(reader, runs, script))
     if len(runs) > 1 and len(runs[0]) == 1 and f"{base}_{runs[0][0].text}" in vocabulary.bases:
-        return vocabulary.base(f"{base}_{runs[0][0].text}", is_latex)[
-            tuple(_indices(reader, runs[1:], script))
-        ]
-    if script.kind != "INDEX" and not is_bound:
+        base, runs = f"{base}_{runs[0][0].text}", runs[1:]
+    elif script.kind != "INDEX" and not is_bound:
         symbol = vocabulary.symbols.find(name, is_latex)
         if symbol is not None and symbol not in vocabulary.new:
-            return symbol
-        if _is_label(reader, script):
-            return vocabulary.symbol(name, is_latex)
-        if not vocabulary.is_indexed(base):
+            return inert(symbol)
+        _refuse_hidden_index(reader, base, script)
+        if not is_index and _is_label(reader, script):
+            return _named(reader, stem, script)
+        if not is_index and not vocabulary.is_indexed(base):
             vocabulary.unindexed[key(base)] = name
-            return vocabulary.symbol(name, is_latex)
-    return vocabulary.base(base, is_latex)[tuple(_indices(reader, runs, script))]
+            return _named(reader, stem, script)
+    return call("element", _typed(reader, vocabulary.base(base, is_latex)), *_indices(reader, runs, script))
+
+
+def _refuse_hidden_index(reader: Reader, base: str, script: Token) -> None:
+    """In plain text `a_ij` and `a_i_j` are single names, which is not meant where i is an index."""
+    for word in script.names if not reader.source.is_latex else ():
+        letters = (
+            word.split("_") if "_" in word else [] if is_letter(word) else re.findall(r"[A-Za-z]|\d+", word)
+        )
+        found = [reader.is_index(letter) for letter in letters if not letter.isdigit()]
+        if any(found) and (all(found) or len(letters) == 2 or "_" in word):
+            raise reader.source.ambiguous(
+                script.start, f"{base}[{', '.join(letters)}]", "a name with no index in it"
+            )
 
 
 def _is_label(reader: Reader, script: Token) -> bool:
@@ -230,7 +287,7 @@ def _is_label(reader: Reader, script: Token) -> bool:
     )
 
 
-def _indices(reader: Reader, runs: list[tuple[Token, ...]], script: Token) -> list[Expr]:
+def _indices(reader: Reader, runs: list[tuple[Token, ...]], script: Token) -> list[Term]:
     if len(runs) == 1 and reader.source.is_latex and all(token.kind == "NAME" for token in runs[0]):
         runs = [(token,) for token in runs[0]]  # `a_{ij}` has two indices.
     return [reader.expression(run, script.end - 1) for run in runs]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Product, Sum, Symbol
@@ -10,8 +11,9 @@ from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError
-from symbounds.notation.names import key, latex_name, parts
+from symbounds.notation.names import is_letter, key, latex_name, parts
 from symbounds.notation.read.tokens.source import Source, Token, split, walk
+from symbounds.statements.terms import Term, Variable
 
 BINDERS = ("sum", "prod", "sup", "inf", "min", "max", "lim", "limsup", "liminf", "argmin", "argmax")
 
@@ -34,6 +36,9 @@ class Table:
 
     def __contains__(self, name: str) -> bool:
         return key(name) in self._things
+
+    def has_key(self, spelling: object) -> bool:
+        return spelling in self._things
 
     def copy(self) -> Table:
         twin = Table()
@@ -73,10 +78,14 @@ class Vocabulary:
         self.constants_used: set[str] = set()
         # What the texts show before they are read.
         self.indexed: set[object] = set()
+        self.indices: set[str] = set()
+        self.subscripts: list[tuple[object, frozenset[str]]] = []
         self.standing_alone: set[object] = set()
         self.declared: set[str] = set()
         # For a name not known to be indexed, a symbol that was made of it and a subscript.
         self.unindexed: dict[object, str] = {}
+        # For such a symbol, the element that may be meant instead.
+        self.readings: dict[Variable, Term] = {}
 
     def copy(self) -> Vocabulary:
         twin = Vocabulary()
@@ -91,6 +100,9 @@ class Vocabulary:
                 self.bases.add(variable)
             elif isinstance(variable, Symbol) and not isinstance(variable, Dummy):
                 self.symbols.add(variable)
+        self.add_indices(
+            x.name for e in expression.atoms(Indexed) for x in variables(*e.indices) if x.is_Symbol
+        )
         for call in expression.atoms(AppliedUndef):
             self.functions.add(call.func)
         for total in expression.atoms(Sum, Product):
@@ -105,12 +117,12 @@ class Vocabulary:
 
     def survey(self, tokens: Sequence[Token]) -> None:
         """Note which names a text indexes, declares, or uses where they cannot be functions."""
-        indices = bound_names(tokens)
         for level in (tokens, *(token.inner for token in walk(tokens) if token.inner)):
             for at, token in enumerate(level):
-                script = _subscript_after(level, at)
-                if script and (script.kind == "INDEX" or script.names & indices):
-                    self.indexed.update(_core(name) for name in token.names if len(token.names) == 1)
+                if (script := _subscript_after(level, at)) and len(token.names) == 1:
+                    self.subscripts.append((_core(*token.names), _letters(script)))
+                    self.indexed |= {_core(*token.names)} if script.kind == "INDEX" else set()
+        self.add_indices(bound_names(tokens))
         self._survey_alone(tokens)
         waiting: list[str] = []
         for clause in split(tokens, "COMMA", "AND"):
@@ -119,6 +131,19 @@ class Vocabulary:
                 self.declared.update(waiting if sum(t.kind == "NAME" for t in clause) == 1 else waiting[:-1])
             if len(clause) > 1:
                 waiting = []
+
+    def add_indices(self, names: Iterable[str]) -> None:
+        """A name with an index under it is indexed, and a letter under an indexed name is an index."""
+        self.indices.update(names)
+        count = -1
+        while count < (count := len(self.indexed) + len(self.indices)):
+            for core, letters in self.subscripts:
+                if core in self.indexed or letters & self.indices or self.bases.has_key(core):
+                    self.indexed.add(core)
+                    self.indices |= letters
+
+    def is_index(self, name: str) -> bool:
+        return name in self.indices
 
     def _survey_alone(self, level: Sequence[Token]) -> None:
         for at, token in enumerate(level):
@@ -164,6 +189,14 @@ def _core(name: str) -> object:
     return key(found.core if found else name)
 
 
+def _letters(script: Token) -> frozenset[str]:
+    """The names in a subscript that may be indices. Three letters in a row are a word."""
+    is_word = len(script.contents) > 2 and all(token.kind == "NAME" for token in script.contents)
+    return frozenset(
+        name for name in script.names if script.kind == "INDEX" or (is_letter(name) and not is_word)
+    )
+
+
 def _past_scripts(level: Sequence[Token], at: int) -> int:
     """Where the primes, the subscript and the exponent of the token at `at` end."""
     after = at + 1
@@ -207,7 +240,8 @@ def index_of(condition: Sequence[Token]) -> Token | None:
     """The index in what stands under a sum: the `i` of `i=1`, of `i \\ne k` and of `1 \\le i \\le n`."""
     flat = [t for token in condition for t in (token.inner if token.kind == "BRACES" else [token])]
     sides = split(split(flat, "COMMA", "OTHER", "ROW")[0], "REL")
-    side = sides[1] if len(sides) == 3 else sides[0]
+    is_chain = len(sides) == 3 and not any(token.text == ".." for token in flat)
+    side = sides[is_chain]
     return side[0] if side and side[0].kind == "NAME" else None
 
 
@@ -222,4 +256,31 @@ def bound_names(tokens: Sequence[Token]) -> set[str]:
             elif token.text in ("Sum", "sum", "Product", "prod"):
                 limits = split(level[at + 1].inner, "COMMA")[1:]
                 found += [index_of(limit[0].inner) for limit in limits if len(limit) == 1]
-    return {token.text for token in found if token}
+    quantifiers = (tokens[at + 1 :] for at, token in enumerate(tokens) if token.kind == "FORALL")
+    return {token.text for token in found if token}.union(*(quantified(after)[0] for after in quantifiers))
+
+
+def quantified(after: Sequence[Token]) -> tuple[list[str], list[Token], Sequence[Token]]:
+    """From what follows `for all`: the names, their ranges, and any further statements."""
+    tokens = [
+        replace(t, kind="COMMA")
+        if t.text in ("with", "and")
+        else replace(t, kind="REL")
+        if t.text == "in"
+        else t
+        for t in after
+    ]
+    names: list[str] = []
+    used, is_open = 0, True
+    for run in split(tokens, "COMMA"):
+        mentions = any(token.names & set(names) for token in run)
+        if (
+            not run
+            or any(t.kind == "FORALL" for t in run)
+            or not (is_open or mentions or run[1:2] and run[1].text == "in")
+        ):
+            break
+        index = index_of([token for token in run if token.kind != "QUALITY"])
+        names += [index.text] if index and index.text not in names and (is_open or not mentions) else []
+        used, is_open = used + len(run) + 1, len(run) == 1
+    return names, tokens[: max(used - 1, 0)], after[used:]

@@ -18,6 +18,7 @@ from symbounds.notation.read.scope import Scope
 from symbounds.notation.write import layout, lines
 from symbounds.notation.write.formula import RELATIONS, Printer, as_mathematics
 from symbounds.notation.write.shorthand import Shorthand
+from symbounds.notation.write.text import in_words
 from symbounds.results import Case, Derivation, Step, Verdict
 
 __all__ = ["display", "escape", "latex", "notebook"]
@@ -205,6 +206,7 @@ class _Writer:
             own = [condition for condition in case.conditions if condition not in thing.conditions]
             notes.append(("It is ", case.value, *((" if ", own) if own else (" otherwise",)), "."))
         if isinstance(thing, Verdict):
+            notes += [(f"{label} {words}.",) for label, words in in_words(thing)]
             if thing.counterexample:
                 notes.append(("It fails at ", thing.counterexample, "."))
             if thing.sides:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -11,8 +11,13 @@ from sympy.printing.precedence import PRECEDENCE, precedence
 from sympy.printing.str import StrPrinter
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.convert.inert import inert
 from symbounds.notation.write import layout
 from symbounds.results import Derivation, Step, Verdict
+from symbounds.statements.terms import Binder, Term, Variable, walk
+from symbounds.statements.text import assumed, claimed, declarations, show
+
+_STRUCTURE = ("sum", "product", "cases", "log", "floor", "ceiling", "abs", "max", "min")
 
 
 def text(thing: Any, conditions: Conditions = ()) -> str:
@@ -51,9 +56,8 @@ def _derivation(result: Derivation) -> str:
 
 
 def _verdict(verdict: Verdict) -> str:
-    lines = [f"{verdict.status}: {_chain(verdict.claim)}" if verdict.claim else verdict.status]
-    if verdict.conditions:
-        lines.append(f"  for {text(verdict.conditions)}")
+    lines = [f"{verdict.status}: {_claim(verdict)}" if verdict.claim else verdict.status]
+    lines += [f"  {word} {words}" for word, words in scope_lines(verdict) if words]
     if verdict.counterexample:
         lines.append(f"  fails at {text(verdict.counterexample)}")
     if verdict.sides:
@@ -66,6 +70,44 @@ def _verdict(verdict: Verdict) -> str:
     if verdict.rests_on:
         lines.append(f"  rests on {', '.join(verdict.rests_on)}")
     return "\n".join(lines)
+
+
+def is_simplified(verdict: Verdict) -> bool:
+    """Whether SymPy's view of the claim has lost a name or a function of the one that was judged."""
+
+    def marks(terms: Iterable[Term]) -> set[str]:
+        parts = [x for x, _ in walk(*terms)]
+        return {x.name for x in parts if isinstance(x, Variable)} | {
+            x.op for x in parts if x.op in _STRUCTURE
+        }
+
+    statement = verdict.statement
+    return statement is not None and not marks(statement.claim) <= marks(map(inert, verdict.claim))
+
+
+def _claim(verdict: Verdict) -> str:
+    return (
+        claimed(verdict.statement) if verdict.statement and is_simplified(verdict) else _chain(verdict.claim)
+    )
+
+
+def scope_lines(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    """What the claim was judged for: the conditions with quantifiers, and each name's sort and range."""
+    statement = verdict.statement
+    if statement is not None and any(isinstance(event, Binder) for event in statement.assumptions):
+        yield "for", "; ".join(assumed(statement))
+    else:
+        yield "for", ", ".join(map(text, verdict.conditions))
+    yield "with", "; ".join(declarations(statement)) if statement else ""
+
+
+def in_words(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    """What was judged, as far as the verdict's SymPy claim and conditions cannot show it."""
+    if (statement := verdict.statement) is not None:
+        quantified = [show(event) for event in statement.assumptions if isinstance(event, Binder)]
+        said = [claimed(statement)] * is_simplified(verdict), quantified, declarations(statement)
+        labels = ("Read as", "Assuming", "With")
+        yield from ((label, "; ".join(parts)) for label, parts in zip(labels, said, strict=True) if parts)
 
 
 def _chain(relations: tuple[Basic, ...]) -> str:

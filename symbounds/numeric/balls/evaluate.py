@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from threading import RLock
 from typing import Any
 
 import sympy as sp
@@ -35,11 +34,9 @@ from symbounds.numeric.balls.functions import (
     sign_of,
     whole,
 )
+from symbounds.statements.reals import LOCK
 
 MOST_TERMS = 1_000_000
-
-# Arb's precision is one setting for the whole process, and z3's context is shared too.
-LOCK = RLock()
 
 
 def value(expression: Basic, point: Mapping[Any, Any], precision: int) -> Value | None:

@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sympy import Expr
+
+T = TypeVar("T")
 
 # A set of signs is a bit mask.
 LT, EQ, GT = 1, 2, 4
 LE, NE, GE, ANY = LT | EQ, LT | GT, EQ | GT, LT | EQ | GT
 
-cached = lru_cache(maxsize=1 << 15)
+_caches: list[Any] = []
+
+
+def cached(function: Callable[..., T]) -> Callable[..., T]:
+    _caches.append(lru_cache(maxsize=1 << 15)(function))
+    return _caches[-1]
+
+
+def forget_everything() -> None:
+    for cache in _caches:
+        cache.cache_clear()
 
 
 class Rejected(Exception):

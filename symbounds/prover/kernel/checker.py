@@ -1,15 +1,18 @@
-"""The one place that calls a claim proved."""
+"""The one place that makes a proved verdict."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from symbounds.numeric.balls.evaluate import LOCK
-from symbounds.prover.kernel import calculus, rules
-from symbounds.prover.kernel.base import Rejected, cached
+from symbounds.prover.kernel import calculus, decoupling, rules
+from symbounds.prover.kernel.base import Rejected, cached, forget_everything
 from symbounds.prover.kernel.goals import Goal
-from symbounds.prover.kernel.problem import Problem
+from symbounds.prover.kernel.problem import goals_of
+from symbounds.prover.kernel.validation import validate
+from symbounds.results import Verdict
+from symbounds.statements.reals import LOCK
+from symbounds.statements.statement import Statement
 
 RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
@@ -18,6 +21,11 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
         *(rules.contrapose, rules.forget, rules.replace, rules.change, rules.name, rules.compare),
         *(rules.termwise, rules.peel, rules.induct, calculus.slope, calculus.extremes, calculus.boxes),
     )
+}
+# The first rule of a proof takes the statement to one that implies it, whose goals are then proved.
+OPENINGS: dict[str, Callable[..., Statement]] = {
+    "directly": lambda statement: statement,
+    "donsker_varadhan": decoupling.donsker_varadhan,
 }
 
 
@@ -33,24 +41,37 @@ class Proof(NamedTuple):
 def premises(goal: Goal, rule: str, arguments: tuple[Any, ...]) -> tuple[Goal, ...] | None:
     """What the rule leaves to prove, or `None` if it does not apply."""
     try:
+        validate(goal, rule, arguments)
         return tuple(RULES[rule](goal, *arguments))
     except Rejected:
         return None
 
 
-def proves(proof: Proof, goal: Goal) -> bool:
-    try:
-        left = premises(goal, proof.rule, proof.arguments)
-    except (KeyError, TypeError, AttributeError):  # not a rule, or not its arguments
-        return False
-    return left is not None and _prove_all(proof.parts, left)
+def _prove_all(proofs: Sequence[Proof], goals: Sequence[Goal] | None) -> bool:
+    return (
+        goals is not None
+        and len(proofs) == len(goals)
+        and all(
+            _prove_all(p.parts, premises(g, p.rule, p.arguments)) for p, g in zip(proofs, goals, strict=True)
+        )
+    )
 
 
-def _prove_all(proofs: Sequence[Proof], goals: Sequence[Goal]) -> bool:
-    return len(proofs) == len(goals) and all(map(proves, proofs, goals))
+def check(statement: Statement, proof: Proof, cold: bool = True) -> bool:
+    """Whether the proof shows that the claim is defined and true wherever the assumptions hold.
 
-
-def check(problem: Problem, proofs: Sequence[Proof]) -> bool:
-    """Whether the proofs show that the claim is defined and true wherever the assumptions hold."""
+    A cold replay first drops all that the kernel remembers, and so all that the search had it work out.
+    """
     with LOCK:
-        return _prove_all(proofs, problem.goals())
+        if cold:
+            forget_everything()
+        try:
+            return _prove_all(proof.parts, goals_of(OPENINGS[proof.rule](statement, *proof.arguments)))
+        except (Rejected, KeyError, TypeError, AttributeError):  # not a rule, or not its arguments
+            return False
+
+
+def accept(statement: Statement, proof: Proof) -> Verdict:
+    if not check(statement, proof):
+        raise Rejected("the checker refused the proof that was found")
+    return Verdict("proved", proof=proof, statement=statement)

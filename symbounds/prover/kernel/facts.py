@@ -162,6 +162,8 @@ def project(context: Context, x: Symbol) -> Context:
 def _within(context: Context, guard: Fact) -> Context:
     """The context of a branch. Unlike `assume` it never drops the guard, even one too large to simplify,
     for what a branch needs would then seem to be needed, and so known, everywhere."""
+    if shows(guard.term, ANY & ~guard.signs, context):
+        return EMPTY
     try:
         reduced(*guard, context)
     except Rejected:

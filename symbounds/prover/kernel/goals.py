@@ -81,11 +81,7 @@ class Context(NamedTuple):
         taken = {x.name for x in symbols(*terms, *self.leaves())} | {
             i.name for law in self.laws for i in law.indices
         }
-        taken |= {
-            str(x.template.base)
-            for x in self.leaves().union(*map(leaves, terms))
-            if not x.is_Symbol and x.template.is_Indexed
-        }
+        taken |= {x.name.partition("[")[0] for x in self.leaves().union(*map(leaves, terms))}
         return next(Symbol(name, real=True) for name in _numbered(list(names)) if name not in taken)
 
     def inside(self, over: Over, *terms: Expr) -> tuple[Context, Symbol]:

@@ -81,6 +81,10 @@ def _atom(atom: Atom, context: Context) -> Expr:
     u = normal(atom.argument, context)
     if isinstance(atom, Exp):
         return _exp(u, context)
+    if isinstance(atom, Sin | Cos) and (turned := _by_angle(atom, u)) is not None:
+        return with_normal_atoms(turned, context)
+    if isinstance(atom, Atan) and u in (1, -1):
+        return u * Pi() / 4
     if isinstance(atom, Erf | Atan | Sin | Cos):
         if u == 0:
             return S.One if isinstance(atom, Cos) else S.Zero
@@ -91,6 +95,17 @@ def _atom(atom: Atom, context: Context) -> Expr:
     if isinstance(atom, Gamma):
         return _gamma(u, context)
     return _lambert(u, atom.args[1], context)
+
+
+def _by_angle(atom: Sin | Cos, u: Expr) -> Expr | None:
+    """With a multiple of `pi/2` taken out of the angle, or exactly at a multiple of `pi/6` or `pi/4`."""
+    turn = next((c for c, rest in (part.as_coeff_Mul() for part in Add.make_args(u)) if rest == Pi()), S.Zero)
+    rest, sine = u - turn * Pi(), (turn + (S.Half if isinstance(atom, Cos) else 0)) % 2
+    if turn and (2 * turn).is_Integer:
+        return (Sin(rest), Cos(rest), -Sin(rest), -Cos(rest))[2 * sine]
+    squares = {Rational(1, 6): 1, Rational(1, 4): 2, Rational(1, 3): 3}
+    square = squares.get(min(sine % 1, 1 - sine % 1)) if rest == 0 else None
+    return square and (1 if sine < 1 else -1) * Root(Integer(square), Integer(2)) / 2
 
 
 def _leads_up(u: Expr) -> bool:

@@ -10,6 +10,7 @@ from symbounds.prover.kernel.goals import Context, Goal
 from symbounds.prover.kernel.signs import instances, of_constant, shows, sign
 from symbounds.prover.kernel.terms import (
     Atom,
+    Bound,
     Exp,
     Lambert,
     Log,
@@ -51,7 +52,7 @@ def given(goal: Goal, *facts: Fact) -> Goal:
 
 def _require_fresh(goal: Goal, names: tuple[Symbol, ...], *terms: Expr) -> None:
     used = goal.context.leaves().union(*map(leaves, (goal.term, *terms)))
-    new = {x for x in names if isinstance(x, Symbol) and not x.name.startswith("#")} - used
+    new = {x for x in names if isinstance(x, Symbol) and not isinstance(x, Bound)} - used
     require(len(new) == len(names), "the symbol is in use")
 
 

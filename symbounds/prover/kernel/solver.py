@@ -1,99 +1,161 @@
-"""Polynomial clauses handed to z3. Only "contradictory" is ever trusted; a model is a mere suggestion."""
+"""Polynomial clauses handed to z3. Only "contradictory" is ever trusted; a model is a mere suggestion.
+
+z3 runs in a process of its own, so that its crash costs one question and no more.
+"""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
-from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 from flint import fmpq
 from sympy import Expr, Rational
 
+from symbounds.errors import UnsupportedError
+from symbounds.processes import DIED, LATE, LONGEST_START, Child
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected, cached
 from symbounds.prover.kernel.ring import Polynomial, Ring
 from symbounds.prover.kernel.terms import Exp, Root
+from symbounds.statements.reals import LOCK
 
 _RELATIONS = {GT: "(> {} 0)", GE: "(>= {} 0)", LT: "(< {} 0)", LE: "(<= {} 0)", EQ: "(= {} 0)"}
 _RELATIONS |= {NE: "(not (= {} 0))", ANY: "true", 0: "false"}
 _MOST_TEXT = 60_000
 # z3 counts its steps, which makes a run repeatable, but some of them take long; so there is a clock too.
 _STEPS_A_MILLISECOND = 100
+_GRACE = 5  # seconds, after which a z3 that ignores its clock is killed
+
+# Some versions of the `smt` tactic call a satisfiable nonlinear system contradictory, so it is given only
+# linear ones. `nlsat` takes the rest, integers included.
+_SERVER = """
+import z3
+tactics = {"linear": z3.Then("simplify", "smt"), "nonlinear": z3.Tactic("qfnra-nlsat")}
+send(("ready", None))
+while True:
+    script, tactic, steps, milliseconds, names = receive()
+    solver = tactics[tactic].solver()
+    solver.set(rlimit=steps, timeout=milliseconds, ctrl_c=False)
+    solver.from_string(script)
+    try:
+        answer = str(solver.check())
+    except z3.Z3Exception:
+        answer = "unknown"
+    unknowns = [z3.Int(x) if x[0] == "n" else z3.Real(x) for x in names if answer == "sat"]
+    values = [solver.model().eval(x, True) for x in unknowns]
+    send((answer, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]))
+"""
+_child: Child | None = None
+_ready = False
+crashes = 0  # in this process, so far
 
 
 def contradictory(clauses: Sequence[Sequence[Fact]], whole: frozenset[Expr], steps: int) -> bool:
-    return _is_unsat(_script(clauses, whole)[0], bool(whole), steps)
+    if whole and _is_unsat(_script(clauses, whole, linear=True)[0], "linear", steps):
+        return True
+    return _is_unsat(_script(clauses, whole)[0], "nonlinear", steps)
 
 
 @cached
-def _is_unsat(script: str, integers: bool, steps: int) -> bool:
-    return _run(script, integers, steps)[0] == "unsat"
+def _is_unsat(script: str, tactic: str, steps: int) -> bool:
+    return _run(script, tactic, steps)[0] == "unsat"
 
 
 def model(clauses: Sequence[Sequence[Fact]], whole: frozenset[Expr], steps: int) -> dict[Expr, Expr] | None:
     """Values of the generators, rounded to fractions, at which the clauses may hold."""
-    import z3
-
     script, ring = _script(clauses, whole)
-    answer, solver = _run(script, bool(whole), steps)
-    if answer != "sat":
-        return None
-    found, values = solver.model(), {}
-    for i, generator in enumerate(ring.generators):
-        value = found.eval(z3.ToReal(z3.Int(f"n{i}")) if generator in whole else z3.Real(f"g{i}"), True)
-        value = (value.approx(30) if z3.is_algebraic_value(value) else value).as_fraction()
-        values[generator] = Rational(value.numerator, value.denominator)
-    return values
+    names = [f"{'n' if generator in whole else 'g'}{i}" for i, generator in enumerate(ring.generators)]
+    answer, values = _run(script, "nonlinear", steps, names)
+    return dict(zip(ring.generators, map(Rational, values), strict=True)) if answer == "sat" else None
 
 
-@cache
-def _tactic(integers: bool) -> Any:
-    import z3
-
-    return z3.Then("simplify", "smt") if integers else z3.Tactic("qfnra-nlsat")
-
-
-def _run(script: str, integers: bool, steps: int) -> tuple[str, Any]:
-    import z3
-
-    solver = _tactic(integers).solver()
-    solver.set(rlimit=steps, timeout=min(3000, steps // _STEPS_A_MILLISECOND), ctrl_c=False)
-    solver.from_string(script)
-    try:
-        return str(solver.check()), solver
-    except z3.Z3Exception:
-        return "unknown", solver
+def require_z3() -> None:
+    spec = find_spec("z3")
+    if spec is None or not spec.submodule_search_locations:
+        problem = (
+            "z3-solver is not installed."
+            if spec is None
+            else f"{spec.origin} hides the solver z3. Rename it."
+        )
+        raise UnsupportedError(problem)
 
 
-def _script(clauses: Sequence[Sequence[Fact]], whole: frozenset[Expr]) -> tuple[str, Ring]:
-    ring = Ring([fact.term for clause in clauses for fact in clause])
-    lines, asserted = [], [_RELATIONS[EQ].format(_text(relation)) for relation in ring.relations]
-    for i, generator in enumerate(ring.generators):
-        integer = f"(declare-const n{i} Int)(define-fun g{i} () Real (to_real n{i}))"
-        lines.append(integer if generator in whole else f"(declare-const g{i} Real)")
-        if isinstance(generator, Exp | Root):
-            asserted.append(_RELATIONS[generator.signs].format(f"g{i}"))
+def start() -> Child:
+    global _child, _ready
+    if _child is None or not _child.is_alive:
+        _child, _ready = Child(_SERVER), False
+    return _child
+
+
+def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tuple[str, Any]:
+    global _ready, crashes
+    with LOCK:
+        child, milliseconds, reply = start(), min(3000, steps // _STEPS_A_MILLISECOND), LATE
+        try:
+            _ready = _ready or child.receive(time.monotonic() + LONGEST_START)[0] == "ready"
+            if not _ready:
+                require_z3()
+                raise UnsupportedError(
+                    f"The solver z3 did not start, from {getattr(find_spec('z3'), 'origin', '')}."
+                )
+            child.send((script, tactic, steps, milliseconds, names), milliseconds / 1000 + _GRACE)
+            reply = child.receive(time.monotonic() + milliseconds / 1000 + _GRACE)
+        finally:
+            if reply in (
+                LATE,
+                DIED,
+            ):  # Also on an interrupt, or its answer would be taken for the next one's.
+                child.stop()
+        crashes += reply == DIED
+        return reply
+
+
+def _script(
+    clauses: Sequence[Sequence[Fact]], whole: frozenset[Expr], linear: bool = False
+) -> tuple[str, Ring]:
+    """With `linear`, each product of unknowns is an unknown of its own, which only weakens the clauses."""
+    ring, lines = Ring([fact.term for clause in clauses for fact in clause]), {}
+
+    def unknown(powers: Sequence[int]) -> str:
+        used = [i for i, k in enumerate(powers) for _ in range(int(k))]
+        if not used or not linear and used[1:]:
+            return "".join(f" g{i}" for i in used)
+        name = "_".join(map(str, used))
+        integer = f"(declare-const n{name} Int)(define-fun g{name} () Real (to_real n{name}))"
+        lines[name] = (
+            integer if all(ring.generators[i] in whole for i in used) else f"(declare-const g{name} Real)"
+        )
+        return f" g{name}"
+
+    def text(polynomial: Polynomial) -> str:
+        return f"(+ 0.0 {' '.join(f'(* {_number(c)}{unknown(powers)})' for powers, c in polynomial.terms())})"
+
+    names = [unknown([0] * i + [1]) for i in range(len(ring.generators))]
+    asserted = [_RELATIONS[EQ].format(text(relation)) for relation in ring.relations]
+    asserted += [
+        _RELATIONS[g.signs].format(name)
+        for g, name in zip(ring.generators, names, strict=True)
+        if isinstance(g, Exp | Root)
+    ]
     for clause in clauses:
         options = []
         for term, signs in clause:
             above, below = ring.quotient(term)
-            text = _text(above)
-            if not below.is_one():
-                asserted.append(_RELATIONS[NE].format(_text(below)))
-                text = text if signs in (EQ, NE) else f"(* {text} {_text(below)})"
-            options.append(_RELATIONS[signs].format(text))
+            asserted += [] if below.is_one() else [_RELATIONS[NE].format(text(below))]
+            if below.is_one() or signs in (EQ, NE):
+                options.append(_RELATIONS[signs].format(text(above)))
+            else:
+                options.append(
+                    _RELATIONS[signs].format(
+                        text(above * below) if linear else f"(* {text(above)} {text(below)})"
+                    )
+                )
         asserted.append(f"(or {' '.join(options)})")
-    script = "".join(lines) + "".join(f"(assert {text})" for text in dict.fromkeys(asserted))
+    script = "".join(lines.values()) + "".join(f"(assert {text})" for text in dict.fromkeys(asserted))
     if len(script) > _MOST_TEXT:
         raise Rejected("too large for z3")
     return script, ring
-
-
-def _text(polynomial: Polynomial) -> str:
-    terms = (
-        f"(* {_number(c)}{''.join(f' g{i}' * int(k) for i, k in enumerate(powers) if k)})"
-        for powers, c in polynomial.terms()
-    )
-    return f"(+ 0.0 {' '.join(terms)})"
 
 
 def _number(c: fmpq) -> str:

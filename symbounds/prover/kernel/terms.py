@@ -16,6 +16,8 @@ from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
 
 from symbounds.algebra.special import Enclosable
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, Fact, Rejected, cached
+from symbounds.statements.terms import Term
+from symbounds.statements.text import show
 
 _MOST_TERMS = 20_000  # of a sum that is evaluated
 
@@ -33,8 +35,11 @@ def power(base: Any, n: int) -> Expr:
     return Pow(base, n, evaluate=False)
 
 
+UNDEFINED = power(0, -1)
+
+
 def sub(a: Any, b: Any) -> Expr:
-    return add(a, mul(-1, b))
+    return add(a, -b if S(b).is_Rational else mul(-1, b))
 
 
 def div(a: Any, b: Any) -> Expr:
@@ -240,28 +245,29 @@ class Sealed(Atom):
 
 
 class Head(sp.Atom):
-    """An unknown function: a SymPy `template` in some `parameters`, which no rule looks inside."""
+    """An unknown function: a term of the statement with a place for each argument. No rule looks inside."""
 
-    __slots__ = ("template", "parameters", "signs", "whole", "total")
-    template: Expr
-    parameters: sp.Tuple
+    __slots__ = ("pattern", "name", "signs", "whole", "total")
+    pattern: Term
+    name: str
     signs: int
     whole: bool
     total: bool  # whether it is known to be defined everywhere
 
-    def __new__(cls, template: Expr, parameters: Any, signs: int, whole: bool, total: bool) -> Head:
+    def __new__(cls, pattern: Term, signs: int, whole: bool, total: bool) -> Head:
         head = super().__new__(cls)
-        head.template, head.parameters = template, sp.Tuple(*parameters)
+        head.pattern, head.name = pattern, show(pattern)
         head.signs, head.whole, head.total = signs, whole, total
         return head
 
-    def _hashable_content(self) -> tuple[Any, ...]:
-        return self.template, self.parameters, self.signs, self.whole, self.total
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.pattern, self.signs, self.whole, self.total
 
-    __getnewargs__ = _hashable_content
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.name, *self.__getnewargs__()
 
     def _sympystr(self, printer: Any) -> str:
-        return str(self.template)
+        return self.name
 
 
 class Apply(Sealed):
@@ -270,8 +276,9 @@ class Apply(Sealed):
     def domain(self) -> tuple[Fact, ...]:
         return () if self.args[0].total else (Fact(S.Zero, GT),)
 
-    def plain(self, *args: Any) -> Expr:
-        return args[0].template.xreplace(dict(zip(args[0].parameters, args[1:], strict=True)))
+
+class Bound(Symbol):
+    """The index of a sum. Being of its own class, it equals no symbol of a user's."""
 
 
 class Over(Sealed):
@@ -283,7 +290,7 @@ class Over(Sealed):
     @classmethod
     def of(cls, term: Expr, index: Symbol, first: Expr, last: Expr) -> Over:
         """With the index named by the depth of nesting, so that equal sums look equal."""
-        bound = Symbol(f"#{_nesting(term)}")
+        bound = Bound(f"#{_nesting(term)}")
         return cls(put(term, {index: bound}), bound, first, last)
 
     def term(self, index: Expr) -> Expr:
@@ -326,7 +333,7 @@ def leaves(term: Basic) -> frozenset[Basic]:
 def key(term: Basic) -> tuple[int, str]:
     """A total order that is the same in every run, and puts a term after its parts."""
     if not term.args:
-        name = str(term.template) if isinstance(term, Head) else getattr(term, "name", None)
+        name = getattr(term, "name", None)
         return (
             1,
             f"{name}{getattr(term, 'dummy_index', '')}"

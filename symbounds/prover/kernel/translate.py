@@ -1,31 +1,30 @@
-"""SymPy expressions as terms. A term has the expression's value, and is defined just where it is.
+"""A statement's terms as the kernel's. Each has the same value, and is defined just where the original is.
 
-Nothing is cancelled. What has no translation becomes an unknown function that is never known to be defined.
+Only arithmetic on numbers is done, and nothing is cancelled. What has no translation becomes an unknown
+function that is never known to be defined.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
+from zlib import crc32
 
 import sympy as sp
-from flint import arb, ctx
-from sympy import Basic, Expr, S, Symbol
-from sympy.core.function import AppliedUndef
+from flint import ctx
+from sympy import Basic, Expr, Rational, S, Symbol
 
-from symbounds.algebra.labels import Label, Opaque
-from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.special import Special
-from symbounds.algebra.sums.ranges import peel
-from symbounds.algebra.table import Entry
-from symbounds.algebra.values import variables
+from symbounds.convert.inert import SymPyFunction, as_keywords, inert, symbol
 from symbounds.numeric.balls.evaluate import ball, rational
-from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected
+from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected, cached
 from symbounds.prover.kernel.facts import conditions
 from symbounds.prover.kernel.goals import Context
 from symbounds.prover.kernel.ring import expanded
 from symbounds.prover.kernel.terms import (
+    UNDEFINED,
     Apply,
     Atan,
     BySign,
@@ -46,18 +45,30 @@ from symbounds.prover.kernel.terms import (
     add,
     div,
     is_partial,
-    key,
     mul,
     power,
-    size,
+    put,
     sub,
+)
+from symbounds.statements.statement import flag_conditions
+from symbounds.statements.terms import (
+    Binder,
+    Call,
+    External,
+    Number,
+    Sort,
+    Term,
+    Uninterpreted,
+    Variable,
+    call,
+    has,
+    rewritten,
+    walk,
 )
 
 SIGNS = {"==": EQ, "!=": NE, ">": GT, ">=": GE, "<": LT, "<=": LE}
-_FLAGS = {"positive": GT, "negative": LT, "nonnegative": GE, "nonpositive": LE, "nonzero": NE}
-_MOST_POWER, _MOST_ROOT, _BITS = 60, 12, 128
-_INFINITIES = (S.Infinity, S.NegativeInfinity)
-_UNDEFINED = power(0, -1)
+_MOST_POWER, _MOST_ROOT, _MOST_BITS, _MOST_FACTORS = 60, 12, 50_000, 10_000
+_BITS = 128
 
 
 def _sqrt(u: Expr) -> Expr:
@@ -72,55 +83,102 @@ def _cosh(u: Expr) -> Expr:
     return div(add(Exp(u), Exp(mul(-1, u))), 2)
 
 
+def _asin(u: Expr) -> Expr:
+    return mul(2, Atan(div(u, add(1, _sqrt(sub(1, power(u, 2)))))))
+
+
 def _greater(a: Expr, b: Expr, side: int) -> Expr:
     return div(add(a, b, mul(side, Magnitude(sub(a, b)))), 2)
 
 
-FUNCTIONS: dict[Any, Any] = {
-    sp.Add: add,
-    sp.Mul: mul,
-    sp.exp: Exp,
-    sp.log: lambda u, base=None: Log(u) if base is None else div(Log(u), Log(base)),
-    sp.sinh: _sinh,
-    sp.cosh: _cosh,
-    sp.tanh: lambda u: div(_sinh(u), _cosh(u)),
-    sp.coth: lambda u: div(_cosh(u), _sinh(u)),
-    sp.sech: lambda u: div(1, _cosh(u)),
-    sp.csch: lambda u: div(1, _sinh(u)),
-    sp.asinh: lambda u: Log(add(u, _sqrt(add(power(u, 2), 1)))),
-    sp.acosh: lambda u: Log(add(u, mul(_sqrt(sub(u, 1)), _sqrt(add(u, 1))))),
-    sp.atanh: lambda u: div(sub(Log(add(1, u)), Log(sub(1, u))), 2),
-    sp.erf: Erf,
-    sp.erfc: lambda u: sub(1, Erf(u)),
-    sp.sin: Sin,
-    sp.cos: Cos,
-    sp.tan: lambda u: div(Sin(u), Cos(u)),
-    sp.atan: Atan,
-    sp.Abs: Magnitude,
-    sp.Max: lambda *us: reduce(lambda a, b: _greater(a, b, 1), us),
-    sp.Min: lambda *us: reduce(lambda a, b: _greater(a, b, -1), us),
-    sp.sign: lambda u: BySign(u, S.NegativeOne, S.Zero, S.One),
-    sp.Heaviside: lambda u, middle: BySign(u, S.Zero, middle, S.One),
-    sp.KroneckerDelta: lambda a, b: BySign(sub(a, b), S.Zero, S.One, S.Zero),
-    sp.floor: Floor,
-    sp.ceiling: lambda u: mul(-1, Floor(mul(-1, u))),
-    sp.frac: lambda u: sub(u, Floor(u)),
-    sp.Mod: lambda a, b: sub(a, mul(b, Floor(div(a, b)))),
-    sp.loggamma: lambda u: Log(Gamma(u)),
-    sp.UnevaluatedExpr: lambda u: u,
+def _folded(exact: Any, inert: Callable[..., Expr]) -> Callable[..., Expr]:
+    return lambda *us: exact(*us) if all(u.is_Rational for u in us) else inert(*us)
+
+
+def _whole_power(u: Expr, n: int) -> Expr:
+    is_small = u.is_Rational and (u.p * u.q).bit_length() * abs(n) < _MOST_BITS and (u != 0 or n >= 0)
+    return u**n if is_small else u if n == 1 else power(u, n)
+
+
+FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    "add": _folded(sp.Add, add),
+    "mul": _folded(sp.Mul, mul),
+    "neg": lambda u: -u if u.is_Rational else mul(-1, u),
+    "reciprocal": lambda u: _whole_power(u, -1),
+    "pi": Pi,
+    "e": lambda: Exp(S.One),
+    "exp": Exp,
+    "sqrt": _sqrt,
+    "log": lambda u, base=None: Log(u) if base is None else div(Log(u), Log(base)),
+    "sinh": _sinh,
+    "cosh": _cosh,
+    "tanh": lambda u: div(_sinh(u), _cosh(u)),
+    "coth": lambda u: div(_cosh(u), _sinh(u)),
+    "sech": lambda u: div(1, _cosh(u)),
+    "csch": lambda u: div(1, _sinh(u)),
+    "asinh": lambda u: Log(add(u, _sqrt(add(power(u, 2), 1)))),
+    "acosh": lambda u: Log(add(u, mul(_sqrt(sub(u, 1)), _sqrt(add(u, 1))))),
+    "atanh": lambda u: div(sub(Log(add(1, u)), Log(sub(1, u))), 2),
+    "erf": Erf,
+    "erfc": lambda u: sub(1, Erf(u)),
+    "sin": Sin,
+    "cos": Cos,
+    "tan": lambda u: div(Sin(u), Cos(u)),
+    "cot": lambda u: div(Cos(u), Sin(u)),
+    "atan": Atan,
+    "asin": _asin,
+    "acos": lambda u: sub(div(Pi(), 2), _asin(u)),
+    "abs": Magnitude,
+    "max": lambda *us: reduce(lambda a, b: _greater(a, b, 1), us),
+    "min": lambda *us: reduce(lambda a, b: _greater(a, b, -1), us),
+    "sign": lambda u: BySign(u, S.NegativeOne, S.Zero, S.One),
+    "delta": lambda a, b: BySign(sub(a, b), S.Zero, S.One, S.Zero),
+    "floor": Floor,
+    "ceiling": lambda u: mul(-1, Floor(mul(-1, u))),
+    "mod": lambda a, b: sub(a, mul(b, Floor(div(a, b)))),
+    "loggamma": lambda u: Log(Gamma(u)),
+    "lambertw": Lambert,
 }
 # Each gives the arguments of gamma above and below the line. The formula is used where they are positive.
-_GAMMAS: dict[Any, Callable[..., tuple[list[Expr], list[Expr]]]] = {
-    sp.gamma: lambda u: ([u], []),
-    sp.factorial: lambda n: ([add(n, 1)], []),
-    sp.binomial: lambda n, k: ([add(n, 1)], [add(k, 1), add(sub(n, k), 1)]),
-    sp.beta: lambda a, b: ([a, b], [add(a, b)]),
+_GAMMAS: dict[str, Callable[..., tuple[list[Expr], list[Expr]]]] = {
+    "gamma": lambda u: ([u], []),
+    "factorial": lambda n: ([add(n, 1)], []),
+    "binomial": lambda n, k: ([add(n, 1)], [add(k, 1), add(sub(n, k), 1)]),
 }
 
 
-def flagged(x: Basic) -> int:
-    """The signs that the flags of a symbol or an unknown function allow."""
-    return reduce(int.__and__, (signs for flag, signs in _FLAGS.items() if getattr(x, f"is_{flag}")), ANY)
+def free_symbol(x: Variable) -> Symbol:
+    """The user's own symbol, to be shown in the steps; two variables never share one."""
+    if x.sort is Sort.NUMBER and (x.tag in ("", "namesake") or x.tag.removeprefix("#").lstrip("-").isdigit()):
+        return symbol(x)
+    return sp.Dummy(x.name, dummy_index=crc32(repr(x).encode()), **as_keywords(x.flags))
+
+
+def _places(count: int) -> tuple[Variable, ...]:
+    return tuple(Variable(f"#{place}", tag="place") for place in range(count))
+
+
+def _unknown(pattern: Term, arguments: Sequence[Expr], flags: Iterable[str] = (), total: bool = True) -> Expr:
+    """`pattern` has one of `_places` for each argument."""
+    said = flag_conditions(flags, pattern)
+    signs = reduce(int.__and__, (SIGNS[c.op] for c in said if c.op in SIGNS and c.args[0] == pattern), ANY)
+    return Apply(Head(pattern, signs, call("integer", pattern) in said, total), *arguments)
+
+
+@cached
+def enclosure(e: External) -> tuple[Term, ...]:
+    """Two relations that bound a special function's value, if it is a constant that Arb can evaluate."""
+    if e.args or not isinstance(e.declared, SymPyFunction):
+        return ()
+    value = ball(e.declared.expression, {}, _BITS)
+    if not (value.is_finite() and abs(value.mid().man_exp()[1]) < 4000):
+        return ()
+    with ctx.workprec(_BITS):
+        return call(">=", e, inert(rational(value.lower()))), call("<=", e, inert(rational(value.upper())))
+
+
+def _partial(op: str, *arguments: Expr) -> Expr:
+    return _unknown(Call(op, _places(len(arguments))), arguments, total=False)
 
 
 class Translator:
@@ -128,192 +186,250 @@ class Translator:
 
     def __init__(self, whole: frozenset[Basic] = frozenset(), to_prove: bool = False) -> None:
         self.known, self.to_prove = Context(whole=whole), to_prove
-        self.declared: list[Basic] = []  # what functions of ours say of themselves
-        self._bound: list[Symbol] = []
-        self._seen: dict[tuple[Basic, tuple[Symbol, ...]], Expr] = {}
+        self._bound: dict[Variable, Symbol] = {}
+        self._depth = 0
+        self._seen: dict[Term, Expr] = {}
 
-    def term(self, e: Basic) -> Expr:
-        place = e, tuple(self._bound)
-        if place not in self._seen:
-            self._seen[place] = self._term(e)
-        return self._seen[place]
+    def inside(self, binder: Binder) -> tuple[Translator, tuple[Symbol, ...]]:
+        """A translator for the binder's scope, and its variables, which have no flags and capture nothing."""
+        indices = {
+            x: sp.Dummy(x.name, dummy_index=-(10**6) - self._depth - place, real=True)
+            for place, x in enumerate(binder.variables)
+        }
+        whole = {
+            index for x, index in indices.items() if binder.limits or call("integer", x) in binder.guards
+        }
+        inner = Translator(self.known.whole | whole, self.to_prove)
+        inner._bound, inner._depth = self._bound | indices, self._depth + len(indices)
+        return inner, tuple(indices.values())
 
-    def _term(self, e: Basic) -> Expr:
-        if e.is_Rational or isinstance(e, Symbol):
-            return e
-        if e in (S.Pi, S.Exp1):
-            return Pi() if e == S.Pi else Exp(S.One)
-        if type(e) in FUNCTIONS:
-            return FUNCTIONS[type(e)](*map(self.term, e.args))
-        if e.is_Pow:
-            return self._power(e)
-        if isinstance(e, sp.binomial) and e.args[1].is_Integer and 0 < e.args[1] <= _MOST_ROOT:
-            return mul(*(div(sub(self.term(e.args[0]), j), j + 1) for j in range(e.args[1])))
-        if type(e) in _GAMMAS:
-            above, below = _GAMMAS[type(e)](*map(self.term, e.args))
-            value, other = div(mul(*map(Gamma, above)), mul(*map(Gamma, below))), self._foreign(e)
-            return reduce(lambda inner, u: BySign(u, other, other, inner), above + below, value)
-        if isinstance(e, sp.LambertW) and e.args[1:] in ((), (0,), (-1,)):
-            return Lambert(self.term(e.args[0]), e.args[1] if e.args[1:] else S.Zero)
-        if isinstance(e, sp.Piecewise):
-            return self._pieces(e, self.term)
-        if isinstance(e, sp.Sum | sp.Product) and not any(x.has(*_INFINITIES) for x in e.limits):
+    def term(self, e: Term) -> Expr:
+        if e not in self._seen:
+            self._seen[e] = self._term(e)
+        return self._seen[e]
+
+    def _term(self, e: Term) -> Expr:
+        if isinstance(e, Number):
+            return Rational(e.value.numerator, e.value.denominator)
+        if isinstance(e, Variable):
+            if e.kind != "value":
+                raise Rejected(f"{e.name} is not a number")
+            return self._bound[e] if e in self._bound else free_symbol(e)
+        if isinstance(e, Binder):
             return self._over(e)
-        return self._unknown(e)
+        if isinstance(e, External | Uninterpreted):
+            return self._by_name(e)
+        if e.op == "cases":
+            return self._cases(e, self.term)
+        if e.op in ("element", "apply") and isinstance(name := e.args[0], Variable):
+            pattern = call(e.op, name, *_places(len(e.args) - 1))
+            return _unknown(pattern, [self.term(x) for x in e.args[1:]], name.flags)
+        if e.op in ("reciprocal", "exp") and (side := self._infinity(e.args[0])) is not None:
+            return BySign(side, S.Zero, UNDEFINED, UNDEFINED if e.op == "exp" else S.Zero)
+        if e.sort is Sort.MATRIX and e.op not in ("add", "neg"):
+            return self._of_matrices(e)
+        return self._function(e, [self.term(x) for x in e.args])
 
-    def _power(self, e: Expr) -> Expr:
-        base = self.term(e.base)
-        if e.exp.is_Rational and abs(e.exp.p) <= _MOST_POWER and e.exp.q <= _MOST_ROOT:
-            base = base if e.exp.q == 1 else Root(base, S(e.exp.q))
-            return base if e.exp.p == 1 else power(base, e.exp.p)
-        exponent = self.term(e.exp)
-        negative = self._foreign(e)
+    def _function(self, e: Term, us: list[Expr]) -> Expr:
+        if e.op in FUNCTIONS:
+            return FUNCTIONS[e.op](*us)
+        if e.op == "pow":
+            return Exp(us[1]) if e.args[0].op == "e" else self._power(*us)
+        if e.op == "sqnorm":
+            return _squared_norm(us[0])
+        if e.op == "harmonic" and self.known.is_whole(us[0]):
+            index = sp.Dummy(real=True)
+            total = Total.of(power(index, -1), index, S.One, us[0])
+            return BySign(us[0], UNDEFINED, total, total)
+        if e.op == "binomial" and us[1].is_Integer:
+            if us[0].is_Integer and us[0] >= 0 and min(us[1], us[0] - us[1]) < _MOST_FACTORS:
+                return S(math.comb(int(us[0]), int(us[1])) if us[1] >= 0 else 0)
+            if 0 <= us[1] <= _MOST_ROOT:
+                factors = [div(sub(us[0], j), j + 1) for j in range(us[1])]
+                return mul(*factors) if factors else self._power(us[0], S.Zero)
+        if e.op in _GAMMAS:
+            above, below = _GAMMAS[e.op](*us)
+            value, other = div(mul(*map(Gamma, above)), mul(*map(Gamma, below))), _partial(e.op, *us)
+            return reduce(lambda inner, u: BySign(u, other, other, inner), above + below, value)
+        return _partial(e.op, *us)
+
+    def _of_matrices(self, e: Term) -> Expr:
+        """Only sums and multiples are understood. A product is an unknown function of its ordered factors."""
+        if e.op != "mul":
+            us = [self.term(x) for x in e.args]
+            is_product = e.op == "pow" and us[1].is_Integer and 1 < us[1] <= _MOST_ROOT
+            return self.term(call("mul", *e.args[:1] * int(us[1]))) if is_product else _partial(e.op, *us)
+        numbers, matrices = (
+            [self.term(x) for x in e.args if (x.sort is Sort.MATRIX) == side] for side in (0, 1)
+        )
+        product = _unknown(Call("mul", _places(len(matrices))), matrices) if matrices[1:] else matrices[0]
+        return mul(*numbers, product)
+
+    def _power(self, base: Expr, exponent: Expr) -> Expr:
+        if (
+            exponent.is_Integer
+            and base.is_Rational
+            and (exact := _whole_power(base, int(exponent))).is_Rational
+        ):
+            return exact
+        if exponent.is_Rational and abs(exponent.p) <= _MOST_POWER and exponent.q <= _MOST_ROOT:
+            base = base if exponent.q == 1 else Root(base, S(exponent.q))
+            return _whole_power(base, exponent.p) if exponent.p else add(1, mul(0, base))
+        negative = _partial("pow", base, exponent)
         parts = sp.Add.make_args(expanded(exponent)) if self.known.is_whole(exponent) else ()
         if parts and all(map(self.known.is_whole, parts)):
             odd = [m for c, m in (part.as_coeff_Mul() for part in parts) if c % 2]
             flips = [BySign(sub(m, mul(2, Floor(m / 2))), S.NegativeOne, S.One, S.NegativeOne) for m in odd]
             negative = mul(*flips, Exp(mul(exponent, Log(mul(-1, base)))))
         return BySign(
-            base, negative, BySign(exponent, _UNDEFINED, S.One, S.Zero), Exp(mul(exponent, Log(base)))
+            base, negative, _by_sign(exponent, UNDEFINED, S.One, S.Zero), Exp(mul(exponent, Log(base)))
         )
 
-    def _over(self, e: sp.Sum | sp.Product) -> Expr:
-        body, (index, first, last) = peel(e)
-        limits, outer = (self.term(first), self.term(last)), self.known
-        self.known = outer._replace(whole=outer.whole | {index})
-        self._bound.append(index)
-        inner = self.term(body)
-        self._bound.pop()
-        self.known = outer
-        return (Total if isinstance(e, sp.Sum) else Times).of(inner, index, *limits)
+    def _over(self, e: Binder) -> Expr:
+        if not e.limits or (e.op == "product" and e.sort is Sort.MATRIX):
+            raise Rejected(f"it has no rule for this {e.op}")
+        inner, (index,) = self.inside(e)
+        body, kind = inner.term(e.body), Total if e.op == "sum" else Times
+        for guard in e.guards:
+            if kind is Total and inner._may_count_as_zero(body, guard, index):
+                body = mul(inner.choose(guard, S.One, S.Zero), body)  # The rules know a sum less one term.
+            else:
+                body = inner.choose(guard, body, kind.unit)
+        return kind.of(body, index, *map(self.term, e.limits))
 
-    def _unknown(self, e: Basic) -> Expr:
-        """A function of all its arguments, or of all but the first, which names it."""
-        named = isinstance(e, sp.Indexed | Entry | Opaque)
-        if not named and not isinstance(e, AppliedUndef | sqnorm):
-            if isinstance(e, Special) and not e.free_symbols & set(self._bound):
-                self.declared += e._facts()
-            if self._enclose(e) or isinstance(e, Label):
-                return self._foreign(e, total=True)
-            if not isinstance(e, Special) or (domain := e._domain()) is None:
-                return self._foreign(e)
-            term = self._foreign(e, total=True)
-            for condition in domain:  # Elsewhere it may be infinite, or mean nothing.
-                term = self.choose(condition, term, _UNDEFINED)
-            return term
-        parameters = [Symbol(f"#p{i}") for i in range(len(e.args) - named)]
-        template = e.func(*e.args[:named], *parameters)
-        head = Head(template, parameters, flagged(template), bool(template.is_integer), True)
-        return Apply(head, *map(self.term, e.args[named:]))
+    def _may_count_as_zero(self, body: Expr, guard: Term, index: Symbol) -> bool:
+        """Whether a term that is left out may be written as 0 times itself, which must then be defined."""
+        needed = conditions(body, self.known)
+        if not self.to_prove or guard.op != "!=":
+            return not needed
+        point = {index: self.term(guard.args[1])}
+        return all(expanded(put(need.term, point)) != 0 for need in needed)
 
-    def _enclose(self, e: Basic) -> bool:
-        """Whether it is a constant that Arb can evaluate. If so, its bounds become facts."""
-        value = arb.nan() if e.free_symbols else ball(e, {}, _BITS)
-        if not (value.is_finite() and abs(value.mid().man_exp()[1]) < 4000):
-            return False
-        with ctx.workprec(_BITS):
-            self.declared.append(sp.Ge(e, rational(value.lower()), evaluate=False))
-            self.declared.append(sp.Le(e, rational(value.upper()), evaluate=False))
-        return True
+    def _by_name(self, e: External | Uninterpreted) -> Expr:
+        """A function of those arguments that are numbers. The names of sequences stay in its head."""
+        fixed = [isinstance(x, Variable) and x.kind != "value" for x in e.args]
+        places, numbers = iter(_places(len(e.args))), [x for x, f in zip(e.args, fixed, strict=True) if not f]
+        pattern = replace(e, args=tuple(x if f else next(places) for x, f in zip(e.args, fixed, strict=True)))
+        arguments = [self.term(x) for x in numbers]
+        if isinstance(e, Uninterpreted):
+            return _unknown(pattern, arguments, ["nonnegative"] * e.nonnegative, e.finite)
+        domain = e.declared.domain
+        if enclosure(e) or domain is None:
+            return _unknown(pattern, arguments, total=bool(enclosure(e)))
+        term = _unknown(pattern, arguments, e.declared.flags)
+        for condition in e.at(domain):  # Elsewhere it may be infinite, or mean nothing.
+            term = self.choose(condition, term, UNDEFINED)
+        partial = [u for u in map(self.term, e.at(e.declared.operands)) if is_partial(u)]
+        return add(term, mul(0, *partial)) if partial else term
 
-    def _foreign(self, e: Basic, total: bool = False) -> Expr:
-        """A function of its free symbols."""
-        free = sorted((x for x in variables(e) if isinstance(x, Symbol)), key=key)
-        return Apply(Head(e, free, ANY, False, total), *free)
+    def _cases(self, e: Term, each: Callable[[Term], Expr]) -> Expr:
+        pairs = list(zip(e.args[::2], e.args[1::2], strict=True))
+        return reduce(lambda rest, pair: self.choose(pair[1], each(pair[0]), rest), pairs[::-1], UNDEFINED)
 
-    def _pieces(self, e: sp.Piecewise, each: Callable[[Basic], Expr]) -> Expr:
-        return reduce(
-            lambda rest, piece: self.choose(piece.cond, each(piece.expr), rest), reversed(e.args), _UNDEFINED
-        )
-
-    def choose(self, condition: Basic, yes: Expr, no: Expr) -> Expr:
+    def choose(self, condition: Term, yes: Expr, no: Expr) -> Expr:
         """`yes` where the condition holds, and `no` where it fails."""
-        if isinstance(condition, sp.Rel | sp.Contains):
-            term, signs = self.fact(condition)
-            return _by_signs(term, signs, yes, no)
-        total = not any(is_partial(self.fact(part).term) for part in condition.atoms(sp.Rel, sp.Contains))
-        return self._where(
-            condition, True, yes, no if total else self._where(condition, False, no, _UNDEFINED)
-        )
+        if condition.op not in ("and", "or", "not"):
+            return by_signs(*self.fact(condition), yes, no)
+        total = not any(is_partial(self.fact(part).term) for part in _tests(condition))
+        return self.where(condition, True, yes, no if total else self.where(condition, False, no, UNDEFINED))
 
-    def _where(self, condition: Basic, value: bool, yes: Expr, no: Expr) -> Expr:
+    def where(self, condition: Term, value: bool, yes: Expr, no: Expr) -> Expr:
         """`yes` where the condition has that value, and `no` elsewhere, even where it is undefined.
 
-        One part of an `And` or an `Or` can settle it while another is undefined.
+        One part of an `and` or an `or` can settle it while another is undefined.
         """
-        if condition in (S.true, S.false):
-            return yes if bool(condition) == value else no
-        if isinstance(condition, sp.Not):
-            return self._where(condition.args[0], not value, yes, no)
-        if isinstance(condition, sp.ITE):
-            test, a, b = condition.args
-            otherwise = self._where(test, False, self._where(b, value, yes, no), no)
-            return self._where(test, True, self._where(a, value, yes, no), otherwise)
-        if isinstance(condition, sp.And | sp.Or):
+        if condition.op == "not":
+            return self.where(condition.args[0], not value, yes, no)
+        if condition.op in ("and", "or"):
             parts = sorted(
-                condition.args, key=lambda part: (isinstance(part, sp.Contains), size(part)), reverse=True
+                condition.args, key=lambda x: (x.op == "integer", len(list(walk(x)))), reverse=True
             )
-            if isinstance(condition, sp.And) == value:
-                return reduce(lambda rest, part: self._where(part, value, rest, no), parts, yes)
-            return reduce(lambda rest, part: self._where(part, value, yes, rest), parts, no)
+            if (condition.op == "and") == value:
+                return reduce(lambda rest, part: self.where(part, value, rest, no), parts, yes)
+            return reduce(lambda rest, part: self.where(part, value, yes, rest), parts, no)
         term, signs = self.fact(condition)
-        tried = _by_signs(term, signs if value else ANY & ~signs, yes, no)
+        tried = by_signs(term, signs if value else ANY & ~signs, yes, no)
         for need in reversed(conditions(term, self.known)):
             if need.context == self.known and not need.term.is_Rational:
-                tried = _by_signs(need.term, need.signs, tried, no)
+                tried = by_signs(need.term, need.signs, tried, no)
             elif not self.to_prove:
                 raise Rejected("a condition has too intricate a domain")
         return tried
 
-    def fact(self, condition: Basic) -> Fact:
-        if isinstance(condition, sp.Rel):
-            return Fact(self._gap(condition.lhs, condition.rhs), SIGNS[condition.rel_op])
-        if isinstance(condition, sp.Contains) and condition.args[1] == S.Integers:
-            term = self.term(condition.args[0])
+    def fact(self, event: Term) -> Fact:
+        if event.op in SIGNS:
+            return Fact(self._gap(event), SIGNS[event.op])
+        if event.op == "integer":
+            term = self.term(event.args[0])
             return Fact(sub(term, Floor(term)), EQ)
-        if condition in (S.true, S.false) or isinstance(condition, sp.And | sp.Or | sp.Not | sp.ITE):
-            return Fact(self._where(condition, True, S.One, S.Zero), GT)
-        raise Rejected(f"{condition} is not a relation")
+        if event.op in ("and", "or", "not"):
+            return Fact(self.where(event, True, S.One, S.Zero), GT)
+        raise Rejected(f"it has no rule for {event.op}")
 
-    def _gap(self, left: Expr, right: Expr) -> Expr:
-        """A term with the sign of `left - right`, where `oo` equals `oo`."""
-        sides = sp.Tuple(left, right)
-        pieces = next(
-            (e for e in sp.preorder_traversal(sides) if isinstance(e, sp.Piecewise) and _has_infinity(e)),
-            None,
+    def _gap(self, relation: Term) -> Expr:
+        """A term with the sign of the left side less the right, where `oo` equals `oo`."""
+        if not has([relation], "oo"):
+            return sub(*map(self.term, relation.args))
+        if cases := _infinite_cases(relation):
+
+            def gap(value: Term) -> Expr:
+                # A binder is left whole, as it may bind a name of the cases.
+                return self._gap(
+                    rewritten(relation, lambda x: value if x == cases else None if isinstance(x, Call) else x)
+                )
+
+            return self._cases(cases, gap)
+        signs = [self._infinity(side) for side in relation.args]
+        if signs == [None, None]:
+            return sub(*map(self.term, relation.args))
+        return sub(
+            *(mul(0, self.term(e)) if s is None else s for e, s in zip(relation.args, signs, strict=True))
         )
-        if pieces is not None and not _is_bound(pieces, sides):
-            return self._pieces(pieces, lambda value: self._gap(*sides.xreplace({pieces: value})))
-        a, b = self._infinity(left), self._infinity(right)
-        if a is None and b is None:
-            return sub(self.term(left), self.term(right))
-        return sub(*(mul(0, self.term(e)) if sign is None else sign for e, sign in ((left, a), (right, b))))
 
-    def _infinity(self, e: Expr) -> Expr | None:
-        """A term that is 1 or -1 as the expression is `oo` or `-oo`; `None` if it is not plainly infinite."""
-        if e in _INFINITIES:
-            return S.One if e == S.Infinity else S.NegativeOne
-        if not (e.is_Add or e.is_Mul) or not _has_infinity(e):
-            return None
-        signs = [self._infinity(part) for part in e.args]
+    def _infinity(self, e: Term) -> Expr | None:
+        """A term that is 1 or -1 as `e` is `oo` or `-oo`; `None` if it is not plainly infinite."""
+        if e.op == "oo":
+            return S.One
+        signs = [self._infinity(part) for part in e.args] if e.op in ("add", "mul", "neg") else []
         infinite = [sign for sign in signs if sign is not None]
+        if not infinite or e.op == "neg":
+            return FUNCTIONS["neg"](infinite[0]) if infinite else None
         finite = [self.term(part) for part, sign in zip(e.args, signs, strict=True) if sign is None]
-        if not infinite:
-            return None
-        if e.is_Mul:
-            return BySign(mul(*infinite, *finite), S.NegativeOne, _UNDEFINED, S.One)
+        if e.op == "mul":
+            return BySign(mul(*infinite, *finite), S.NegativeOne, UNDEFINED, S.One)
         agreed = add(*(Magnitude(sub(sign, infinite[0])) for sign in infinite), mul(0, add(*finite)))
-        return BySign(agreed, _UNDEFINED, infinite[0], _UNDEFINED)
+        return BySign(agreed, UNDEFINED, infinite[0], UNDEFINED)
 
 
-def _by_signs(term: Expr, signs: int, yes: Expr, no: Expr) -> Expr:
+def _by_sign(u: Expr, below: Expr, zero: Expr, above: Expr) -> Expr:
+    return (below, zero, above)[1 + sp.sign(u)] if u.is_Rational else BySign(u, below, zero, above)
+
+
+def by_signs(term: Expr, signs: int, yes: Expr, no: Expr) -> Expr:
     return BySign(term, *(yes if side & signs else no for side in (LT, EQ, GT)))
 
 
-def _has_infinity(e: Basic) -> bool:
-    return e.has(*_INFINITIES)
+def _tests(condition: Term) -> list[Term]:
+    return (
+        [x for part in condition.args for x in _tests(part)]
+        if condition.op in ("and", "or", "not")
+        else [condition]
+    )
 
 
-def _is_bound(part: Basic, e: Basic) -> bool:
-    """Whether the part occurs inside anything that binds a symbol."""
-    return any(getattr(node, "bound_symbols", ()) and node.has(part) for node in sp.preorder_traversal(e))
+def _infinite_cases(e: Term) -> Term | None:
+    """The first cases with an infinity that are evaluated wherever the term is, and so may go outside."""
+    if e.op == "cases":
+        return e if has(e.args[::2], "oo") else None
+    return next(filter(None, map(_infinite_cases, e.args)), None) if isinstance(e, Call) else None
+
+
+def _squared_norm(vector: Expr) -> Expr:
+    """A number comes out of it, which also makes one atom of `a - b` and `b - a`."""
+    if is_partial(vector):
+        return _unknown(Call("sqnorm", _places(1)), [vector], ["nonnegative"])
+    scale, rest = expanded(vector).as_content_primitive()
+    norm = _unknown(
+        Call("sqnorm", _places(1)), [-rest if rest.could_extract_minus_sign() else rest], ["nonnegative"]
+    )
+    return S.Zero if rest == 0 else mul(scale**2, norm)

@@ -11,12 +11,10 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
 
-import sympy as sp
 from flint import arb, ctx, fmpq
-from sympy import Basic, Expr, S
+from sympy import Expr, S
 
 from symbounds.errors import LimitError
-from symbounds.numeric.balls.evaluate import truth, values
 from symbounds.numeric.balls.functions import compare
 from symbounds.prover.display import plain
 from symbounds.prover.kernel import signs, solver
@@ -24,13 +22,17 @@ from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LT, Fact, Rejected
 from symbounds.prover.kernel.derivative import derivative
 from symbounds.prover.kernel.goals import Context, Goal
 from symbounds.prover.kernel.normal import normal
-from symbounds.prover.kernel.problem import Problem
+from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.kernel.terms import Root, put, size
 from symbounds.prover.kernel.translate import SIGNS
 from symbounds.prover.refute.spaces import Coordinates, Space, spaces
-from symbounds.prover.refute.witness import failing
+from symbounds.prover.refute.witness import failing, meaning
 from symbounds.prover.search.budget import Budget
 from symbounds.prover.search.moves.calculus import zeros
+from symbounds.statements.meaning import Meaning, Model
+from symbounds.statements.reals import Unsettled
+from symbounds.statements.statement import Statement
+from symbounds.statements.terms import Binder, Term, free_in, walk
 
 # For each effort: the round points, wild points and descents to try.
 _EFFORTS = ((12, 0, 0), (120, 150, 2), (500, 800, 8), (500, 4000, 30))
@@ -39,8 +41,8 @@ _DESCENT_STEPS = 250
 
 
 class Witness(NamedTuple):
-    point: dict[Basic, Expr]
-    relation: Basic
+    model: Model
+    relation: Term
 
 
 class _Late(Exception):
@@ -53,14 +55,17 @@ class _Found(Exception):
 
 
 class Refuter:
-    def __init__(self, problem: Problem, budget: Budget) -> None:
-        self.problem, self.budget, self.chance = problem, budget, random.Random(1)
-        self.spaces, self._until = spaces(problem), math.inf
+    """`lenient` is as for `witness.admits`. By default it is so if the claim sums over a sequence."""
+
+    def __init__(self, statement: Statement, budget: Budget, lenient: bool | None = None) -> None:
+        self.statement, self.budget, self.chance = statement, budget, random.Random(1)
+        sums = (x for x, _ in walk(*statement.claim) if isinstance(x, Binder))
+        self.lenient = any(x.kind == "sequence" for x in free_in(*sums)) if lenient is None else lenient
+        self.spaces, self._until = spaces(statement), math.inf
         self._rounds = [space.round_points() for space in self.spaces]
-        self._relations = [r for r in problem.claim if isinstance(r, sp.Rel)]
-        self._work = (
-            sum(1 for e in (*problem.claim, *problem.assumptions) for _ in sp.preorder_traversal(e)) / 400
-        )
+        self._relations = [relation for relation in statement.claim if relation.op in SIGNS]
+        self._ground = [event for event in statement.assumptions if not isinstance(event, Binder)]
+        self._work = sum(1 + len(x.parts) for x, _ in walk(*statement.claim, *statement.assumptions)) / 600
 
     def find(self, effort: int, until: float = math.inf) -> Witness | None:
         """A certified counterexample, if this effort finds one before the time `until`."""
@@ -71,8 +76,9 @@ class Refuter:
         except _Late:
             return None
         except _Found as found:
-            point = found.space.exact(self._rounded(found.space, found.coordinates))
-            return Witness(point, failing(self.problem, point))
+            model = found.space.model(self._rounded(found.space, found.coordinates))
+            relation = failing(self.statement, model, self.lenient)
+            return None if relation is None else Witness(model, relation)
         return None
 
     def _search(self, space: Space, rounds: Iterator[Coordinates], effort: int, thinning: int) -> None:
@@ -112,16 +118,19 @@ class Refuter:
         return None
 
     def _measure(self, space: Space, coordinates: Coordinates, patient: bool) -> tuple[Any, Any] | None:
-        point, bits = space.point(coordinates), 96 + 5 * _height(coordinates)
-        if any(truth(condition, point, bits) is False for condition in self.problem.readings()[0]):
+        model, bits = space.model(coordinates), 96 + 5 * _height(coordinates)
+        if any(meaning(model, bits).truth(event) is False for event in self._ground):
             return None
-        found, suspect = [], len(self._relations) < len(self.problem.claim)
+        found, suspect = [], len(self._relations) < len(self.statement.claim)
         for relation in self._relations:
-            allowed = SIGNS[relation.rel_op]
-            parts = [*relation.args, *(t for side in relation.args for t in sp.Add.make_args(side))]
+            allowed = SIGNS[relation.op]
+            parts = [
+                *relation.args,
+                *(t for side in relation.args for t in (side.args if side.op == "add" else [side])),
+            ]
             for precision in (bits, 8 * bits)[: 1 + (patient or allowed != EQ)]:
                 with ctx.workprec(precision):
-                    numbers = values(parts, point, precision)
+                    numbers = _values(meaning(model, precision, exact=patient), parts)
                     order = None if numbers is None else compare(numbers[0], numbers[1])
                     if numbers is not None and order is not None:
                         found += (
@@ -133,7 +142,7 @@ class Refuter:
                         break
             else:
                 suspect |= patient and numbers is not None and (not allowed & EQ or _height(coordinates) > 6)
-        if suspect and failing(self.problem, space.exact(coordinates)) is not None:
+        if suspect and failing(self.statement, model, self.lenient) is not None:
             raise _Found(space, coordinates)
         return None if suspect or not found else min(found, key=lambda pair: pair[0])
 
@@ -159,7 +168,7 @@ class Refuter:
 
     def _suggested(self, space: Space, effort: int) -> Iterator[Coordinates | None]:
         """Points that algebra suggests: a model of z3's, and zeros of the gap and of its derivatives."""
-        for wanted in self.problem.goals()[-len(self.problem.claim) :]:
+        for wanted in goals_of(self.statement)[-len(self.statement.claim) :]:
             term = normal(space.term(wanted.term), space.context)
             self.budget.spend(3 + size(term) / 50)
             for denied in (ANY & ~wanted.signs & ~EQ, EQ & ~wanted.signs):
@@ -205,6 +214,12 @@ class Refuter:
             except _Found:
                 return True
         return False
+
+
+def _values(at: Meaning, terms: list[Term]) -> list[Any] | None:
+    with suppress(Unsettled):
+        return at.values(*terms)
+    return None
 
 
 def _closeness(numbers: list[Any], allowed: int) -> tuple[Any, Any]:

@@ -7,25 +7,29 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-import sympy as sp
 from flint import arb, fmpq
 from sympy import Basic, Dummy, Expr, Integer, Symbol
 
-from symbounds.algebra.conditions import flag_conditions
-from symbounds.numeric.balls.evaluate import rational, truth, value
-from symbounds.numeric.balls.functions import Unknown, compare
+from symbounds.convert.inert import inert
+from symbounds.numeric.balls.evaluate import rational, value
+from symbounds.numeric.balls.functions import compare
 from symbounds.prover.display import plain
 from symbounds.prover.kernel.base import EQ, GE, Fact, Rejected
 from symbounds.prover.kernel.facts import EMPTY, assume, bounds, substituted
 from symbounds.prover.kernel.goals import Context
 from symbounds.prover.kernel.normal import normal
-from symbounds.prover.kernel.problem import Problem
+from symbounds.prover.kernel.problem import context_of
 from symbounds.prover.kernel.ring import coefficients
 from symbounds.prover.kernel.signs import glance, instances
 from symbounds.prover.kernel.terms import Root, leaves, put
 from symbounds.prover.kernel.translate import Translator
-from symbounds.prover.refute.witness import Missing, instances_of, unknowns
+from symbounds.prover.refute.unknowns import Missing, unknowns
+from symbounds.prover.refute.witness import meaning, name_of
 from symbounds.prover.search.samples import stages
+from symbounds.statements.reals import Unsettled
+from symbounds.statements.statement import Statement, flag_conditions
+from symbounds.statements.terms import Binder, Call, Term, Variable, free_in, has, walk
+from symbounds.statements.text import show
 
 _ROUND = [
     fmpq(p, q)
@@ -112,13 +116,16 @@ class Range:
 
 
 class Space:
-    def __init__(self, problem: Problem, fixed: dict[Basic, Expr], free: list[Basic]) -> None:
+    def __init__(self, statement: Statement, fixed: dict[Term, Any], free: list[Term]) -> None:
         self.fixed = fixed
-        translator, context = Translator(), problem.context()
-        self._symbols = {x: n for x, n in fixed.items() if isinstance(x, Symbol)}
-        self.original = {x if isinstance(x, Symbol) else Dummy(str(x)): x for x in free if x not in fixed}
-        self._others = {translator.term(x): n for x, n in fixed.items() if x not in self._symbols}
-        self._others |= {translator.term(x): s for s, x in self.original.items() if s != x}
+        translator, context = Translator(), context_of(statement)
+        atoms = {x: normal(translator.term(x), Context()) for x in (*fixed, *free)}
+        self.original = {
+            atoms[x] if isinstance(x, Variable) else Dummy(show(x)): x for x in free if x not in fixed
+        }
+        self._symbols = {atoms[x]: rational(n) for x, n in fixed.items() if isinstance(x, Variable)}
+        self._others = {atoms[x]: rational(n) for x, n in fixed.items() if not isinstance(x, Variable)}
+        self._others |= {atoms[x]: s for s, x in self.original.items() if not isinstance(x, Variable)}
         context = substituted(context, self._symbols)
         facts = [
             f for atom in self._others for f in (Fact(atom, glance(atom, context)), *instances(atom, context))
@@ -130,8 +137,13 @@ class Space:
         self.stages = [
             (x, known, list(bounds(known, x))) for x, known in stages(self.context, tuple(self.original))
         ]
-        overs = sp.Tuple(*problem.claim, *problem.assumptions).atoms(sp.Sum, sp.Product)
-        self.short = {x for over in overs for limit in over.limits for x in sp.Tuple(*limit[1:]).free_symbols}
+        limits = (
+            x
+            for part, _ in walk(*statement.claim, *statement.assumptions)
+            if isinstance(part, Binder)
+            for x in part.limits
+        )
+        self.short = {atoms[x] for x in free_in(*limits) if x in atoms}
 
     def term(self, term: Expr) -> Expr:
         """A term of the problem, in this space's variables."""
@@ -140,11 +152,9 @@ class Space:
             term = put(normal(term, Context()), self._others)
         return term
 
-    def point(self, coordinates: Coordinates) -> dict[Basic, Any]:
-        return {**self.fixed, **{self.original[x]: number for x, number in coordinates.items()}}
-
-    def exact(self, coordinates: Coordinates) -> dict[Basic, Expr]:
-        return {x: rational(n) if isinstance(n, fmpq) else n for x, n in self.point(coordinates).items()}
+    def model(self, coordinates: Coordinates) -> dict[Term, Any]:
+        given = {self.original[x]: n if isinstance(n, fmpq) else inert(n) for x, n in coordinates.items()}
+        return self.fixed | given
 
     def range(self, place: int, before: Coordinates) -> Range:
         x, known, found = self.stages[place]
@@ -238,29 +248,24 @@ def _exact_value(term: Expr, before: Coordinates) -> list[Any]:
     return [plain(term).xreplace(exact)] if modest else []
 
 
-def spaces(problem: Problem) -> list[Space]:
+def spaces(statement: Statement, most: int = _MOST_SPACES) -> list[Space]:
     """Smallest first. Every variable in a limit or an index of a sum over elements gets a small value."""
-    ground = problem.readings()[0]
-    everything = sp.Tuple(*problem.claim, *problem.defined, *ground)
+    simple = [event for event in statement.assumptions if not has([event], Binder)]
     found: list[Space] = []
-    pending: list[tuple[int, dict[Basic, Expr]]] = [(0, {})]
+    pending: list[tuple[int, dict[Term, Any]]] = [(0, {})]
     for _ in range(40 * _MOST_SPACES):
-        if not pending or len(found) == _MOST_SPACES:
+        if not pending or len(found) == most:
             break
         cost, fixed = pending.pop(min(range(len(pending)), key=lambda i: pending[i][0]))
         try:
-            free = unknowns(everything, fixed)
-            for law in problem.readings()[1]:
-                for at in instances_of(law, {**free, **fixed}):
-                    unknowns(law.condition, {**fixed, **at}, free)
-            space = Space(problem, fixed, list(free))
+            space = Space(statement, fixed, unknowns(statement, fixed))
             found += [space] if space.context != EMPTY else []
         except Missing as missing:
             x = missing.variable
-            options = ({**fixed, x: Integer(n)} for n in _SIZES)
-            simple = [c for c in (*ground, *flag_conditions(x)) if not c.has(sp.Sum, sp.Product)]
-            fitting = (o for o in options if not any(truth(c, o, 64) is False for c in simple))
+            tests = Call("and", (*simple, *flag_conditions(name_of(x).flags, x)))
+            options = ({**fixed, x: fmpq(n)} for n in _SIZES)
+            fitting = (option for option in options if meaning(option, 64).truth(tests) is not False)
             pending += [(cost + rank, option) for rank, option in enumerate(islice(fitting, 4))]
-        except (Unknown, Rejected):
+        except (Unsettled, Rejected):
             continue
     return found

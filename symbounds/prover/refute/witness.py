@@ -1,165 +1,212 @@
-"""The check of a counterexample, on the claim as it was given. The search for one is not trusted; this is."""
+"""Whether a model is a counterexample. The search for one is not trusted; this is.
+
+A model gives a sequence only finitely many entries. An assumption about all indices is checked at each of
+them if they are few. Otherwise it is checked at those that the model uses, and that settles it if it asks the
+same of every index, since the other entries can then copy one of these.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
-import sympy as sp
-from sympy import Basic, Expr, Symbol
+from flint import fmpq
 
-from symbounds.algebra.conditions import flag_conditions
-from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.sums.ranges import peel
-from symbounds.algebra.values import variables
-from symbounds.numeric.balls.evaluate import truth, value
-from symbounds.numeric.balls.functions import Unknown, whole
-from symbounds.prover.kernel.base import EQ, Rejected
+from symbounds.convert.build import build
+from symbounds.convert.inert import SymPyFunction
+from symbounds.numeric.balls import evaluate as balls
+from symbounds.prover.kernel.base import Rejected, cached
 from symbounds.prover.kernel.goals import Context
 from symbounds.prover.kernel.normal import normal
-from symbounds.prover.kernel.problem import ForAll, Problem
-from symbounds.prover.kernel.terms import put
-from symbounds.prover.kernel.translate import SIGNS, Translator
+from symbounds.prover.kernel.terms import put, sub
+from symbounds.prover.kernel.translate import Translator
+from symbounds.statements.meaning import MOST_INSTANCES, Meaning, Model, meets_guards
+from symbounds.statements.reals import Real, Undefined, Unsettled
+from symbounds.statements.statement import Statement, flag_conditions, indices_of
+from symbounds.statements.terms import (
+    TRUE,
+    Binder,
+    Call,
+    External,
+    Number,
+    Term,
+    Variable,
+    free_in,
+    number,
+    rewritten,
+    substitute,
+    walk,
+)
 
 PRECISIONS = (128, 1024, 16384)
-_MOST_ELEMENTS = 400
-_RARE_FLAGS = ("even", "odd", "prime", "composite", "rational", "irrational", "noninteger", "imaginary")
 
-Values = Mapping[Basic, Expr]
+Instance = dict[Term, Any]
 
 
-class Missing(Exception):
-    """A limit or an index depends on a variable that has no value yet."""
-
-    def __init__(self, variable: Basic) -> None:
-        self.variable = variable
+def meaning(model: Model, bits: int = PRECISIONS[0], exact: bool = False) -> Meaning:
+    """With `exact`, a tie that balls cannot settle goes to the kernel's normal form."""
+    return Meaning(model, bits, _enclose, _are_equal) if exact else Meaning(model, bits, _enclose)
 
 
-def decide(condition: Basic, point: Values) -> bool | None:
-    """Whether the condition holds at an exact point. A tie that balls cannot settle is settled by algebra."""
-    for precision in PRECISIONS:
-        found = truth(condition, point, precision)
-        if found is not None:
-            return found
-        if precision == PRECISIONS[0] and isinstance(condition, sp.Rel) and _is_tie(condition, point):
-            return bool(SIGNS[condition.rel_op] & EQ)
-    return None
+def _enclose(function: External, model: Model, bits: int) -> Real:
+    assert isinstance(function.declared, SymPyFunction)
+    at, point = meaning(model, bits), {}
+    wanted = [(build(key), key) for key in model if not isinstance(key, Variable)]
+    for name, term in (*wanted, *zip(function.declared.symbols, function.args, strict=True)):
+        with suppress(Unsettled):
+            point[name] = at.value(term)
+    if (value := balls.value(function.declared.expression, point, bits)) is None:
+        raise Unsettled
+    return value
 
 
-def _is_tie(relation: Basic, point: Values) -> bool:
-    if any(value(side, point, PRECISIONS[1]) is None for side in relation.args):
-        return False
+def _are_equal(a: Term, b: Term, model: Model) -> bool:
     try:
         translator = Translator()
-        values = {translator.term(x): translator.term(number) for x, number in point.items()}
-        symbols = {x: number for x, number in values.items() if isinstance(x, Symbol)}
-        # The symbols go in first, which makes the indices concrete.
-        concrete = normal(put(translator.fact(relation).term, symbols), Context())
-        return normal(put(concrete, values), Context()) == 0
+        exact = {
+            x: v if isinstance(v, Term) else number(Fraction(int(v.p), int(v.q))) for x, v in model.items()
+        }
+        scalars = {x: v for x, v in exact.items() if isinstance(x, Variable)}
+        # The variables go in first, which makes the indices concrete.
+        gap = normal(sub(*(translator.term(substitute(side, scalars)) for side in (a, b))), Context())
+        entries = {
+            normal(translator.term(x), Context()): translator.term(v)
+            for x, v in exact.items()
+            if x not in scalars
+        }
+        return bool(normal(put(gap, entries), Context()) == 0)
     except Rejected:
         return False
 
 
-def failing(problem: Problem, point: Values) -> Basic | None:
-    """The relation that fails at the point, if it meets every assumption and the claim is defined there."""
-    if not is_admissible(problem, point) or not all(decide(c, point) for c in problem.defined):
-        return None
-    if not sp.Tuple(*problem.claim).has(sp.Sum, sp.Product) and any(map(_varies, problem.readings()[1])):
-        return None
-    found = [decide(relation, point) for relation in problem.claim]
-    sides = [side for relation in problem.claim if isinstance(relation, sp.Rel) for side in relation.args]
-    if False not in found or not all(
-        any(value(e, point, bits) is not None for bits in PRECISIONS) for e in sides
-    ):
-        return None
-    return problem.claim[found.index(False)]
+def decide(event: Term, model: Model) -> bool | None:
+    """Whether it holds, at rising precision; `None` if that cannot be told. Raises `Undefined`."""
+    for bits in PRECISIONS:
+        try:
+            return meaning(model, bits, exact=True).holds(event)
+        except Undefined:
+            raise
+        except Unsettled:
+            continue
+    return None
 
 
-def _varies(law: ForAll) -> bool:
-    """Whether it asks something else at each index, so that meeting it at a few says nothing of the rest."""
-    bare = law.condition.replace(lambda e: isinstance(e, sp.Indexed), lambda e: sp.Dummy(real=True))
-    return not bare.free_symbols.isdisjoint(law.indices)
+def failing(statement: Statement, model: Model, lenient: bool) -> Term | None:
+    """The relation that fails, if the model meets every assumption and the whole claim is defined on it."""
+    with suppress(Unsettled):
+        if admits(statement, model, lenient):
+            found = [decide(relation, model) for relation in statement.claim]
+            undecided = (
+                side for r, f in zip(statement.claim, found, strict=True) if f is None for side in r.args
+            )
+            if False in found and meaning(model, PRECISIONS[1], exact=True).values(*undecided) is not None:
+                return statement.claim[found.index(False)]
+    return None
 
 
-def is_admissible(problem: Problem, point: Values) -> bool:
-    flags = [c for x in point for c in flag_conditions(x)]
-    if not all(decide(c, point) for c in (*flags, *problem.readings()[0])):
-        return False
-    rare = [(x, f"is_{flag}") for x in point for flag in _RARE_FLAGS]
-    if any(getattr(x, flag) and not getattr(point[x], flag) for x, flag in rare):
-        return False
-    if not all(_is_free_norm(x, problem) for x in point if isinstance(x, sqnorm)):
-        return False
-    for law in problem.readings()[1]:
-        found = instances_of(law, point)
-        if not found or not all(decide(law.condition, {**point, **at}) for at in found):
-            return False
-    return True
+def admits(statement: Statement, model: Model, lenient: bool = False) -> bool:
+    """Whether the model certainly meets the flags and the assumptions, or can be extended to one that does.
 
-
-def instances_of(law: ForAll, point: Mapping[Basic, Any]) -> list[dict[Basic, Expr]]:
-    """The indices at which to check an assumption about all indices: those that the point uses.
-
-    There are none if it shifts an index, as `x[i + 1] >= x[i]` does, for no finite point settles that.
+    If `lenient`, an assumption that varies with its index need hold only at the indices that are used.
     """
-    indices = [i for element in law.condition.atoms(sp.Indexed) for i in element.indices]
-    if any(i.free_symbols & set(law.indices) and i not in law.indices for i in indices):
-        return []
-    used = sorted({i for x in point for element in x.atoms(sp.Indexed) for i in element.indices}) or [
-        sp.S.One
-    ]
-    guards = (*law.guards, *(c for i in law.indices for c in flag_conditions(i)))
-    choices = (dict(zip(law.indices, at, strict=True)) for at in product(used, repeat=len(law.indices)))
-    known = {x: number for x, number in point.items() if number is not None}
-    return [
-        at for at in choices if not any(truth(g, {**known, **at}, PRECISIONS[0]) is False for g in guards)
-    ]
+    flags = (c for key in model if key.op != "sqnorm" for c in flag_conditions(name_of(key).flags, key))
+    norms = [key for key in model if key.op == "sqnorm"]
+    ground = [event for event in statement.assumptions if not isinstance(event, Binder)]
+    try:
+        return (
+            all(
+                decide(event, model)
+                for event in (*flags, *(Call(">=", (x, number(0))) for x in norms), *ground)
+            )
+            and all(_is_free_norm(norm, statement) for norm in norms)
+            and _meets_laws(laws_of(statement), model, lenient)
+        )
+    except Unsettled:
+        return False
 
 
-def _is_free_norm(norm: sqnorm, problem: Problem) -> bool:
+def name_of(key: Term) -> Variable:
+    return key if isinstance(key, Variable) else name_of(key.args[0])
+
+
+def _is_free_norm(norm: Term, statement: Statement) -> bool:
     """Whether the vector occurs only alone under a norm, so that the norm may have any value."""
-    vector = norm.args[0]
-    name = vector.base if isinstance(vector, sp.Indexed) else vector
+    name = name_of(norm)
 
-    def elsewhere(e: Basic) -> bool:
-        if isinstance(e, sqnorm) and (
-            e.args[0] == name or getattr(e.args[0], "base", None) == name and e.args[0].is_Indexed
-        ):
+    def hide(x: Term) -> Term | None:
+        is_alone = x.op == "sqnorm" and name in (x.args[0], *x.args[0].args[:1] * (x.args[0].op == "element"))
+        return TRUE if is_alone or isinstance(x, External) else None
+
+    return name not in free_in(*(rewritten(e, hide) for e in (*statement.claim, *statement.assumptions)))
+
+
+def laws_of(statement: Statement) -> tuple[Binder, ...]:
+    return tuple(event for event in statement.assumptions if isinstance(event, Binder))
+
+
+def _meets_laws(laws: tuple[Binder, ...], model: Model, lenient: bool) -> bool:
+    at, copied = meaning(model, exact=True), []
+    for law in laws:
+        span = None if are_alike(laws) else at.span(law)
+        if span is None and is_uniform(law):
+            copied.append(law)
+        elif span is None and (not lenient or is_recurrence(law)):
             return False
-        return e == name or any(map(elsewhere, e.args))
-
-    return isinstance(name, Symbol | sp.IndexedBase) and not any(
-        map(elsewhere, (*problem.claim, *problem.assumptions, *problem.defined))
+        tried = combinations(law, used_indices(model)) if span is None else span
+        inside = [instance for instance in tried if meets_guards(at.at(instance), law)]
+        # Whoever wrote the range meant it to have an index in it.
+        if not inside or not all(decide(law.body, {**model, **instance}) for instance in inside):
+            return False
+    return not copied or any(
+        all(meets_guards(at.at(combinations(law, [index])[0]), law) for law in copied)
+        for index in used_indices(model)
     )
 
 
-def unknowns(e: Basic, point: Mapping[Any, Any], found: dict[Basic, None] | None = None) -> dict[Basic, None]:
-    """The symbols, concrete elements and norms that the expression needs, given its limits and indices."""
-    found = {} if found is None else found
-    if len(found) > _MOST_ELEMENTS:
-        raise Unknown
-    if not e.has(sp.Indexed, sqnorm):
-        found.update(dict.fromkeys(sorted((x for x in variables(e) if x not in point), key=str)))
-    elif isinstance(e, sp.Indexed):
-        found[e.base[tuple(_integer(index, point) for index in e.indices)]] = None
-    elif isinstance(e, sqnorm):
-        found.update(dict.fromkeys(map(sqnorm, unknowns(e.args[0], point))))
-    elif isinstance(e, sp.Sum | sp.Product):
-        term, (index, lower, upper) = peel(e)
-        first, last = _integer(lower, point), _integer(upper, point)
-        if last - first > _MOST_ELEMENTS:
-            raise Unknown
-        for place in range(first, last + 1):
-            unknowns(term, {**point, index: sp.Integer(place)}, found)
-    else:
-        for argument in e.args:
-            unknowns(argument, point, found)
-    return found
+def used_indices(keys: Iterable[Term]) -> list[int]:
+    found = (x for key in keys for x, _ in walk(key) if isinstance(x, Number))
+    return sorted({int(x.value) for x in found})
 
 
-def _integer(e: Expr, point: Mapping[Any, Any]) -> int:
-    for x in unknowns(e, point):
-        if x not in point:
-            raise Missing(x)
-    return whole(value(e, point, PRECISIONS[0]))
+def combinations(law: Binder, indices: list[int]) -> list[Instance]:
+    if len(indices) ** len(law.variables) > 10 * MOST_INSTANCES:
+        raise Unsettled
+    return [
+        dict(zip(law.variables, map(fmpq, at), strict=True))
+        for at in product(indices, repeat=len(law.variables))
+    ]
+
+
+@cached
+def is_uniform(law: Binder) -> bool:
+    """Whether its indices only pick entries, and no guard ties one to another."""
+
+    def hide(x: Term) -> Term | None:
+        return Call("and", tuple(i for i in x.args if i not in law.variables)) if x.op == "element" else None
+
+    own = set(law.variables)
+    bare = own <= indices_of(law.body) and own.isdisjoint(rewritten(law.body, hide).free)
+    return bare and all(len(guard.free & own) < 2 for guard in law.guards)
+
+
+@cached
+def is_recurrence(law: Binder) -> bool:
+    """Whether it shifts an index, as `x[i + 1] >= x[i]` does, or is about more than sequences."""
+    places = (i for x, _ in walk(law.body) if x.op == "element" for i in x.args[1:])
+    shifts = any(i.free & set(law.variables) and i not in law.variables for i in places)
+    return shifts or not set(law.variables) <= indices_of(law.body)
+
+
+@cached
+def are_alike(laws: tuple[Binder, ...]) -> bool:
+    """Whether all are uniform over one range, which then need not be listed."""
+    place = Variable("#")
+    ranges = {
+        frozenset(substitute(g, {x: place}) for g in law.guards if x in g.free)
+        for law in laws
+        for x in law.variables
+    }
+    return len(ranges) < 2 and all(map(is_uniform, laws))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import time
 
+QUICK_WORK = 300
+
 
 class Exhausted(Exception):
     """The work or the time allowed is used up."""
@@ -15,6 +17,10 @@ class Budget:
 
     def __init__(self, work: float = math.inf, deadline: float = math.inf) -> None:
         self.work, self.deadline = work, deadline
+
+    def share(self, work: float) -> Budget:
+        """So much work for a side question, by the same time."""
+        return Budget(work, self.deadline)
 
     def spend(self, work: float = 1) -> None:
         self.work -= work

@@ -12,13 +12,14 @@ from sympy import Expr
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.checker import Proof, check, premises
 from symbounds.prover.kernel.goals import FALSE, Goal
-from symbounds.prover.kernel.problem import Problem
+from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.kernel.signs import QUICK, glance
 from symbounds.prover.kernel.terms import leaves, size
 from symbounds.prover.search.budget import Budget, Exhausted
 from symbounds.prover.search.moves import algebra, bounds, calculus, sums
 from symbounds.prover.search.moves.base import Move
 from symbounds.prover.search.samples import seems_false
+from symbounds.statements.statement import Statement
 
 DEEPEST, _QUICK_DEPTH = 14, 4
 _MOST_NESTED = 60
@@ -134,16 +135,22 @@ class Search:
         )
 
 
-def is_proved(problem: Problem, budget: Budget, depth: int = _QUICK_DEPTH) -> bool:
+def find_proof(statement: Statement, budget: Budget, depth: int = _QUICK_DEPTH) -> Proof | None:
     with suppress(Exhausted, Rejected):
-        search = Search(budget)
+        search, goals = Search(budget), goals_of(statement)
         for level in range(depth + 1):
-            stuck = next((goal for goal in problem.goals() if search.prove(goal, level) is None), None)
+            stuck = next((goal for goal in goals if search.prove(goal, level) is None), None)
             if stuck is None:
-                return check(problem, [search.proofs[goal] for goal in problem.goals()])
+                return Proof("directly", (), tuple(search.proofs[goal] for goal in goals))
             if search.hopeless(stuck):
                 break
-    return False
+    return None
+
+
+def is_proved(statement: Statement, budget: Budget, depth: int = _QUICK_DEPTH) -> bool:
+    """For a side question, which gives no verdict."""
+    proof = find_proof(statement, budget, depth)
+    return proof is not None and check(statement, proof, cold=False)
 
 
 def _cost(goal: Goal, move: Move, premise: Goal) -> int:

@@ -6,6 +6,7 @@ import symbounds as sb
 from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import sum_except
+from symbounds.convert.build import build
 from symbounds.errors import DomainError
 from symbounds.notation.read.scope import Latex, Scope
 from symbounds.notation.read.tokens.source import ParseError
@@ -176,7 +177,7 @@ def test_assumptions_open_up(source, expected):
 
 
 def test_relations_are_not_evaluated():
-    assert [type(r) for r in Scope().claim("1 < 2 == 2 <= 3 >= x > x")] == [Lt, Eq, Le, Ge, Gt]
+    assert [type(build(r)) for r in Scope().claim("1 < 2 == 2 <= 3 >= x > x")] == [Lt, Eq, Le, Ge, Gt]
 
 
 LEMMAS = {
@@ -213,7 +214,7 @@ def test_the_lemmas_parse_verbatim(source, expected):
     values |= {s: sp.S(scalars[s.name]) for s in right.free_symbols - labels if s.is_Symbol}
     assert substitute(right, values) == expected
     (whole,) = Scope(source, n, opaque=True).claim(source)
-    assert isinstance(whole, Eq)
+    assert isinstance(build(whole), Eq)
 
 
 def test_a_constant_near_a_tie_is_left_for_the_prover():

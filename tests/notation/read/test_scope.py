@@ -86,11 +86,11 @@ def test_a_branch_is_needed_only_where_it_is_taken():
 
 
 def test_e_is_the_constant_unless_declared():
-    assert Scope().claim("e > 2")[0].lhs == sp.E
+    assert Scope().read("e > 2").lhs == sp.E
     for assumption in ("e > 0", "e integer", "e in (0, 1)"):
         scope = Scope("x < e", assumption)
         scope.assumptions(assumption)
-        assert scope.claim("x < e")[0].rhs.is_Symbol
+        assert scope.read("x < e").rhs.is_Symbol
         assert scope.expression(r"\mathrm{e}") == sp.E
 
 
@@ -102,8 +102,8 @@ def test_a_known_function_is_called():
 def test_python_values_are_not_claims():
     with pytest.raises(InputError, match="Eq"):
         Scope().claim(x == y)
-    assert Scope().claim(sp.true) == (sp.true,)
-    assert Scope().claim(x < 0.1) == (x < sp.Rational(1, 10),)
+    assert Scope().claim(sp.true) == [sp.true]
+    assert Scope().claim(x < 0.1) == [x < sp.Rational(1, 10)]
 
 
 def test_the_base_of_a_bare_logarithm():
@@ -178,4 +178,4 @@ def test_what_is_not_one_number_is_not_an_atom(source):
 
 
 def test_an_equation_between_sums_stays_as_typed():
-    assert isinstance(Scope().claim("Sum(1, (i, 1, K)) == Sum(1, (i, 1, K))")[0], Eq)
+    assert isinstance(Scope().read("Sum(1, (i, 1, K)) == Sum(1, (i, 1, K))"), Eq)

@@ -145,6 +145,8 @@ def _styled(font: Token, argument: Token, source: Source) -> list[Token]:
         return whole(inner[0].kind, inner[0].text)
     if inner and all(token.kind == "QUALITY" for token in inner) and re.match(QUALITY, word):
         return list(inner)
+    if inner and inner[0].kind == "FORALL":
+        return [token for token in inner if token.text != "$"]
     if not word:
         return []
     if word.split()[0].rstrip(",.") in _PROSE:

@@ -15,6 +15,7 @@ from symbounds.notation.tex import COMMAND
 
 _SHARED = (
     rf"(?P<blank>[\s\u200b\ufeff\u2061\u2062]+)|(?P<words>{QUALITY})"
+    r"|(?P<forall>∀|(?:\\forall|for\s+(?:all|every|each))(?![A-Za-z]))|(?P<range>\.\.(?!\.))"
     r"|(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱ]+)|(?P<lowered>[₀-₉₊₋ₐₑₖₘₙₜᵢⱼ]+)"
 )
 _PLAIN = re.compile(
@@ -34,11 +35,26 @@ _LATEX = re.compile(
     re.DOTALL,
 )
 _MATH_MODE = re.compile(r"\s*(?:(\$\$?)(.*)\1|\\\[(.*)\\\]|\\\((.*)\\\))[\s.,;]*", re.DOTALL)
+# After these, the a of "a integer" is a name and no article.
+_BEFORE_A_NAME = ("COMMA", "AND", "OR", "REL", "FORALL", "SIGN", "TIMES", "SUB", "POWER", "SUP")
+_ESCAPES = dict(zip("\a\b\f\v\t\n\r", "abfvtnr", strict=True))
+_MORE_COMMANDS = [
+    r"\to",
+    r"\top",
+    r"\triangleq",
+    r"\tag",
+    r"\not",
+    r"\notin",
+    r"\neg",
+    r"\right",
+    r"\rightarrow",
+]
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar"}
 
 
 def scan(source: Source) -> list[Token]:
     """The tokens of the text, less its spaces and the punctuation that ends it."""
+    _refuse_lost_backslash(source)
     start, end = 0, len(source.text)
     if (wrapped := _MATH_MODE.fullmatch(source.text)) and wrapped.lastindex:
         start, end = wrapped.span(wrapped.lastindex)
@@ -52,12 +68,30 @@ def scan(source: Source) -> list[Token]:
         elif match[0] in _ACCENTS and tokens and tokens[-1].kind == "NAME":
             tokens[-1] = replace(tokens[-1], text=f"{tokens[-1].text}_{_ACCENTS[match[0]]}", end=match.end())
         else:
+            is_name = (
+                match.lastgroup == "words"
+                and re.match(r"a\s", match[0])
+                and (not tokens or tokens[-1].kind in _BEFORE_A_NAME)
+            )
+            tokens += [Token("NAME", "a", match.start(), match.start() + 1)] if is_name else []
             for token in _tokens(match, source):
                 tokens.append(replace(token, gap=gap) if gap else token)
                 gap = 0
     while tokens and tokens[-1].text in (",", ".", ";", "\\\\"):
         tokens.pop()
     return tokens
+
+
+def _refuse_lost_backslash(source: Source) -> None:
+    """Without the r prefix, Python reads `\\frac` as a form feed and `rac`, and `\\tau` as a tab and `au`."""
+    for match in re.finditer(r"([\0-\x1f])([A-Za-z]*)" if source.is_typed else r"(\0)()", source.text):
+        command = f"\\{_ESCAPES.get(match[1], '')}{match[2]}"
+        if match[1] not in "\t\n\r" or command in SIGNS or command in SPACES or command in _MORE_COMMANDS:
+            meant = f", where {command} may be meant" * (match[1] in _ESCAPES and bool(match[2]))
+            reason = (
+                f'There is a control character here{meant}. In Python, give LaTeX the r prefix: r"\\frac12".'
+            )
+            raise source.error(match.start(), reason)
 
 
 def _space(text: str) -> str:
@@ -68,6 +102,8 @@ def _tokens(match: re.Match[str], source: Source) -> Iterator[Token]:
     group, text, (start, end) = match.lastgroup, match[0], match.span()
     if group == "words":
         yield Token("QUALITY", match["quality"].replace("-", ""), start, end)
+    elif group in ("forall", "range"):
+        yield Token(*(("FORALL", "for all") if group == "forall" else ("REL", "..")), start, end)
     elif group in ("raised", "lowered"):
         inner = (_sign(unicodedata.normalize("NFKC", c), at, at + 1) for at, c in enumerate(text, start))
         yield Token("SUP" if group == "raised" else "SUB", "^" if group == "raised" else "_", start, start)

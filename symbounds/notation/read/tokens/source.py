@@ -25,7 +25,7 @@ class ParseError(InputError):
     position = 0
 
 
-class Uninterpreted(ParseError):
+class Foreign(ParseError):
     """A well-formed term whose meaning we do not know, such as an expectation."""
 
 
@@ -33,6 +33,7 @@ class Uninterpreted(ParseError):
 class Source:
     text: str
     is_latex: bool
+    is_typed: bool = True  # as a string, and not read from a manuscript
 
     @classmethod
     def of(cls, text: str) -> Source:
@@ -40,7 +41,11 @@ class Source:
             raise LimitError(
                 f"The text has {len(text):,} characters, and the limit for one formula is {LONGEST_TEXT:,}."
             )
-        return cls(str(text), isinstance(text, Latex) or any(mark in text for mark in "\\{}$"))
+        return cls(
+            str(text),
+            isinstance(text, Latex) or any(mark in text for mark in "\\{}$"),
+            not isinstance(text, Latex),
+        )
 
     def error(self, position: int, reason: str, kind: type[SymboundsError] = ParseError) -> SymboundsError:
         """An error that shows the text around `position`, with a caret under it."""

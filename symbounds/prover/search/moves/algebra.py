@@ -85,7 +85,8 @@ def forced(goal: Goal) -> Iterator[Move]:
                 yield Move(0, "replace", (x, -line[1] / line[0]))
     for atom in sorted(atoms(goal.term), key=key):
         if isinstance(atom, BySign):
-            yield split_of(atom, goal, 0)
+            is_absurd = shows(atom.argument, 0, context)
+            yield Move(0, "algebra", (QUICK,)) if is_absurd else split_of(atom, goal, 0)
     if goal.term.is_Rational or any(isinstance(atom, Sealed) for atom in mentioned(goal)):
         return
     for x in symbols(*(fact.term for fact in context.facts)):

@@ -144,7 +144,7 @@ def stepwise(function: Callable[..., Expr]) -> Callable[[Expr], Expr]:
     """
 
     def build(x: Expr) -> Expr:
-        is_delicate = x.has(sp.Abs) or (x.is_number and x.has(Add, sp.Function))
+        is_delicate = x.has(sp.Abs, sp.Sum, sp.Product) or (x.is_number and x.has(Add, sp.Function))
         return function(moderate(x) if function in (sp.floor, sp.ceiling) else x, evaluate=not is_delicate)
 
     return build

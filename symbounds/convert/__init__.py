@@ -1,0 +1,1 @@
+"""Between statements and SymPy expressions."""

@@ -1,0 +1,39 @@
+"""The search for a proof of a claim about every learning problem."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from symbounds.errors import Impossible
+from symbounds.prover.decide import confirmed, is_impossible
+from symbounds.prover.kernel.base import Rejected
+from symbounds.prover.kernel.checker import Proof, accept
+from symbounds.prover.kernel.decoupling import Sample, donsker_varadhan
+from symbounds.prover.search.budget import QUICK_WORK, Budget
+from symbounds.prover.search.deepening import find_proof, is_proved
+from symbounds.results import Verdict
+from symbounds.statements.reals import LOCK
+from symbounds.statements.statement import Statement
+from symbounds.statements.terms import call
+from symbounds.statements.text import assumed
+
+
+def by_decoupling(statement: Statement) -> Verdict | None:
+    """Proved, or undecided if its assumptions are in doubt; `None` if no proof of this kind is found."""
+    with LOCK, suppress(Rejected):
+        if is_impossible(statement, Budget()):
+            raise Impossible(f"The assumptions {', '.join(assumed(statement))} cannot all hold.")
+        sample = Sample(statement)
+        for relation in sample.relations:
+            sample.plain(relation)
+        known, least = (*statement.assumptions, *sample.ranges), sample.plain(sample.information)
+        bounded = tuple(
+            x
+            for x in list(sample.inverses)
+            if is_proved(Statement((call(">=", sample.plain(x.args[0]), least),), known), Budget(QUICK_WORK))
+        )
+        posed = donsker_varadhan(statement, bounded)
+        if proof := find_proof(posed, Budget(QUICK_WORK * len(posed.claim))):
+            verdict = accept(statement, Proof("donsker_varadhan", (bounded,), proof.parts))
+            return list(confirmed(verdict, posed, Budget()))[-1]
+    return None

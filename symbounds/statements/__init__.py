@@ -1,0 +1,1 @@
+"""What a person wrote, as a typed tree that never simplifies itself. Nothing here uses SymPy."""

@@ -1,0 +1,147 @@
+"""A claim under assumptions, with its quantifiers settled once, where it is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from symbounds.statements.terms import (
+    TRUE,
+    Binder,
+    Number,
+    Term,
+    Uninterpreted,
+    Variable,
+    call,
+    conjuncts,
+    free_in,
+    walk,
+)
+
+_SIGNS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+_SIGNS |= {"zero": "==", "not zero": "!=", "not positive": "<=", "not negative": ">="}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For all values of the free variables that meet their flags and the assumptions, each relation of the
+    claim is defined and true.
+
+    `samples`, in a claim about every learning problem, are its indices with their sizes, outermost first.
+    """
+
+    claim: tuple[Term, ...]
+    assumptions: tuple[Term, ...] = ()
+    samples: tuple[tuple[Variable, Term], ...] | None = None
+
+    @property
+    def names(self) -> list[Variable]:
+        return sorted(free_in(*self.claim, *self.assumptions), key=lambda x: (x.name, repr(x)))
+
+    def assuming(self, *more: Term) -> Statement:
+        return replace(self, assumptions=conjuncts(*self.assumptions, *more))
+
+
+def flag_conditions(flags: Iterable[str], x: Term) -> tuple[Term, ...]:
+    """What the flags say of `x`, as events."""
+    found = []
+    for flag in flags:
+        if flag in _SIGNS:
+            found.append(call(_SIGNS[flag], x, 0))
+        elif flag in ("even", "odd"):
+            found.append(call("==", call("mod", x, 2), int(flag == "odd")))
+        elif flag != "real":
+            bare = flag.removeprefix("not ")
+            event = call("integer" if bare == "integer" else f"is {bare}", x)
+            found.append(event if bare == flag else call("not", event))
+    return tuple(found)
+
+
+def indices_of(term: Term) -> frozenset[Variable]:
+    """The free variables in its subscripts, those of uninterpreted terms included."""
+    found: set[Variable] = set()
+    for part, bound in walk(term):
+        places = part.args[1:] * (part.op == "element")
+        places += tuple(part.args[at] for at in part.indices) if isinstance(part, Uninterpreted) else ()
+        found |= {x for x in free_in(*places) - bound if x.kind == "value"}
+    return frozenset(found)
+
+
+def generalised(events: Sequence[Term], fixed: Iterable[Variable]) -> tuple[Term, ...]:
+    """Each event about `a[k]`, for a `k` that is not fixed, as one about every such integer `k`.
+
+    The other events about `k`, and its flags, say which.
+    """
+    events = conjuncts(*events)
+    general = frozenset().union(*map(indices_of, events)) - set(fixed)
+    guards = [event for event in events if event.free & general and not indices_of(event) & general]
+    settled = []
+    for event in (event for event in events if event not in guards):
+        own = event.free & general
+        while more := free_in(*(guard for guard in guards if guard.free & own)) & general - own:
+            own |= more
+        settled.append(for_all(sorted(own), [guard for guard in guards if guard.free & own], event))
+    return tuple(settled)
+
+
+def for_all(variables: Sequence[Variable], guards: Sequence[Term], event: Term) -> Term:
+    """The event at every value that meets the guards and the flags. An index is an integer."""
+    if not variables:
+        return event
+    whole = [call("integer", x) for x in variables if x in indices_of(event)]
+    flags = [condition for x in variables for condition in flag_conditions(x.flags, x)]
+    return Binder("forall", tuple(variables), event, guards=conjuncts(*whole, *flags, *guards))
+
+
+def as_result(conditions: Sequence[Term], value: Iterable[Variable]) -> tuple[Term, ...]:
+    """A result's conditions. Its own indices are those of its value and those that it gives a range.
+
+    Any other index comes from an assumption on the whole model.
+    """
+    conditions = conjuncts(*conditions)
+    ranges = (c for c in conditions if not indices_of(c) and c.op != "integer")
+    return generalised(conditions, free_in(*ranges).union(value))
+
+
+def stated(claim: Sequence[Term], assumed: Sequence[Term] = (), settled: Sequence[Term] = ()) -> Statement:
+    """The statement that a person means. The `settled` assumptions already have their quantifiers."""
+    relations: list[Term] = []
+    ranges: list[Term] = []
+    for event in claim:
+        while isinstance(event, Binder):  # A claim is about all values of its free variables as it is.
+            event = event.clear()
+            event = event.renamed([replace(x, flags=("real",), tag="claimed") for x in event.variables])
+            ranges += event.guards
+            event = event.body
+        relations += conjuncts(event) or [TRUE]
+    assumptions = conjuncts(*settled, *generalised(assumed, free_in(*relations)), *ranges)
+    whole = (call("integer", x) for x in sorted(_counts(*relations, *assumptions)))
+    return Statement(tuple(relations), conjuncts(*assumptions, *whole))
+
+
+def _counts(*terms: Term) -> set[Variable]:
+    """The free variables that can only be integers, as they pick an element or end a sum."""
+    found = set()
+    for part, bound in walk(*terms):
+        for count in part.limits if isinstance(part, Binder) else part.args[1:] * (part.op == "element"):
+            moving = [x for x in (count.args if count.op == "add" else [count]) if not _is_whole_number(x)]
+            if len(moving) == 1 and isinstance(x := moving[0], Variable) and x not in bound:
+                found.add(x)
+    return {x for x in found if "integer" not in x.flags}
+
+
+def _is_whole_number(term: Term) -> bool:
+    term = term.args[0] if term.op == "neg" else term
+    return isinstance(term, Number) and term.value.denominator == 1
+
+
+def linked(events: Sequence[Term]) -> Iterator[tuple[Term, ...]]:
+    """The events, in groups that share no name and no uninterpreted term."""
+    names = {e: {*e.free, *(x.pieces for x, _ in walk(e) if isinstance(x, Uninterpreted))} for e in events}
+    while names:
+        group = [next(iter(names))]
+        reached = names.pop(group[0])
+        while more := [event for event in names if names[event] & reached]:
+            reached.update(*map(names.pop, more))
+            group += more
+        yield tuple(event for event in events if event in group)
