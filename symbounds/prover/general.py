@@ -8,7 +8,7 @@ from symbounds.errors import Impossible
 from symbounds.prover.decide import confirmed, is_impossible
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.checker import Proof, accept
-from symbounds.prover.kernel.decoupling import Sample, donsker_varadhan
+from symbounds.prover.kernel.rules.decoupling import Sample, donsker_varadhan
 from symbounds.prover.search.budget import QUICK_WORK, Budget
 from symbounds.prover.search.deepening import find_proof, is_proved
 from symbounds.results import Verdict

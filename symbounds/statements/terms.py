@@ -7,7 +7,7 @@ A `Call` names one of these operations. All are real, and undefined where an ope
 - `element(sequence, *indices)` and `apply(function, *operands)`;
 - `cases(value, condition, ...)`: the first value whose condition holds;
 - the events `==`, `!=`, `<`, `<=`, `>`, `>=`, `integer`, `not`, `and`, `or`, and `is <flag>`;
-- the quantities of a learning problem, which `prover/kernel/decoupling.py` lists.
+- the quantities of a learning problem, which `prover/kernel/rules/decoupling.py` lists.
 """
 
 from __future__ import annotations

@@ -15,7 +15,7 @@ from symbounds.convert.build import build
 from symbounds.convert.inert import inert
 from symbounds.learning.general.lemma import lemma_steps
 from symbounds.learning.general.terms import Terms
-from symbounds.prover.kernel.decoupling import INVERSES, QUANTITIES, Sample
+from symbounds.prover.kernel.rules.decoupling import INVERSES, QUANTITIES, Sample
 from symbounds.results import Step, Verdict
 from symbounds.results.step import equation
 from symbounds.statements.terms import Term

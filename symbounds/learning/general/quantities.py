@@ -1,4 +1,4 @@
-"""The quantities of a general bound, as SymPy terms. `prover/kernel/decoupling.py` says what they mean."""
+"""The quantities of a general bound, as SymPy terms. The kernel's decoupling rule says what they mean."""
 
 from __future__ import annotations
 

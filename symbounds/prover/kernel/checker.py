@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from symbounds.prover.kernel import calculus, decoupling, rules
 from symbounds.prover.kernel.base import Rejected, cached, forget_everything
 from symbounds.prover.kernel.goals import Goal
 from symbounds.prover.kernel.problem import goals_of
-from symbounds.prover.kernel.validation import validate
+from symbounds.prover.kernel.rules import basic, calculus, decoupling
+from symbounds.prover.kernel.rules.validation import validate
 from symbounds.results import Verdict
 from symbounds.statements.reals import LOCK
 from symbounds.statements.statement import Statement
@@ -17,9 +17,9 @@ from symbounds.statements.statement import Statement
 RULES: dict[str, Callable[..., list[Goal]]] = {
     rule.__name__: rule
     for rule in (
-        *(rules.algebra, rules.number, rules.simplify, rules.cases, rules.lemma, rules.both, rules.at_least),
-        *(rules.contrapose, rules.forget, rules.replace, rules.change, rules.name, rules.compare),
-        *(rules.termwise, rules.peel, rules.induct, calculus.slope, calculus.extremes, calculus.boxes),
+        *(basic.algebra, basic.number, basic.simplify, basic.cases, basic.lemma, basic.both, basic.at_least),
+        *(basic.contrapose, basic.forget, basic.replace, basic.change, basic.name, basic.compare),
+        *(basic.termwise, basic.peel, basic.induct, calculus.slope, calculus.extremes, calculus.boxes),
     )
 }
 # The first rule of a proof takes the statement to one that implies it, whose goals are then proved.

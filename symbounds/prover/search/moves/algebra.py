@@ -12,7 +12,7 @@ from symbounds.prover.kernel.facts import bounds
 from symbounds.prover.kernel.goals import Context, Goal, linear
 from symbounds.prover.kernel.normal import factors, normal, product
 from symbounds.prover.kernel.ring import Ring, coefficients, factored
-from symbounds.prover.kernel.rules import mentioned
+from symbounds.prover.kernel.rules.basic import mentioned
 from symbounds.prover.kernel.signs import INTEGERS, PATIENT, QUICK, TANGENTS, glance, of_constant, shows, sign
 from symbounds.prover.kernel.terms import (
     Atom,

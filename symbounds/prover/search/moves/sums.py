@@ -14,7 +14,7 @@ from symbounds.prover.kernel.facts import EMPTY, assume, bounds, refreshed
 from symbounds.prover.kernel.goals import Goal
 from symbounds.prover.kernel.normal import normal
 from symbounds.prover.kernel.ring import coefficients
-from symbounds.prover.kernel.rules import mentioned
+from symbounds.prover.kernel.rules.basic import mentioned
 from symbounds.prover.kernel.signs import QUICK, shows, sign
 from symbounds.prover.kernel.terms import (
     Apply,

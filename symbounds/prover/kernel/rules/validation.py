@@ -9,7 +9,7 @@ from sympy import Add, Basic, Mul, Pow, Rational, S, Symbol
 from symbounds.prover.kernel import terms
 from symbounds.prover.kernel.base import Fact, cached
 from symbounds.prover.kernel.goals import Goal
-from symbounds.prover.kernel.rules import require
+from symbounds.prover.kernel.rules.basic import require
 from symbounds.prover.kernel.terms import Apply, Bound, Head, Lambert, Over, Root, leaves
 
 _UNARY = (terms.Exp, terms.Log, terms.Erf, terms.Atan, terms.Sin, terms.Cos, terms.Gamma, terms.Floor)

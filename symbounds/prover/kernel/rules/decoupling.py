@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from symbounds.prover.kernel.rules import require
+from symbounds.prover.kernel.rules.basic import require
 from symbounds.statements.statement import Statement
 from symbounds.statements.terms import (
     Binder,

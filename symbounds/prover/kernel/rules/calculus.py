@@ -14,7 +14,7 @@ from symbounds.prover.kernel.facts import assume, bounds, conditions, project
 from symbounds.prover.kernel.goals import Context, Goal, linear
 from symbounds.prover.kernel.limits import limit
 from symbounds.prover.kernel.normal import normal
-from symbounds.prover.kernel.rules import defined, given, require
+from symbounds.prover.kernel.rules.basic import defined, given, require
 from symbounds.prover.kernel.signs import glance, shows
 from symbounds.prover.kernel.terms import atoms, div, leaves, put, symbols
 

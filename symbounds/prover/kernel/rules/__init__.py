@@ -1,0 +1,1 @@
+"""The rules that a proof may use, and the check of their arguments."""
