@@ -72,7 +72,7 @@ def test_a_tampered_proof_is_rejected():
 
 
 def test_the_kernel_imports_nothing_of_the_search():
-    for path in Path(kernel.__file__).parent.glob("*.py"):
+    for path in Path(kernel.__file__).parent.rglob("*.py"):
         modules = [
             node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
         ]

@@ -92,3 +92,10 @@ def test_sizes_are_rounded():
     (line,) = sb.plot(1 / size, size, [1, 1.2, 3.16, 10]).axes[0].lines
     assert list(line.get_xdata()) == [1, 3, 10]
     assert line.get_ydata()[1] == pytest.approx(1 / 3)
+
+
+def test_the_axes_of_a_subfigure_are_saved_with_the_whole_figure(tmp_path):
+    figure = Figure()
+    ax = figure.subfigures(2)[1].subfigures(1, 2)[0].add_subplot()
+    assert sb.plot(INFORMATION.subs({d: 1}), "n", [2, 3], ax=ax, save=tmp_path / "x.png") is figure
+    assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
