@@ -12,7 +12,7 @@ import symbounds as sb
 from symbounds.prover import api
 from tests.statements import trees
 
-CASES, FIRST = int(os.environ.get("SYMBOUNDS_CASES", 120)), int(os.environ.get("SYMBOUNDS_FIRST", 0))
+CASES, FIRST = int(os.environ.get("SYMBOUNDS_CASES", 120)), int(os.environ.get("SYMBOUNDS_FIRST_CASE", 0))
 INDICES = [Fraction(j) for j in range(-2, 8)]
 
 
