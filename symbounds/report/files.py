@@ -26,15 +26,13 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 or Latin-1, with plain line ends and no byte-order mark."""
-    data = read_bytes(path)
-    for encoding in ("utf-16",) if data[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8-sig", "latin-1"):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not text in UTF-8, Latin-1, or UTF-16 with a byte-order mark.")
+    from bs4.dammit import UnicodeDammit
+
+    # It goes by the mark and then by this order. A statistical guess can take a short UTF-8 file for Latin-1.
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not text in UTF-8, Latin-1, or UTF-16 with a byte-order mark.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
