@@ -201,7 +201,7 @@ def _flags(stated: tuple[tuple[str, bool], ...]) -> tuple[str, ...]:
 
 
 def _external(e: Basic) -> Term:
-    if not isinstance(e, sp.Expr) or e.is_commutative is False:
+    if not isinstance(e, sp.Expr) or isinstance(e, sp.Lambda) or e.is_commutative is False:
         raise InputError(f"Cannot read {e} as a real number or as a relation between two.")
     declared = SymPyFunction(e)
     return External(declared, declared.parameters)

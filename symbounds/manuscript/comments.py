@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from symbounds.convert.build import as_term
 from symbounds.errors import InputError, SymboundsError
@@ -17,7 +18,18 @@ from symbounds.statements.terms import Term
 
 _BASE = re.compile(r"(?:(?:is|are|in|to)\s+)*(?:base|_)?[\s=-]*(2|10|e)\.?")
 _JOINED = re.compile(r"(?<![a-zA-Z_])(?!ln|oo|mu|nu|pi|xi)[a-zA-Z]{2}(?![a-zA-Z])")
+_LOG = re.compile(r"log(?![_\d])")
 _VERBS = "check, check ASSUMPTIONS, assume ASSUMPTIONS, let NAME = VALUE, log base 2, or forget"
+
+
+class _Filed(NamedTuple):
+    """A standing comment. `own` are the names that a definition has on its left."""
+
+    place: int
+    comment: Directive
+    mentions: set[object]
+    own: set[object]
+    log_base: int | None
 
 
 class Comments:
@@ -26,7 +38,8 @@ class Comments:
     def __init__(self) -> None:
         self.log_base: int | None = None
         self.unread: Directive | None = None  # A comment that could not be read, and may have mattered.
-        self._filed: dict[object, dict[str, tuple[int, Directive, set[object]]]] = {}
+        self._filed: dict[object, dict[str, _Filed]] = {}
+        self._redefined: dict[object, int] = {}  # the place of each name's last change of meaning
         self._count = 0
 
     def obey(self, comment: Directive) -> None:
@@ -40,17 +53,44 @@ class Comments:
     def _obey(self, comment: Directive) -> None:
         if comment.verb == "forget" and not comment.text:
             self._filed.clear()
+            self._redefined.clear()
         elif comment.verb in ("log", "logs") and (base := _BASE.fullmatch(comment.text)):
             self.log_base = None if base[1] == "e" else int(base[1])
         elif comment.verb in ("assume", "let") and comment.text:
             self.scope([comment], [], alone=True)
-            texts = _definition(comment) if comment.verb == "let" else [comment.text]
-            self._count += 1
-            head = texts[0].partition("(")[0] if comment.verb == "let" else texts[0]
-            for name in letters(head):  # The same head, or the same assumption, replaces the earlier one.
-                self._filed.setdefault(name, {})[head] = self._count, comment, letters(*texts)
+            self._file(comment)
         else:
             raise InputError(f"This comment is not understood. After `% symbounds:` comes {_VERBS}.")
+
+    def _file(self, comment: Directive) -> None:
+        """The same head, or the same assumption, replaces the earlier one."""
+        texts = _definition(comment) if comment.verb == "let" else [comment.text]
+        head = texts[0].partition("(")[0] if comment.verb == "let" else texts[0]
+        own = letters(texts[0]) if comment.verb == "let" else set()
+        self._count += 1
+        filed = _Filed(self._count, comment, letters(*texts), own, self.log_base)
+        for name in letters(head):
+            earlier = self._filed.setdefault(name, {}).get(head)
+            if own and earlier and earlier.comment.text != comment.text:
+                self._redefined[name] = self._count
+            self._filed[name][head] = filed
+        # An assumption on a defined name bears on the names of its definition too.
+        beside = [x for name in letters(head) for x in self._filed[name].values()] if own else [filed]
+        for assumption in (x for x in beside if x.comment.verb == "assume"):
+            definitions = self._about(assumption.mentions, ("let",))
+            for name in set().union(*(x.mentions - x.own for x in definitions)):
+                self._filed.setdefault(name, {})[assumption.comment.text] = assumption
+
+    def _check_current(self, filed: _Filed) -> None:
+        """A comment may speak of a name as it was defined then, or as it is now."""
+        comment = filed.comment
+        is_redefined = any(self._redefined.get(name, 0) > filed.place for name in filed.mentions - filed.own)
+        if is_redefined or (filed.log_base != self.log_base and _LOG.search(comment.text)):
+            change = "A name was defined anew" if is_redefined else "The base of logarithms was changed"
+            raise InputError(
+                f"{change} after the comment at {comment.file}:{comment.line}, which uses it. "
+                "Repeat that comment below the change, or drop it with `forget`."
+            )
 
     def scope(
         self, own: Sequence[Directive], texts: list[str], context: Sequence[str] = (), alone: bool = False
@@ -62,7 +102,10 @@ class Comments:
         for fault in filter(None, (comment.fault for comment in own)):
             raise InputError(fault)
         said = [text for c in own for text in (_definition(c) if c.verb == "let" else [c.text])]
-        standing = self._about(letters(*texts, *said))
+        relevant = self._about(letters(*texts, *said))
+        for filed in () if alone else relevant:
+            self._check_current(filed)
+        standing = [filed.comment for filed in relevant]
         comments = [*(c for c in standing if c.verb == "let" or not alone), *own]
         assumed = [comment.text for comment in comments if comment.verb != "let"]
         scope = Scope(texts, assumed, list(context), log_base=self.log_base, opaque=True)
@@ -71,15 +114,16 @@ class Comments:
                 scope.define(*_definition(comment))
         return scope, list(map(as_term, scope.assumed(assumed)))
 
-    def _about(self, names: set[object]) -> list[Directive]:
+    def _about(self, names: set[object], verbs: Sequence[str] = ("let", "assume")) -> list[_Filed]:
         """The comments that bear on the names, directly or through each other, in the file's order."""
-        found: dict[int, Directive] = {}
+        found: dict[int, _Filed] = {}
         waiting, seen = list(names), set(names)
         while waiting:
-            for place, comment, mentions in self._filed.get(waiting.pop(), {}).values():
-                found[place] = comment
-                waiting += mentions - seen
-                seen |= mentions
+            for filed in self._filed.get(waiting.pop(), {}).values():
+                if filed.comment.verb in verbs:
+                    found[filed.place] = filed
+                    waiting += filed.mentions - seen
+                    seen |= filed.mentions
         return [found[place] for place in sorted(found)]
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from itertools import product
+from typing import Any, cast
 
 from sympy import Basic, Expr, Or, Rel
 
@@ -19,7 +20,7 @@ from symbounds.paper.printed import check_name, without_name
 from symbounds.prover import ask, judge
 from symbounds.report.findings import Finding
 from symbounds.results import Case, Derivation, Step, Verdict
-from symbounds.statements.terms import Binder, call, free_in
+from symbounds.statements.terms import Binder, Term, call, free_in
 
 RELATIONS = ("==", "=", "<=", "<", ">=", ">", "!=")
 
@@ -28,7 +29,14 @@ Where = Mapping[Any, Any]
 
 
 def judge_formula(
-    id: str, derived: Any, printed: Any, relation: str | None, where: Where, assume: Any, timeout: float
+    id: str,
+    derived: Any,
+    printed: Any,
+    relation: str | None,
+    where: Where,
+    assume: Any,
+    timeout: float,
+    in_cases: bool = True,
 ) -> Finding:
     """Judge `derived <relation> printed` under the conditions of both."""
     if relation is not None and (not isinstance(relation, str) or relation not in RELATIONS):
@@ -39,8 +47,17 @@ def judge_formula(
     formula, name, exponent = without_name(printed) if isinstance(printed, str) else (printed, None, None)
     names = Names(derived, formula, where, assume)
     result = names.derived
+    if in_cases and (variants := _wheres(where, names.assumed))[1:]:
+        findings: list[Finding] = []
+
+        def in_case(variant: Where) -> Verdict:
+            findings.append(judge_formula(id, derived, printed, relation, variant, assume, timeout, False))
+            return cast(Verdict, findings[-1].verdict)
+
+        verdict = _in_every_case([partial(in_case, variant) for variant in variants])
+        return replace(findings[0], verdict=verdict)
     if name:
-        check_name(name, result)
+        check_name(name, result, names.taken)
         first, *rest = map(as_term, names.claim(formula))
         if isinstance(first, Binder) or (relation is not None and op != first.op):
             raise InputError(f"The printed formula says {first.op}, but relation= says {relation or op}.")
@@ -88,6 +105,12 @@ def _branches(result: Derivation, assumed: list[Said]) -> list[Any]:
     return found
 
 
+def _wheres(where: Where, assumed: list[Said]) -> list[Where]:
+    """`where` itself, and then with the admitted cases of the results in it."""
+    choices = (_branches(x, assumed) if isinstance(x, Derivation) else [x] for x in where.values())
+    return [dict(zip(where, values, strict=True)) for values in product(*choices)]
+
+
 def _in_every_case(questions: list[Callable[[], Verdict]]) -> Verdict:
     """A refutation in any case, else an open one, else the proof of the main one."""
     verdicts, impossible = [], None
@@ -119,14 +142,25 @@ def judge_statement(id: str, statement: Any, where: Where, assume: Any, timeout:
         if where or assume not in ((), [], None):
             raise InputError("This statement is already judged, so assume= and where= cannot apply to it.")
         return Finding(id, statement)
-    names = Names(None, statement, where, assume)
-    verdict = _judge(names.claim(statement), names, names.results, timeout)
+
+    def judged(variant: Where) -> Verdict:
+        names = Names(None, statement, variant, assume)
+        return _judge(names.claim(statement), names, names.results, timeout, names.provisos(statement))
+
+    variants = _wheres(where, Names(None, statement, where, assume).assumed)
+    verdict = _in_every_case([partial(judged, variant) for variant in variants])
     return Finding(id, verdict, statement if isinstance(statement, str) else None)
 
 
-def _judge(claim: Sequence[Said], names: Names, results: list[Derivation], timeout: float) -> Verdict:
+def _judge(
+    claim: Sequence[Said],
+    names: Names,
+    results: list[Derivation],
+    timeout: float,
+    provisos: Sequence[Term] = (),
+) -> Verdict:
     informed = [replace(result, conditions=merge(result.conditions, result.known)) for result in results]
-    question = ask(claim, names.assumed, informed, names.readings)
+    question = ask(claim, names.assumed, informed, names.readings, provisos)
     given = merge(*(result.conditions for result in results), map(as_sympy, names.assumed))
     known = tuple(fact for fact in merge(*(result.known for result in results)) if fact not in given)
     verdict = judge(question, timeout=timeout)

@@ -50,6 +50,16 @@ class Names:
     def readings(self) -> dict[Variable, Term]:
         return {x: self._ours(other) for x, other in self._scope.readings.items()}
 
+    @property
+    def taken(self) -> set[object]:
+        """The keys of the bare names that stand for something other than the derived value."""
+        itself = inert(self.derived.value)
+        renamed = [name for name, value in self._renamed.items() if value != itself]
+        return {name for name, is_indexed in (*self._model, *renamed) if not is_indexed}
+
+    def provisos(self, said: Any) -> list[Term]:
+        return list(map(self._ours, self._scope.provisos(said)))
+
     def expression(self, said: Any) -> Said:
         if isinstance(said, Derivation):
             return said.value

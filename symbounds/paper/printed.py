@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
 from sympy import Symbol
 
 from symbounds.convert.build import build
 from symbounds.errors import InputError, SymboundsError
+from symbounds.notation.names import key
 from symbounds.notation.read.scope import Latex, Scope
 from symbounds.notation.read.tokens.source import Source
 from symbounds.results import Derivation
-from symbounds.statements.terms import Term
+from symbounds.statements.terms import Term, Variable
 
 _SIGN = re.compile(r"[<>=≤≥≠]|!=|\\(?:[lg]eq?|[lg]eqslant|neq?)(?![a-zA-Z])")
 
@@ -79,15 +81,41 @@ def _is_name(head: str) -> bool:
         return False
 
 
-def check_name(name: str, derived: Derivation) -> None:
-    """`n(K-1)` and `floor(gen)` only look like a quantity with its argument."""
+def check_name(name: str, derived: Derivation, taken: Collection[object]) -> None:
+    """`n(K-1)`, `nI(S;W)` and `floor(gen)` only look like a quantity with its argument.
+
+    `taken` has the keys of the names that mean something else.
+    """
+    word = re.match(r"\s*([A-Za-z]*)", name)[1]  # type: ignore[index]
+    for letters, rest in ((word[:cut], word[cut:]) for cut in range(1, len(word))):
+        is_quantity = rest in ("I", "H", "D", "gen") or (letters.islower() and rest[0].isupper())
+        if is_quantity and all(key(letter) in taken for letter in letters):
+            raise _not_a_name(name)
+    places = re.findall(r"(?<!\^\{)(?:_\{|\()([^(){},;|]*)[)}]", name.replace(r"\right", ""))
+    if any(_is_shifted(type(name)(place), taken) for place in places):
+        raise _not_a_name(name)
     scope = Scope(derived)
     try:
         term = scope.term(name)
     except SymboundsError:
         return
-    if not scope.new or term.op not in ("", "element", "mul"):
+    factors = term.args[:1] if term.op == "mul" and "(" in name else [term]
+    is_taken = any(isinstance(x, Variable) and key(x.name) in taken for x in factors)
+    if is_taken or not scope.new or term.op not in ("", "element", "mul"):
         raise _not_a_name(name)
+
+
+def _is_shifted(place: str, taken: Collection[object]) -> bool:
+    """Whether it is arithmetic on the model's names, as in `gen(2n)`, which is not the value at n."""
+    try:
+        term = Scope().term(place)
+    except SymboundsError:
+        return False
+    return (
+        term.op in ("add", "mul")
+        and bool(re.search(r"[-+\d]", place))
+        and any(key(x.name) in taken for x in term.free)
+    )
 
 
 def _not_a_name(left: str) -> InputError:

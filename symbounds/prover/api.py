@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from numbers import Real
@@ -22,19 +22,27 @@ from symbounds.notation.read.scope import Scope
 from symbounds.prover import worker
 from symbounds.results import Derivation, Verdict
 from symbounds.statements.statement import Statement, as_result, stated
-from symbounds.statements.terms import Term, Variable, free_in, has, substitute
+from symbounds.statements.terms import Number, Term, Variable, free_in, has, substitute
 
 _FIXED_WORK = 3000  # about what fits in a few seconds
 _LATE = "No proof or counterexample was found within the limit."
+_ENTRIES = (
+    "It fails if {} are unrelated names, but they may be entries of a sequence. "
+    'If they are, write an index in square brackets, or add "for all" to an assumption; if not, rename them.'
+)
+_PROVISOS = (
+    "It fails as a list of claims, but what follows the comma may be a condition. "
+    'If it is, make it an assumption; if not, write "and".'
+)
 
 
 class Question(NamedTuple):
-    """A statement, the same as SymPy to be shown, and any second reading of its subscripts."""
+    """A statement, the same as SymPy to be shown, and any other reading with the words for it."""
 
     statement: Statement
     claim: Conditions
     conditions: Conditions
-    other: Statement | None = None
+    others: tuple[tuple[Statement, str], ...] = ()
 
 
 def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_defined: bool = False) -> Verdict:
@@ -49,7 +57,7 @@ def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_define
         worker.start()
     scope = Scope(claim, assume)
     assumed = scope.assumed(assume)
-    question = ask(scope.claim(claim), assumed, scope.results, scope.readings)
+    question = ask(scope.claim(claim), assumed, scope.results, scope.readings, scope.provisos(claim))
     if timeout is not None:
         timeout = max(timeout - (time.monotonic() - began), 0.05 * timeout)
     return _answer(question, timeout, where_defined, hints=True)
@@ -60,6 +68,7 @@ def ask(
     assumed: Iterable[Said] = (),
     results: Iterable[Derivation] = (),
     readings: Mapping[Variable, Term] | None = None,
+    provisos: Sequence[Term] = (),
 ) -> Question:
     """The claim under a person's assumptions, and under the conditions of some results."""
     claim, assumed, results = list(claim), list(assumed), list(results)
@@ -76,7 +85,10 @@ def ask(
         _in_doubt(readings or {}, free_in(*relations, *events)),
     )
     reread = ([substitute(x, values) for x in part] for part in (relations, events))
-    other = stated(next(reread), next(reread), settled) if values else None
+    names, main = ", ".join(sorted(x.name for x in values)), [x for x in relations if x not in provisos]
+    others = [(stated(next(reread), next(reread), settled), _ENTRIES.format(names))] if values else []
+    if main and len(main) < len(relations):
+        others.append((stated(main, [*events, *provisos], settled), _PROVISOS))
     shown = [as_sympy(x) for x in claim] if not has(relations, "forall") else map(build, statement.claim)
     added = (
         build(x)
@@ -84,14 +96,21 @@ def ask(
         if x.op == "integer" or any(v.tag == "claimed" for v in x.free)
     )
     conditions = merge(*(result.conditions for result in results), map(as_sympy, assumed), added)
-    return Question(statement, tuple(x for r in shown for x in merge([r]) or [S.true]), conditions, other)
+    return Question(
+        statement, tuple(x for r in shown for x in merge([r]) or [S.true]), conditions, tuple(others)
+    )
 
 
 def _in_doubt(readings: Mapping[Variable, Term], used: frozenset[Variable]) -> dict[Variable, Term]:
     """The names such as `x_n` that may be entries of one sequence, or cases of one definition."""
     found = {x: term for x, term in readings.items() if x in used}
     bases = [term.args[0] for term in found.values() if term.op == "element"]
-    moving = {term.args[0] for term in found.values() if term.op == "element" and free_in(*term.args[1:])}
+    elements = [term for term in found.values() if term.op == "element"]
+    moving = {
+        term.args[0]
+        for term in elements
+        if elements.count(term) > 1 or not all(isinstance(index, Number) for index in term.args[1:])
+    }
     return {
         x: t
         for x, t in found.items()
@@ -150,7 +169,7 @@ def _check(timeout: Any) -> None:
 
 
 def _answer(question: Question, timeout: float | None, where_defined: bool, hints: bool) -> Verdict:
-    arguments = (question.statement, question.other, where_defined, hints)
+    arguments = (question.statement, question.others, where_defined, hints)
     if timeout is None:
         found, died = [None, *_verdicts(*arguments, None)][-1], False
     else:
@@ -166,7 +185,11 @@ def _answer(question: Question, timeout: float | None, where_defined: bool, hint
 
 
 def _verdicts(
-    statement: Statement, other: Statement | None, where_defined: bool, hints: bool, seconds: float | None
+    statement: Statement,
+    others: Sequence[tuple[Statement, str]],
+    where_defined: bool,
+    hints: bool,
+    seconds: float | None,
 ) -> Iterator[Verdict]:
     from symbounds.prover.kernel import solver
     from symbounds.prover.kernel.base import forget_everything
@@ -188,7 +211,7 @@ def _verdicts(
             )
 
         try:
-            for latest in verdicts(statement, other, budget, where_defined, hints):
+            for latest in verdicts(statement, others, budget, where_defined, hints):
                 yield explained(latest)
         except (SymboundsError, Fault):
             raise

@@ -77,3 +77,16 @@ STEP += "% symbounds: check {}\n\\[ {} \\]\n"
 )
 def test_a_step_of_a_manuscript(verify, assume, display, expected):
     assert verify("x.tex", STEP.format(assume, display), "--timeout", "2").statuses == [expected]
+
+
+@pytest.mark.parametrize("left", [r"nI(S_i;W)", r"d(\mathrm{gen})", r"\mathrm{gen}(2n)", r"G_{n+1}", "M"])
+def test_a_left_side_that_hides_a_factor_or_a_shift_is_refused(mean, left):
+    with pytest.raises(sb.SymboundsError, match="not just a name"):
+        status(derived=mean.gen(), printed=left + r" = \frac{2d\sigma^2}{n}", where={"M": n})
+
+
+def test_the_cases_of_a_result_in_where_are_judged(mean):
+    where = {"J": mean.information()}
+    assert status(derived=d, relation=">=", printed="J", where=where) == "proved"
+    assert status(derived=d, relation=">=", printed="J", where=where, assume="n >= 1") == "refuted"
+    assert sb.Paper("p").claim("c", "J <= d", where=where, assume="n >= 1").status == "refuted"

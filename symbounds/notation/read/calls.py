@@ -101,7 +101,7 @@ def _is_simple(factor: Factor | None) -> bool:
 
 
 def _is_function(factor: Factor) -> bool:
-    return factor.head.kind == "FUNCTION" or factor.head.text in FUNCTIONS.keys() - {"gamma", "binom"}
+    return factor.head.text in FUNCTIONS.keys() - {"gamma", "binom", "sqrt"}
 
 
 def _unbracketed(reader: Reader, factor: Factor, row: Row) -> Term:
@@ -113,7 +113,10 @@ def _unbracketed(reader: Reader, factor: Factor, row: Row) -> Term:
     if first.head.kind in ("NUMBER", "NAME") and factor.head.text != "sqrt" and reader.source.is_latex:
         while _is_simple(beside(row)):
             values.append(reader.item(row))
-    if row and not _is_function(row[0]) and (row[0].times is None or row[0].times.text == "/"):
+    is_next = bool(row) and (_is_function(row[0]) or row[0].head.text == factor.head.text)
+    if is_next and first.head.kind == "NUMBER" and len(values) == 1:  # as in `\log 2\cosh x`
+        is_next = row[0].head.text in ("log", "ln") or not reader.source.is_latex
+    if row and not is_next and (row[0].times is None or row[0].times.text == "/"):
         cut = (row[0].times or row[0]).start
         head, one = reader.shown(factor), reader.source.excerpt(first.start, cut)
         other = reader.source.excerpt(cut, last.end)

@@ -5,6 +5,7 @@ What people read in two ways is refused.
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,12 +22,16 @@ from symbounds.notation.read.tokens.source import DEEPEST_NESTING, Foreign, Toke
 from symbounds.statements.terms import Term, call, joined, quotient
 
 _NAMED = ("NAME", "FUNCTION", "OPERATOR", "BIG")
+_LETTERS, _PLAIN_WORDS = re.compile("[A-Za-z]*"), ("pi", "oo", "inf", "ln")
 _BRACKETS = {"||": "abs", "⌊⌋": "floor", "⌈⌉": "ceiling"}
 
 
 class ExpressionReader(Reader):
     def sum(self, terms: list[Summand]) -> Term:
         ranges.check_reach(self, terms)
+        for term in terms:
+            if term.negated:
+                self._check_braces(term.factors[0])
         values = [self.product(deque(term.factors)) for term in terms]
         signed = [call("neg", x) if term.negated else x for term, x in zip(terms, values, strict=True)]
         return self.checked(joined("add", signed), terms[0].factors[0].start)
@@ -74,6 +79,12 @@ class ExpressionReader(Reader):
             raise self.source.error(right.start, "A wide space parts two formulas here. Give one at a time.")
         if not adjacent:
             return
+        if self.source.is_latex and self.source.is_typed and left.head.kind == right.head.kind == "NAME":
+            word = _LETTERS.match(self.source.text, left.start)[0]  # type: ignore[index]
+            is_whole = len(word) > 1 and not self.source.text[: left.start][-1:].isalpha()
+            if is_whole and self.is_judged and (word in _PLAIN_WORDS or self.vocabulary.is_scalar(word)):
+                meant = f"the one name {word}, which plain text has and LaTeX lacks"
+                raise self.source.ambiguous(left.start, " ".join(word), meant)
         is_number = left.head.kind == "NUMBER" and left.is_bare
         # TeX reads x2 as a product, but what a PDF gives for x squared looks the same.
         is_name = left.head.kind == "NAME" and left.is_bare and not (self.source.is_latex and one.isascii())

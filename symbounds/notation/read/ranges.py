@@ -49,16 +49,24 @@ def check_tail(reader: Reader, factor: Factor, row: Row) -> None:
     """Where it matters, refuse a last factor such as `\\cdot c` that may be inside the range or outside."""
     script = factor.script("SUB")
     index = index_of(script.contents) if script else None
-    cut = None
-    for other in reversed(row):
-        if index is None or other is row[0] or any(index.text in token.names for token in other.tokens()):
+    factors, cut = list(row), None
+    for at in reversed(range(1, len(factors)) if index else ()):
+        if index and index.text in _free_along(factors[1:], at - 1):
             break
+        other = factors[at]
         cut = other if other.times or other.head.kind == "BIG" else cut
     if cut is not None:
         start = (cut.times or cut).start
         one, rest = reader.source.excerpt(row[0].start, start), reader.source.excerpt(start, row[-1].end)
         head = reader.shown(factor)
         raise reader.source.ambiguous(start, f"({head} {one}) {rest}", f"{head}({one} {rest})")
+
+
+def _free_along(factors: list[Factor], at: int) -> set[str]:
+    """The names in one factor of a row, less those that it or a sum before it binds."""
+    scripts = (factor.script("SUB") for factor in factors[: at + 1] if factor.head.kind == "BIG")
+    bound = {index.text for script in scripts if script and (index := index_of(script.contents))}
+    return _free_names(list(factors[at].tokens())) - bound
 
 
 def check_reach(reader: Reader, terms: list[Summand]) -> None:
@@ -173,7 +181,7 @@ def plain(reader: Reader, factor: Factor, bracket: Token) -> Term:
         runs = split(limit[0].inner, "COMMA") if len(limit) == 1 and limit[0].is_bracket("()") else []
         if len(runs) != 3 or [token.kind for token in runs[0]] != ["NAME"]:
             raise wrong
-        if any(run[0].text != runs[0][0].text for run in exclusions):
+        if any(run[0].text != runs[0][0].text or run[0].text in _free_names(run[2:]) for run in exclusions):
             raise wrong
         lower, upper, *skipped = (
             inner.expression(r, limit[0].end) for r in (*runs[1:], *(x[2:] for x in exclusions))

@@ -14,7 +14,7 @@ from symbounds.convert.build import is_undefined
 from symbounds.errors import DomainError, LimitError, SymboundsError
 from symbounds.notation.read.syntax import Clause, Factor, Row, Summand, parse
 from symbounds.notation.read.tokens.source import Foreign, ParseError, Source, Token
-from symbounds.notation.read.vocabulary import Vocabulary
+from symbounds.notation.read.vocabulary import Definition, Vocabulary
 from symbounds.statements.terms import Term, Variable
 
 MOST_PARTS = 30_000
@@ -38,8 +38,10 @@ class Reader(ABC):
     conditions: Sequence[Boolean] = ()
     log_base: Term | None = None
     allows_opaque: bool = False
+    is_judged: bool = False  # whether a verdict will rest on this reading
     local: dict[str, Term] = field(default_factory=dict)
     indices: dict[str, Term] = field(default_factory=dict)
+    definition: Definition | None = None  # the one whose body is being read
     level: int = 0  # how many binders enclose this place
     tally: Tally = field(default_factory=Tally)
 

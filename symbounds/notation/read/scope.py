@@ -16,6 +16,7 @@ from symbounds.algebra.values import exact
 from symbounds.convert.build import Said, as_sympy, build, is_undefined, lost_needs
 from symbounds.convert.inert import inert
 from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
+from symbounds.notation.names import key
 from symbounds.notation.read import statements, variables
 from symbounds.notation.read.expressions import ExpressionReader
 from symbounds.notation.read.reader import Reader
@@ -143,6 +144,16 @@ class Scope:
                 raise InputError(f"A claim is an equation, an inequality or a chain of them, not {shown}.")
         return claims
 
+    def provisos(self, claim: Any) -> list[Term]:
+        """The relations of a claim that may be meant as its conditions, as in `x**2 >= x, x >= 1`."""
+        tokens = self._tokenized(Source.of(claim)) if isinstance(claim, str) else ()
+        first, *others = split(tokens, "COMMA")
+        if not others or not statements.is_statement(first) or any(t.kind == "FORALL" for t in tokens):
+            return []
+        return self._terms(
+            claim, lambda reader, _: statements.read(reader, tokens[len(first) + 1 :], len(claim))
+        )
+
     def assumptions(self, xs: Any) -> Conditions:
         """The same as `assumed`, as SymPy, with the conditions of any results among them."""
         items = list(_flattened(xs))
@@ -189,12 +200,17 @@ class Scope:
             raise head.error(0, "The parameters of a definition need different names.")
         definition = Definition(names[0], tuple(names[1:]), source, tokens)
         self._try_out(definition)
-        self._vocabulary.definitions.replace(definition)
-        if not bracket and len(left) == 3 and left[1].kind == "SUB":
-            indices = tuple(token.text for token in left[2].contents if token.kind != "COMMA")
-            if all(any(index in token.names for token in tokens) for index in indices):
-                self._vocabulary.families.replace(Definition(left[0].text, indices, source, tokens))
-                self._vocabulary.add_indices(indices)
+        vocabulary, script = self._vocabulary, left[2] if len(left) == 3 and left[1].kind == "SUB" else None
+        indices = tuple(token.text for token in script.contents if token.kind != "COMMA") if script else ()
+        used = {name for token in tokens for name in token.names} - {*variables.CONSTANTS}
+        if indices and used.issuperset(indices):
+            vocabulary.families.replace(Definition(left[0].text, indices, source, tokens))
+            vocabulary.add_indices(indices)
+            return
+        vocabulary.definitions.replace(definition)
+        if script:
+            sequence = key(left[0].text)
+            vocabulary.entries[sequence] = (*vocabulary.entries.get(sequence, ()), definition)
 
     def _try_out(self, definition: Definition) -> None:
         """Read the body once, so that a mistake in it is reported where it is made."""
@@ -211,13 +227,14 @@ class Scope:
             self._vocabulary.survey(self._tokens[source])
         return self._tokens[source]
 
-    def _reader(self, source: Source) -> Reader:
+    def _reader(self, source: Source, is_judged: bool = False) -> Reader:
         base = None if self._log_base is None else inert(self._log_base)
-        return ExpressionReader(source, self._vocabulary, self.conditions + self._assumed, base, self._opaque)
+        known = self.conditions + self._assumed
+        return ExpressionReader(source, self._vocabulary, known, base, self._opaque, is_judged)
 
-    def _terms(self, text: str, read: Callable[[Reader, tuple[Token, ...]], list[Term]]) -> list[Term]:
+    def _terms(self, text: str, read: Callable[..., list[Term]], is_judged: bool = False) -> list[Term]:
         source = Source.of(text)
-        tokens, reader = self._tokenized(source), self._reader(source)
+        tokens, reader = self._tokenized(source), self._reader(source, is_judged)
         if not tokens:
             raise source.error(0, "The text is empty.")
         with _bounded(), reader.at(0):
@@ -228,12 +245,12 @@ class Scope:
         self._read += terms
         return terms
 
-    def _statements(self, text: str) -> list[Term]:
-        return self._terms(text, lambda reader, tokens: statements.read(reader, tokens, len(text)))
+    def _statements(self, text: str, is_judged: bool = False) -> list[Term]:
+        return self._terms(text, lambda reader, tokens: statements.read(reader, tokens, len(text)), is_judged)
 
     def _open(self, x: Any) -> list[Said]:
         if isinstance(x, str):
-            return self._statements(x)
+            return self._statements(x, is_judged=True)
         if isinstance(x, list | tuple | And):
             return [part for item in (x.args if isinstance(x, And) else x) for part in self._open(item)]
         if not isinstance(x, Relational | BooleanAtom | BooleanFunction | Contains):

@@ -99,7 +99,11 @@ def _closes(reader: Reader, first: Clause, second: Clause) -> bool:
     signs = [token.text[0] for token in (*first.relations, *second.relations)]
     if signs not in (["<", "<"], [">", ">"]) or len(first.relations) != 1 or not second.joint:
         return False
-    if second.joint.kind != "COMMA" or _has_names(first.sides[0]):
+    if (
+        second.joint.kind != "COMMA"
+        or second.sides[0][0].factors[0].head.gap == 2
+        or _has_names(first.sides[0])
+    ):
         return False
     if not (_is_name(first.sides[1]) and _is_name(second.sides[0])):
         return False
@@ -203,7 +207,7 @@ def cases(reader: Reader, group: Token) -> Term:
         is_rest = [token.text.rstrip(",.") for token in condition] in (["otherwise"], ["else"])
         has_word = bool(condition) and condition[0].text in ("if", "for", "when")
         branches.append((value, None if is_rest else condition[has_word:]))
-    return _branches(reader, branches, group)
+    return _branches(reader, sorted(branches, key=lambda branch: branch[1] is None), group)
 
 
 def _trimmed(cell: tuple[Token, ...]) -> tuple[Token, ...]:

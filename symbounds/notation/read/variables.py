@@ -11,12 +11,13 @@ from symbounds.convert.inert import inert, variable
 from symbounds.errors import InputError, SymboundsError
 from symbounds.notation.names import Name, is_letter, key, parts
 from symbounds.notation.read import calls, opaque
+from symbounds.notation.read.definitions import but_for_entries, expand, with_argument
 from symbounds.notation.read.functions import FUNCTIONS
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside, lone
 from symbounds.notation.read.tokens.source import Foreign, Token, split
-from symbounds.notation.read.vocabulary import Definition, subscript_text
-from symbounds.statements.terms import Sort, Term, Variable, call, number
+from symbounds.notation.read.vocabulary import subscript_text
+from symbounds.statements.terms import Term, Variable, call, number
 
 CONSTANTS = ("e", "pi")
 _ALSO_VARIABLES = ("gamma", "sign", "root", "floor", "harmonic", "binomial", "sum", "prod", "Sum", "Product")
@@ -34,6 +35,7 @@ def read(reader: Reader, factor: Factor, row: Row) -> Term:
         stem, script, rest = _decorations(reader, factor)
     except Foreign:
         return opaque.read(reader, factor, row)
+    stem = with_argument(reader, stem, script, _subscripted(stem, script))
     name = _subscripted(stem, script)
     vocabulary, is_latex = reader.vocabulary, reader.source.is_latex
     definition = None if name in reader.local else vocabulary.definitions.find(name, is_latex)
@@ -43,12 +45,13 @@ def read(reader: Reader, factor: Factor, row: Row) -> Term:
             raise reader.source.error(factor.end, f"{name} is a function: its arguments must come next.")
         values = calls.arguments(reader, bracket.head)
         value = (
-            _expand(reader, definition, values) if definition else call("apply", variable(function), *values)
+            expand(reader, definition, values) if definition else call("apply", variable(function), *values)
         )
         return reader.finish(value, row.popleft(), row)
     if bracket and not definition:
         branch = {"W": 0, "W_0": 0, "W_(-1)": -1}.get(name)
-        is_free = not vocabulary.is_scalar(name) and not vocabulary.is_indexed("W") and not rest
+        is_free = not (vocabulary.is_scalar(name) or vocabulary.is_indexed("W") or rest)
+        is_free &= "W" not in vocabulary.families
         if (
             branch is not None
             and is_free
@@ -58,12 +61,19 @@ def read(reader: Reader, factor: Factor, row: Row) -> Term:
             value = call("lambertw", reader.value(bracket.head), branch)
             return reader.finish(value, row.popleft(), row)
         is_exponential = name == "e" and bool(rest)
-        if not factor.power and not is_exponential and _may_be_call(reader, stem, name, bracket.head):
+        if (
+            not factor.power
+            and not is_exponential
+            and _may_be_call(reader, stem, name, bracket.head, bool(rest))
+        ):
             hint = f"{name} is not a known function. If this is a product, write {name}*(...)."
             return opaque.of_factors(reader, [factor, row.popleft()], row, hint)
     if reader.allows_opaque and following and not definition and _may_be_operator(reader, name):
         return opaque.read(reader, factor, row)
-    value = _expand(reader, definition, []) if definition else _variable(reader, stem, script)
+    value = expand(reader, definition, []) if definition else _variable(reader, stem, script)
+    if definition and script and script.names & set(reader.indices):  # `p_i = 1/K` speaks of every entry.
+        indices = _indices(reader, str(stem), split(script.contents, "COMMA"), script)
+        value = but_for_entries(reader, str(stem), indices, value, definition)
     return reader.finish(value, factor, row, rest)
 
 
@@ -131,6 +141,8 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
         not script.contents or {"OTHER", "BAR", "REL", "DOTS"} & {t.kind for t in script.contents}
     ):
         raise Foreign
+    if script and reader.source.is_latex and [t.is_bracket("()", "{}") for t in script.contents] == [True]:
+        raise Foreign  # `x_{(i)}` is an order statistic.
     return Name(factor.head.text, tuple(marks), "", sup), script, rest
 
 
@@ -138,7 +150,7 @@ def _is_one_value(bracket: Token) -> bool:
     return not {"COMMA", "OTHER", "BAR", "REL", "DOTS"} & {token.kind for token in bracket.inner}
 
 
-def _may_be_call(reader: Reader, stem: Name, name: str, bracket: Token) -> bool:
+def _may_be_call(reader: Reader, stem: Name, name: str, bracket: Token, is_raised: bool) -> bool:
     """Whether `name(...)` might not be a product. Nobody brackets a lone name, as in `f(x)`, to multiply."""
     if not bracket.inner or not _is_one_value(bracket):
         return True
@@ -155,7 +167,11 @@ def _may_be_call(reader: Reader, stem: Name, name: str, bracket: Token) -> bool:
         return is_lone or not (
             is_scalar or (is_element and str(stem) in vocabulary.bases and _given(reader, stem))
         )
-    if is_scalar or is_element:
+    if name in reader.local or is_element or vocabulary.is_surely_scalar(name):
+        return False
+    if reader.is_judged and not is_raised and name not in CONSTANTS:  # `f(x + y)`, with f nowhere a number
+        return True
+    if is_scalar and not reader.is_judged:
         return False
     found = parts(name)
     is_word = found is None or not is_letter(found.core)
@@ -173,18 +189,6 @@ def _may_be_operator(reader: Reader, name: str) -> bool:
     return (is_word and reader.source.is_latex or name == "Delta") and name not in reader.vocabulary.symbols
 
 
-def _expand(reader: Reader, definition: Definition, values: list[Term]) -> Term:
-    if not definition.body:
-        raise InputError(f"{definition.name} is defined by itself.")
-    if len(values) != len(definition.parameters):
-        raise InputError(
-            f"{definition.name} takes {len(definition.parameters)} arguments, not {len(values)}."
-        )
-    local = reader.indices | dict(zip(definition.parameters, values, strict=True))
-    inner = replace(reader, source=definition.source, local=local)
-    return inner.expression(definition.body, len(definition.source.text))
-
-
 def _variable(reader: Reader, stem: Name, script: Token | None) -> Term:
     vocabulary, name = reader.vocabulary, _subscripted(stem, script)
     if name in reader.local:
@@ -194,6 +198,17 @@ def _variable(reader: Reader, stem: Name, script: Token | None) -> Term:
     alike = [other for other in reader.local if key(other) == key(name)]
     if alike and name not in vocabulary.symbols and {name, alike[0]} != {"epsilon", "varepsilon"}:
         return reader.spend(reader.local[alike[0]])
+    found = parts(name)
+    if (
+        reader.is_judged
+        and found
+        and found.sub
+        and name not in vocabulary.symbols
+        and vocabulary.is_indexed(name)
+    ):
+        raise InputError(
+            f"{name} may be an entry of {found.core}. Write {found.core}[{found.sub}], or rename it."
+        )
     if name in CONSTANTS and name not in vocabulary.symbols and name not in vocabulary.declared:
         vocabulary.constants_used.add(name)
         return call(name)
@@ -216,9 +231,9 @@ def _named(reader: Reader, stem: Name, script: Token | None) -> Term:
 
 
 def _as_element(reader: Reader, stem: Name, script: Token | None) -> Term:
-    indices = _indices(reader, split(script.contents, "COMMA"), script) if script else []
+    indices = _indices(reader, stem.core, split(script.contents, "COMMA"), script) if script else []
     if script and (family := reader.vocabulary.families.find(str(stem), reader.source.is_latex)):
-        return _expand(reader, family, indices)
+        return expand(reader, family, indices)
     if raised := stem.sup[1:-1]:
         indices.append(
             number(int(raised)) if raised.isdigit() else inert(reader.vocabulary.symbol(raised, True))
@@ -231,9 +246,9 @@ def _as_element(reader: Reader, stem: Name, script: Token | None) -> Term:
 
 
 def _typed(reader: Reader, symbol: Any) -> Variable:
-    """A bold capital that the text brings in is a matrix."""
-    is_matrix = symbol in reader.vocabulary.new and opaque.sort_of(symbol.name) is Sort.MATRIX
-    return replace(variable(symbol), sort=Sort.MATRIX) if is_matrix else variable(symbol)
+    """A bold capital that the text brings in is a matrix, and another bold letter a vector."""
+    is_new = symbol in reader.vocabulary.new
+    return replace(variable(symbol), sort=opaque.sort_of(symbol.name)) if is_new else variable(symbol)
 
 
 def _element(reader: Reader, stem: Name, script: Token) -> Term:
@@ -241,11 +256,14 @@ def _element(reader: Reader, stem: Name, script: Token) -> Term:
     vocabulary, is_latex = reader.vocabulary, reader.source.is_latex
     base, name = str(stem), _subscripted(stem, script)
     runs = split(script.contents, "COMMA")
+    if any(other.startswith(f"{base}_") for other in reader.local) and script.names & set(reader.indices):
+        raise InputError(f"{name} may be one of the definition's parameters. Write the sum out.")
     is_bound = bool(script.names & set(reader.local))
     is_index = any(map(reader.is_index, script.names))
     is_place = is_index or script.kind == "INDEX" or not (script.names or _is_label(reader, script))
     if is_place and (family := vocabulary.families.find(base, is_latex)):
-        return _expand(reader, family, _indices(reader, runs, script))
+        indices = _indices(reader, base, runs, script)
+        return but_for_entries(reader, base, indices, expand(reader, family, indices))
     if len(runs) > 1 and len(runs[0]) == 1 and f"{base}_{runs[0][0].text}" in vocabulary.bases:
         base, runs = f"{base}_{runs[0][0].text}", runs[1:]
     elif script.kind != "INDEX" and not is_bound:
@@ -258,7 +276,8 @@ def _element(reader: Reader, stem: Name, script: Token) -> Term:
         if not is_index and not vocabulary.is_indexed(base):
             vocabulary.unindexed[key(base)] = name
             return _named(reader, stem, script)
-    return call("element", _typed(reader, vocabulary.base(base, is_latex)), *_indices(reader, runs, script))
+    sequence, indices = _typed(reader, vocabulary.base(base, is_latex)), _indices(reader, base, runs, script)
+    return but_for_entries(reader, base, indices, call("element", sequence, *indices))
 
 
 def _refuse_hidden_index(reader: Reader, base: str, script: Token) -> None:
@@ -287,7 +306,16 @@ def _is_label(reader: Reader, script: Token) -> bool:
     )
 
 
-def _indices(reader: Reader, runs: list[tuple[Token, ...]], script: Token) -> list[Term]:
-    if len(runs) == 1 and reader.source.is_latex and all(token.kind == "NAME" for token in runs[0]):
-        runs = [(token,) for token in runs[0]]  # `a_{ij}` has two indices.
+def _indices(reader: Reader, base: str, runs: list[tuple[Token, ...]], script: Token) -> list[Term]:
+    """`a_{ij}` has two indices, and beside it so have `a_{2j}` and `a_{12}`."""
+    if len(runs) == 1 and script.kind != "INDEX":
+        first, *others = tokens = runs[0]
+        if first.text.isdigit() and not others and reader.vocabulary.has_arity(base, len(first.text)):
+            return [number(int(digit)) for digit in first.text]
+        kinds = {token.kind for token in tokens}
+        is_several = kinds == {"NAME"} or reader.vocabulary.has_arity(base, len(tokens))
+        if reader.source.is_latex and kinds <= {"NAME", "DIGIT"} and is_several:
+            return [reader.value(token) for token in tokens]
+        if reader.source.is_latex and others and reader.vocabulary.has_arity(base, 2):
+            raise reader.source.error(script.start, f"{base} has two indices. Part them by a comma here.")
     return [reader.expression(run, script.end - 1) for run in runs]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -25,6 +26,17 @@ class Definition(NamedTuple):
     parameters: tuple[str, ...]
     source: Source
     body: tuple[Token, ...]
+
+    def has_bare(self, name: str) -> bool:
+        """Whether the body has the name with no subscript, prime or star."""
+        levels = (self.body, *(token.inner for token in walk(self.body)))
+        places = ((level, at) for level in levels for at, token in enumerate(level) if token.text == name)
+        return any(
+            _subscript_after(level, at) is None
+            and not {"PRIME", "MARK", "TIMES"}
+            & {x.contents[0].kind for x in level[at : _past_scripts(level, at)] if x.contents}
+            for level, at in places
+        )
 
 
 class Table:
@@ -73,6 +85,8 @@ class Vocabulary:
         self.symbols, self.bases, self.functions = Table(), Table(), Table()
         # A family is a definition such as `w_i = n_i/N`, whose subscript is its parameter.
         self.definitions, self.families = Table(), Table()
+        # The definitions such as `a_0 = 1`, under the name of their sequence.
+        self.entries: dict[object, tuple[Definition, ...]] = {}
         self.new: list[Symbol | IndexedBase] = []
         self.ranges: dict[object, set[tuple[Expr, Expr]]] = {}
         self.constants_used: set[str] = set()
@@ -80,6 +94,7 @@ class Vocabulary:
         self.indexed: set[object] = set()
         self.indices: set[str] = set()
         self.subscripts: list[tuple[object, frozenset[str]]] = []
+        self.arities: set[tuple[object, int]] = set()  # the names that surely have several indices
         self.standing_alone: set[object] = set()
         self.declared: set[str] = set()
         # For a name not known to be indexed, a symbol that was made of it and a subscript.
@@ -121,6 +136,7 @@ class Vocabulary:
             for at, token in enumerate(level):
                 if (script := _subscript_after(level, at)) and len(token.names) == 1:
                     self.subscripts.append((_core(*token.names), _letters(script)))
+                    self.arities.add((_core(*token.names), _arity(script)))
                     self.indexed |= {_core(*token.names)} if script.kind == "INDEX" else set()
         self.add_indices(bound_names(tokens))
         self._survey_alone(tokens)
@@ -151,7 +167,7 @@ class Vocabulary:
             if token.kind == "NAME" and before != "SUB":
                 after, script = _past_scripts(level, at), _subscript_after(level, at)
                 is_primed = any(t.kind == "PRIME" for t in level[at:after])
-                if not is_primed and (after >= len(level) or level[after].kind not in ("GROUP", "SQUARE")):
+                if not is_primed and (after >= len(level) or not level[after].is_bracket("()", "[]")):
                     self.standing_alone.add(
                         key(f"{token.text}_{subscript_text(script)}" if script else token.text)
                     )
@@ -161,8 +177,16 @@ class Vocabulary:
     def is_indexed(self, name: str) -> bool:
         return name in self.bases or _core(name) in self.indexed
 
+    def has_arity(self, name: str, count: int) -> bool:
+        return (_core(name), count) in self.arities
+
     def is_scalar(self, name: str) -> bool:
         return name in self.symbols or key(name) in self.standing_alone
+
+    def is_surely_scalar(self, name: str) -> bool:
+        """Unlike `is_scalar`, it does not count a name that was itself only taken for a factor."""
+        is_given = name in self.symbols and all(key(x.name) != key(name) for x in self.new)
+        return is_given or key(name) in self.standing_alone or self.is_index(name)
 
     def symbol(self, name: str, is_latex: bool) -> Symbol:
         if self.symbols.find(name, is_latex) is None:
@@ -195,6 +219,15 @@ def _letters(script: Token) -> frozenset[str]:
     return frozenset(
         name for name in script.names if script.kind == "INDEX" or (is_letter(name) and not is_word)
     )
+
+
+def _arity(script: Token) -> int:
+    """How many indices it surely holds. `ij`, `i0`, `1j` and `01` are two, but `2j` may be a product."""
+    tokens = script.contents
+    if not all(token.kind in ("NAME", "DIGIT") for token in tokens):
+        return len(split(tokens, "COMMA"))
+    shape = "".join("n" if token.kind == "NAME" else token.text for token in tokens)
+    return len(tokens) if re.match(r"0|1n|.*n.", shape) and "." not in shape else 1
 
 
 def _past_scripts(level: Sequence[Token], at: int) -> int:

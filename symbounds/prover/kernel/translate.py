@@ -226,7 +226,7 @@ class Translator:
             return _unknown(pattern, [self.term(x) for x in e.args[1:]], name.flags)
         if e.op in ("reciprocal", "exp") and (side := self._infinity(e.args[0])) is not None:
             return BySign(side, S.Zero, UNDEFINED, UNDEFINED if e.op == "exp" else S.Zero)
-        if e.sort is Sort.MATRIX and e.op not in ("add", "neg"):
+        if _is_array(e) and e.op not in ("add", "neg"):
             return self._of_matrices(e)
         return self._function(e, [self.term(x) for x in e.args])
 
@@ -259,9 +259,7 @@ class Translator:
             us = [self.term(x) for x in e.args]
             is_product = e.op == "pow" and us[1].is_Integer and 1 < us[1] <= _MOST_ROOT
             return self.term(call("mul", *e.args[:1] * int(us[1]))) if is_product else _partial(e.op, *us)
-        numbers, matrices = (
-            [self.term(x) for x in e.args if (x.sort is Sort.MATRIX) == side] for side in (0, 1)
-        )
+        numbers, matrices = ([self.term(x) for x in e.args if _is_array(x) == side] for side in (0, 1))
         product = _unknown(Call("mul", _places(len(matrices))), matrices) if matrices[1:] else matrices[0]
         return mul(*numbers, product)
 
@@ -286,7 +284,7 @@ class Translator:
         )
 
     def _over(self, e: Binder) -> Expr:
-        if not e.limits or (e.op == "product" and e.sort is Sort.MATRIX):
+        if not e.limits or (e.op == "product" and _is_array(e)):
             raise Rejected(f"it has no rule for this {e.op}")
         inner, (index,) = self.inside(e)
         body, kind = inner.term(e.body), Total if e.op == "sum" else Times
@@ -433,3 +431,8 @@ def _squared_norm(vector: Expr) -> Expr:
         Call("sqnorm", _places(1)), [-rest if rest.could_extract_minus_sign() else rest], ["nonnegative"]
     )
     return S.Zero if rest == 0 else mul(scale**2, norm)
+
+
+def _is_array(e: Term) -> bool:
+    """Whether its products may not be those of numbers."""
+    return e.sort is Sort.MATRIX or (e.sort is Sort.VECTOR and any(x.sort is Sort.VECTOR for x in e.free))

@@ -62,12 +62,15 @@ def _finish(tokens: list[Token], source: Source) -> tuple[Token, ...]:
 
 
 def _mark_indices(tokens: list[Token]) -> list[Token]:
-    """In plain text, `n[k]` and `n_(k+1)` are subscripts."""
+    """In plain text, `n[k]`, `n[k][j]` and `n_(k+1)` are subscripts."""
     done: list[Token] = []
     for token in tokens:
         last = done[-1] if done else None
         if last and token.is_bracket("[]") and last.kind in ("NAME", "PRIME") and last.end == token.start:
             done += [Token("SUB", "_", token.start, token.start), replace(token, kind="INDEX")]
+        elif last and token.is_bracket("[]") and last.kind == "INDEX" and last.end == token.start:
+            comma = Token("COMMA", ",", token.start, token.start)
+            done[-1] = replace(last, end=token.end, inner=(*last.inner, comma, *token.inner))
         elif last and last.kind == "SUB" and token.is_bracket("()"):
             done.append(replace(token, kind="BRACES", text="{}"))
         else:

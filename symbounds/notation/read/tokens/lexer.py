@@ -26,7 +26,8 @@ _PLAIN = re.compile(
 _DELIMITER = r"\\[A-Za-z]+|\\[{}|]|[^\s{}\\]"
 _LATEX = re.compile(
     _SHARED + r"|(?P<unseen>\\(?:label|tag\*?|vphantom|mathopen(?=\{\})|mathclose(?=\{\}))\s*\{[^{}]*\})"
-    r"|(?P<thousands>(?<=[0-9])\{,\}(?=[0-9]{3}))"
+    r"|(?P<thousands>(?<=[0-9])(?<!(?<![0-9])0)\{,\}(?=[0-9]{3}))"
+    r"|(?P<row>\\\\\*?(?:\[[^\]]*\]|\s+\[[-+\d.\s]+[a-z]{2}\s*\]))"
     r"|(?P<wide>\\(?:hspace\*?|h?phantom)\s*\{[^{}]*\})"
     r"|(?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
     rf"(?:\{{\s*(?P<braced>{_DELIMITER})\s*\}}|(?P<delimiter>{_DELIMITER})))"
@@ -75,6 +76,8 @@ def scan(source: Source) -> list[Token]:
             )
             tokens += [Token("NAME", "a", match.start(), match.start() + 1)] if is_name else []
             for token in _tokens(match, source):
+                if token.text == "-" and tokens and tokens[-1].text == "-" and not source.is_typed:
+                    raise source.ambiguous(token.start, "a plus", "one minus, repeated after a line break")
                 tokens.append(replace(token, gap=gap) if gap else token)
                 gap = 0
     while tokens and tokens[-1].text in (",", ".", ";", "\\\\"):
@@ -116,6 +119,8 @@ def _tokens(match: re.Match[str], source: Source) -> Iterator[Token]:
         yield from _letters(text, start, source.text)
     elif group == "sized":
         yield from _sized(match["size"], match["braced"] or match["delimiter"], start, end)
+    elif group == "row":  # with the space to leave under it
+        yield _sign("\\\\", start, end)
     elif group == "cases":
         yield Token("OPEN" if "begin" in text else "CLOSE", "cases", start, end)
     elif text in ("^", "**"):
