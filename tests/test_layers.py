@@ -25,6 +25,7 @@ ROWS = [
     "functions",
     "prover",
     "convex",
+    "rules",
     "probability",
     "privacy",
     "learning",

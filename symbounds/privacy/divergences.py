@@ -16,10 +16,10 @@ from symbounds.privacy.bounds import Arguments, as_result
 from symbounds.probability.family import is_sequence
 from symbounds.probability.finite.family import Discrete
 from symbounds.probability.finite.laws import ValueReader
-from symbounds.probability.finite.values import to_sympy
 from symbounds.probability.gaussian.family import Gaussian
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
+from symbounds.rules.values import to_sympy
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.privacy.bounds import Arguments, UpperBound, as_result, rounded
 from symbounds.privacy.guarantees import MIDP, Privacy
 from symbounds.probability.finite.family import Discrete
-from symbounds.probability.finite.values import to_sympy
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
+from symbounds.rules.values import to_sympy
 
 if TYPE_CHECKING:
     from symbounds.privacy.mechanism import Channel, Mechanism

@@ -11,7 +11,7 @@ from sympy import Expr, S, Symbol
 
 from symbounds.probability.finite.laws import ValueReader, count_tuples, require_small
 from symbounds.probability.finite.rules import REPEATED_CALLS, Items, law_of
-from symbounds.probability.finite.values import to_sympy
+from symbounds.rules.values import to_sympy
 
 # One row for each value of the entry, with the probability of each output that some row can give.
 Channel = tuple[tuple[Expr, ...], ...]

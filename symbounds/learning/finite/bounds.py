@@ -22,9 +22,9 @@ from symbounds.learning.bound import (
 from symbounds.learning.spec import Reading
 from symbounds.probability.finite.information import Amount, centred_cgf, inverse_dual, mean_of
 from symbounds.probability.finite.laws import Law
-from symbounds.probability.finite.values import to_sympy
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
+from symbounds.rules.values import to_sympy
 
 BERNSTEIN = "Bernstein's bound on the CGF of a bounded variable"
 

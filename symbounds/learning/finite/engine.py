@@ -31,9 +31,9 @@ from symbounds.probability.finite.information import (
     ranges,
 )
 from symbounds.probability.finite.laws import Law, mix
-from symbounds.probability.finite.values import Value, to_sympy
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
+from symbounds.rules.values import Value, to_sympy
 
 # A round, a user and a sample, or the first one or two of those.
 Key = tuple[int, ...]

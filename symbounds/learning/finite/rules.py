@@ -15,7 +15,7 @@ from symbounds.learning.spec import Spec
 from symbounds.probability.finite.indices import no_symbol_compared, with_numbers
 from symbounds.probability.finite.laws import Law, ValueReader
 from symbounds.probability.finite.rules import REPEATED_CALLS, Items, call, law_of
-from symbounds.probability.finite.values import Exact, Value, handed
+from symbounds.rules.values import Exact, Value, handed
 
 
 def squared_error(sample: Any, model: Any) -> Any:

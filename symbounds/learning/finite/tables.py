@@ -29,7 +29,7 @@ from symbounds.probability.finite.laws import (
     refuse,
     require_small,
 )
-from symbounds.probability.finite.values import Value, to_sympy
+from symbounds.rules.values import Value, to_sympy
 
 Users = tuple[int, ...]
 _ADVICE = ", or estimate with .simulate()"

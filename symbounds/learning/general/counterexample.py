@@ -26,12 +26,12 @@ from symbounds.learning.general.terms import Terms
 from symbounds.numeric.balls.evaluate import truth
 from symbounds.probability.finite.information import information
 from symbounds.probability.finite.laws import mix
-from symbounds.probability.finite.values import to_sympy
 from symbounds.prover.refute.refuter import Witness
 from symbounds.prover.refute.report import sides_of
 from symbounds.prover.refute.witness import failing
 from symbounds.results import Point, Step, Verdict
 from symbounds.results.step import equation
+from symbounds.rules.values import to_sympy
 from symbounds.statements.statement import Statement
 from symbounds.statements.terms import call
 

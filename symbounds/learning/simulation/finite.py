@@ -23,7 +23,7 @@ from symbounds.learning.simulation.tally import (
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.laws import Law, ValueReader
-from symbounds.probability.finite.values import Value
+from symbounds.rules.values import Value
 
 # Counting estimates information soundly only if each outcome is seen many times.
 _RUNS_FOR_EACH_CELL = 20

@@ -32,9 +32,9 @@ from symbounds.probability.finite.laws import (
     independent,
     require_small,
 )
-from symbounds.probability.finite.values import to_sympy
 from symbounds.results import Derivation
 from symbounds.results.step import equation
+from symbounds.rules.values import to_sympy
 
 # An expression is far slower to evaluate than a rule, so each case counts this many times over.
 _COST_OF_AN_EXPRESSION = 10

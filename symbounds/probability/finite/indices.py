@@ -14,7 +14,7 @@ from sympy import Expr
 
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.errors import ModelError
-from symbounds.probability.finite.values import Exact
+from symbounds.rules.values import Exact
 
 # Code that uses one of these treats an index as a symbol, and would go wrong on a number.
 _SYMBOLIC = {"subs", "xreplace", "replace", "diff", "coeff", "Sum", "Product", "summation", "iterate"}

@@ -38,8 +38,8 @@ from symbounds.functions.implicit.duals import BOUND
 from symbounds.functions.implicit.finite import FiniteInverseDual
 from symbounds.numeric.balls.evaluate import ball
 from symbounds.probability.finite.laws import Law, Weights, add_to, image
-from symbounds.probability.finite.values import Value, to_sympy
 from symbounds.results import Case, Derivation, Step
+from symbounds.rules.values import Value, to_sympy
 
 # Logarithms of numbers up to this size are split over primes, so that equal results look equal.
 _LARGEST_FACTORED = 10**9

@@ -22,7 +22,7 @@ from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.values import intended
 from symbounds.errors import LimitError, ModelError
-from symbounds.probability.finite.values import Exact, Formula, Value, to_sympy
+from symbounds.rules.values import Exact, Formula, Value, to_sympy
 
 # A probability is an element of `QQ`, or else an expression, or a polynomial from `Weights`.
 Law = dict[Value, Any]

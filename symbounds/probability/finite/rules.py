@@ -13,7 +13,7 @@ from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence
 from symbounds.probability.finite.indices import no_symbol_compared
 from symbounds.probability.finite.laws import Law, ValueReader
-from symbounds.probability.finite.values import Exact, Value, handed, to_sympy
+from symbounds.rules.values import Exact, Value, handed, to_sympy
 
 # The first calls of each rule are made twice, to catch one that draws random numbers or compares a symbol.
 REPEATED_CALLS = 24

@@ -1,0 +1,1 @@
+"""Running a user's Python rule, so that nothing it does goes unseen."""
