@@ -35,3 +35,9 @@ class FaultWarning(RuntimeWarning):
 
 class Fault(Exception):
     """Two parts of symbounds disagree. It says nothing about the input, so it is no `SymboundsError`."""
+
+
+def brief(thing: object, most: int = 200) -> str:
+    """Its text for a message, cut in the middle if it is long."""
+    text = str(thing)
+    return text if len(text) <= most else f"{text[: most * 3 // 4]} ... {text[-most // 4 :]}"

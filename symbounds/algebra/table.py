@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import Atom, Eq, Expr, Ge, Le, Piecewise
+from sympy import And, Atom, Eq, Expr, Ge, Le, Or, Piecewise
 
 from symbounds.algebra.conditions import Conditions, is_whole
 from symbounds.algebra.special import Special
@@ -101,3 +101,17 @@ def entry(name: str, values: Sequence[Expr], index: Expr) -> Expr:
     if all(value.is_number for value in values):
         return Entry(Table(name, values), index)
     return Piecewise(*((value, Eq(index, place)) for place, value in enumerate(values, 1)))
+
+
+def by_cases(indices: Sequence[Expr], keys: Iterable[tuple[Any, ...]], values: Sequence[Expr]) -> Expr:
+    """One expression for the values at all the keys. It mentions only the indices that matter."""
+    table = dict(zip(keys, values, strict=True))
+    for place in reversed(range(len(indices))):
+        fewer = {key[:place] + key[place + 1 :]: value for key, value in table.items()}
+        if all(fewer[key[:place] + key[place + 1 :]] == value for key, value in table.items()):
+            table, indices = fewer, [*indices[:place], *indices[place + 1 :]]
+    cases: dict[Expr, list[Any]] = {}
+    for key, value in table.items():
+        cases.setdefault(value, []).append(And(*map(Eq, indices, key)))
+    *first, (last, _) = [(value, Or(*places)) for value, places in cases.items()]
+    return Piecewise(*first, (last, True)) if first else last

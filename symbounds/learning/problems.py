@@ -16,6 +16,7 @@ from symbounds.errors import InputError, ModelError
 from symbounds.learning.spec import Engine, Paradigm, Place, Spec
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.gaussian.family import Gaussian
+from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.results import Derivation
 
 Rule = Callable[..., Any]
@@ -43,7 +44,7 @@ class Problem:
             _check_rule("fusion", parts["fusion"], "models", *extra)
         if parts["loss"] is not None:
             _check_rule("loss", parts["loss"], "s", "w")
-        assumed, origin = partial(_conditions, assume), partial(_formula, parts.get("start", 0))
+        assumed, origin = partial(_conditions, assume), partial(_origin, parts.get("start", 0))
         object.__setattr__(self, "spec", Spec(paradigm, family, assumed=assumed, origin=origin, **parts))
 
     @cached_property
@@ -188,6 +189,10 @@ def _conditions(assume: Any, *known: Any) -> Conditions:
 
 def _formula(given: Any, *known: Any) -> Expr:
     return Scope(*known, given).expression(given)
+
+
+def _origin(given: Any, *known: Any) -> Expr:
+    return with_gaussians(_formula(given, *known))
 
 
 def _envelope(psi: Any, *known: Any) -> Derivation | Expr:

@@ -9,6 +9,9 @@ from typing import Any, Literal, Protocol
 from sympy import Expr, S, Symbol
 
 from symbounds.results import Derivation
+from symbounds.rules.adapter import Rule
+from symbounds.rules.call import Call
+from symbounds.rules.sequence import Where
 
 Paradigm = Literal["centralized", "distributed", "federated"]
 Schedule = Literal["revealed", "hidden"]
@@ -41,6 +44,23 @@ class Spec:
     def indices(self) -> list[Symbol | None]:
         """Those of the round, the user and the sample; `None` for one that the paradigm lacks."""
         return [None, None, *self.family.ranges][-3:]
+
+    @property
+    def where(self) -> Where:
+        return self.indices[0], self.indices[1]
+
+    def sizes(self, depth: int) -> dict[Symbol, Expr]:
+        """The indices over which a rule runs: the round (depth 1), or the round and the user (depth 2)."""
+        return {index: self.family.ranges[index] for index in self.indices[:depth] if index is not None}
+
+    def rules(self, around: Call | None = None) -> tuple[Rule, Rule | None, Rule | None]:
+        """The local rule, the fusion rule and the loss, ready to be called."""
+        first = "The algorithm" if self.paradigm == "centralized" else "The local rule"
+        return (
+            Rule(first, self.local, around),
+            None if self.fusion is None else Rule("The fusion rule", self.fusion, around),
+            None if self.loss is None else Rule("The loss", self.loss, around),
+        )
 
     def point(self, *place: int) -> dict[Symbol, Expr]:
         """The values of the indices at a round, or at a round and a user."""

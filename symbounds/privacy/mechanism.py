@@ -10,7 +10,8 @@ import numpy as np
 from sympy import Expr, S, Symbol
 
 from symbounds.probability.finite.laws import ValueReader, count_tuples, require_small
-from symbounds.probability.finite.rules import REPEATED_CALLS, Items, law_of
+from symbounds.probability.finite.rules import Items
+from symbounds.rules.adapter import Rule
 from symbounds.rules.values import to_sympy
 
 # One row for each value of the entry, with the probability of each output that some row can give.
@@ -21,7 +22,7 @@ class Mechanism:
     """`table[x_1, ..., x_n]` is the place in `laws` of the output's law. Values that act alike are merged."""
 
     def __init__(self, rule: Callable[..., Any], alphabet: Sequence[Any], size: int, index: Symbol) -> None:
-        reader = ValueReader()
+        reader, algorithm = ValueReader(), Rule("The algorithm", rule)
         values = list(dict.fromkeys(reader.value(x, {}, "The alphabet") for x in alphabet))
         count_tuples(max(len(values), 2), size, "the mechanism")
 
@@ -29,9 +30,9 @@ class Mechanism:
         entries: list[int] = []
         for database in product(values, repeat=size):
             data = Items("data", database, index, range(1, size + 1), size, {}, reader)
-            early = len(entries) < REPEATED_CALLS
-            law = law_of("The algorithm", rule, data, point={}, reader=reader, twice=early)
+            law = reader.law(algorithm.at({}, data), {}, algorithm.name)
             entries.append(places.setdefault(frozenset(law.items()), len(places)))
+        reader.require_apart(w for found in places for w, _ in found)
         self.laws = [{w: to_sympy(p) for w, p in sorted(found, key=str)} for found in places]
         table = np.reshape(entries, (len(values),) * size)
         roles = [b"".join(table.take(x, axis).tobytes() for axis in range(size)) for x in range(len(values))]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sympy import Expr, Symbol
+from sympy import Basic, Expr, Symbol
 
 from symbounds.algebra.table import entry
 from symbounds.algebra.values import as_meant, exact
@@ -57,3 +58,9 @@ def read_parameter(what: str, given: Any, ranges: Mapping[Symbol, Expr], scope: 
             "Write it with an indexed base, such as sigma[k]**2, and give the entries to .subs()."
         )
     return entry(what, values, fitting[0])
+
+
+def stats_variables(expression: Basic) -> list[Any]:
+    """The variables of `sympy.stats` in it, which is slow to import, and so not loaded here."""
+    stats = sys.modules.get("sympy.stats.rv")
+    return sorted(expression.atoms(stats.RandomSymbol), key=str) if stats else []

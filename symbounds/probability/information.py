@@ -22,6 +22,7 @@ from symbounds.probability.gaussian.information import (
     side_label,
 )
 from symbounds.probability.gaussian.joint import Joint, Members
+from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.result import as_derivation
 from symbounds.results import Case, Derivation
 
@@ -38,6 +39,7 @@ def read_side(joint: Joint, given: Any) -> Side:
         return Side(bases=(given,))
     if given is None:
         return Side()
+    given = with_gaussians(given)
     if isinstance(given, str) or (
         isinstance(given, Basic) and not has_gaussian(given) and given.free_symbols
     ):

@@ -12,9 +12,11 @@ from symbounds.algebra.sums.recurrence import unroll
 from symbounds.algebra.values import as_meant
 from symbounds.errors import InputError
 from symbounds.notation.read.scope import Scope
-from symbounds.probability.finite.indices import no_symbol_compared
 from symbounds.probability.gaussian.affine import split_previous
 from symbounds.probability.gaussian.family import Placeholder
+from symbounds.probability.gaussian.normals import with_gaussians
+from symbounds.rules.adapter import Rule
+from symbounds.rules.call import current
 
 
 def iterate(rule: Callable[[Expr], Any], start: Any = 0, *, index: Symbol) -> Expr:
@@ -27,8 +29,8 @@ def iterate(rule: Callable[[Expr], Any], start: Any = 0, *, index: Symbol) -> Ex
     if not isinstance(index, Symbol):
         raise InputError(f"index={index!r} must be a symbol. For a number of steps, use .subs() afterwards.")
     previous = Placeholder("previous", real=True)
-    with no_symbol_compared("The rule"):
-        update = rule(previous)
-    scope = Scope(update, start, index)
-    factor, increment = split_previous(scope.expression(as_meant(update)), previous)
-    return name_indices(unroll(factor, increment, scope.expression(as_meant(start)), index))
+    sizes = {index: None}
+    update = with_gaussians(Rule("The rule", rule, current()).read(sizes, previous), sizes)
+    factor, increment = split_previous(update, previous)
+    first = with_gaussians(Scope(update, start, index).expression(as_meant(start)))
+    return name_indices(unroll(factor, increment, first, index))

@@ -1,4 +1,4 @@
-"""The values of finite variables, as a user's Python code meets them.
+"""Numbers, and the values of finite variables, as a user's Python code meets them.
 
 A value is a number, a string, or a tuple of values. SymPy's own numbers will not do: `Rational(1, 2) == 0.5`
 is false, and their comparisons cannot be added up.
@@ -6,6 +6,7 @@ is false, and their comparisons cannot be added up.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
@@ -16,14 +17,15 @@ from sympy import Eq, Expr, Ge, Gt, Le, Lt, Ne, Rational, S, Symbol, Tuple
 from sympy.logic.boolalg import BooleanAtom
 
 from symbounds.algebra.values import intended
+from symbounds.rules.call import current
 
 Value = Any
 
-_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
+ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
 _BITWISE = ("and", "or", "xor", "lshift", "rshift")
 # NumPy applies these to an object of ours by calling its method of that name.
-_FUNCTIONS = ("exp", "log", "sqrt", "sin", "cos", "tanh")
-_COMPARISONS = {"eq": Eq, "ne": Ne, "lt": Lt, "le": Le, "gt": Gt, "ge": Ge}
+FUNCTIONS = ("exp", "log", "sqrt", "sin", "cos", "tanh")
+COMPARISONS = {"eq": Eq, "ne": Ne, "lt": Lt, "le": Le, "gt": Gt, "ge": Ge}
 
 
 class Exact(Fraction):
@@ -94,11 +96,16 @@ class Formula:
         return Formula(abs(self.expression))
 
 
-def handed(value: Value) -> Any:
-    """A stored value, as a rule receives it."""
-    if isinstance(value, tuple):
-        return tuple(map(handed, value))
-    return Formula(value) if isinstance(value, Expr) else value
+class Rounded(float):
+    """A float that a rule returned, and that stands for no fraction."""
+
+
+class Blurred(Rounded):
+    """One that rounding may have made equal to another."""
+
+
+class Chances(list[tuple[Any, Any]]):
+    """A dict that a rule returned, as pairs: keys that the rule held apart may prove equal."""
 
 
 def to_sympy(value: Any) -> Any:
@@ -112,12 +119,25 @@ def to_sympy(value: Any) -> Any:
     if isinstance(value, str):
         return Symbol(value)
     if isinstance(value, float):
-        return S(value) if (fraction := intended(value)) is None else to_sympy(fraction)
+        return S(value) if (fraction := fraction_of(value)) is None else to_sympy(fraction)
     return Rational(int(value.numerator), int(value.denominator))
 
 
+def fraction_of(x: float) -> Fraction | None:
+    """The fraction that a float stands for, if at most a few roundings lie between them.
+
+    Once a call has met a float such as `exp(-30)`, a small gap may be real, so none is closed.
+    """
+    call, fraction = current(), intended(x)
+    slack = 0.0 if call.inexact else 4 * math.ulp(max(1.0, abs(x)))
+    if fraction is not None and abs(float(fraction) - x) <= slack:
+        return fraction
+    call.inexact = True
+    return None
+
+
 def _operand(other: Any) -> Any:
-    fraction = intended(other) if isinstance(other, float) else None
+    fraction = fraction_of(other) if isinstance(other, float) else None
     return other if fraction is None else fraction
 
 
@@ -125,6 +145,8 @@ def _exact_arithmetic(name: str) -> Callable[..., Any]:
     inherited = getattr(Fraction, name)
 
     def method(self: Exact, other: Any) -> Any:
+        if isinstance(other, Formula):
+            return NotImplemented
         other = _operand(other)
         if name.endswith("pow__") and isinstance(other, int | Fraction):
             base, power = (self, other) if name == "__pow__" else (other, self)
@@ -168,10 +190,10 @@ def _function(name: str) -> Callable[..., Any]:
     return lambda self: _formula(getattr(sympy, name)(to_sympy(self)))
 
 
-for _name in _FUNCTIONS:
+for _name in FUNCTIONS:
     setattr(Exact, _name, _function(_name))
     setattr(Formula, _name, _function(_name))
-for _name in _ARITHMETIC:
+for _name in ARITHMETIC:
     for _side in ("", "r"):
         _method = f"__{_side}{_name}__"
         setattr(Exact, _method, _exact_arithmetic(_method))
@@ -179,7 +201,7 @@ for _name in _ARITHMETIC:
 for _name in _BITWISE:
     for _method in (f"__{_name}__", f"__r{_name}__"):
         setattr(Exact, _method, _exact_bitwise(_method))
-for _name, _relation in _COMPARISONS.items():
+for _name, _relation in COMPARISONS.items():
     setattr(Formula, f"__{_name}__", _formula_method(_relation))
     if _name != "ne":
         setattr(Exact, f"__{_name}__", _exact_comparison(f"__{_name}__"))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sympy import And, Eq, Expr, Max, Or, Piecewise, S, Symbol
+from sympy import Expr, Max, S, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
@@ -15,6 +15,7 @@ from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
+from symbounds.algebra.table import by_cases
 from symbounds.errors import ModelError, UnsupportedError
 from symbounds.learning.finite.bounds import FiniteBound
 from symbounds.learning.finite.rules import Rules
@@ -197,7 +198,8 @@ class FiniteEngine:
         return keys
 
     def _apart(self, groups: Iterable[Iterable[Value]]) -> Conditions:
-        return merge(*map(distinct, [*self._tables.laws.values(), *groups]))
+        reader = self.rules.reader
+        return merge(*(distinct(group, reader) for group in (*self._tables.laws.values(), *groups)))
 
     def _assumed(self, expressions: Iterable[Expr]) -> Conditions:
         return self.spec.assumed(*self._tables.weights.formulas, *self.spec.family.ranges, *expressions)
@@ -221,7 +223,7 @@ class FiniteEngine:
             groups.setdefault(tuple(key[level] for level in open_levels), []).append(amount)
         worst = {key: Amount.combine(_largest, *group) for key, group in groups.items()}
         amount = Amount.combine(
-            lambda *values: _by_cases([where[j] for j in open_levels], worst, values), *worst.values()
+            lambda *values: by_cases([where[j] for j in open_levels], worst, values), *worst.values()
         )
         if len(set(worst.values())) > 1:
             conditions = merge(conditions, self._index_ranges(where, open_levels))
@@ -287,17 +289,3 @@ def _largest(*values: Expr) -> Expr:
     if len(values) == 1 or all(value.is_number for value in values):
         return values[0] if len(values) == 1 else max(values, key=lambda value: digits(value, {}, 60))
     return Max(*values, evaluate=False)
-
-
-def _by_cases(indices: Sequence[Expr], keys: Iterable[Key], values: Sequence[Expr]) -> Expr:
-    """One expression for the values at all the keys. It mentions only the indices that matter."""
-    table = dict(zip(keys, values, strict=True))
-    for place in reversed(range(len(indices))):
-        fewer = {key[:place] + key[place + 1 :]: value for key, value in table.items()}
-        if all(fewer[key[:place] + key[place + 1 :]] == value for key, value in table.items()):
-            table, indices = fewer, [*indices[:place], *indices[place + 1 :]]
-    cases: dict[Expr, list[Any]] = {}
-    for key, value in table.items():
-        cases.setdefault(value, []).append(And(*map(Eq, indices, key)))
-    *first, (last, _) = [(value, Or(*places)) for value, places in cases.items()]
-    return Piecewise(*first, (last, True)) if first else last

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from sympy import QQ, Expr
 
 from symbounds.algebra.substitute import Values
+from symbounds.algebra.values import variables
 from symbounds.errors import ModelError
 from symbounds.learning.spec import Spec
-from symbounds.probability.finite.indices import no_symbol_compared, with_numbers
 from symbounds.probability.finite.laws import Law, ValueReader
-from symbounds.probability.finite.rules import REPEATED_CALLS, Items, call, law_of
-from symbounds.rules.values import Exact, Value, handed
+from symbounds.probability.finite.rules import Items
+from symbounds.rules.adapter import Rule
+from symbounds.rules.call import Call
+from symbounds.rules.values import Exact, Value, to_sympy
 
 
 def squared_error(sample: Any, model: Any) -> Any:
-    if isinstance(sample, tuple) and isinstance(model, tuple):
+    if isinstance(sample, tuple) and isinstance(model, tuple) and len(sample) == len(model):
         return sum(squared_error(a, b) for a, b in zip(sample, model, strict=True))
     if isinstance(sample, tuple | str) or isinstance(model, tuple | str):
         raise ModelError(f"Squared error makes no sense between {sample!r} and {model!r}. Give a `loss`.")
+    if isinstance(sample, Expr) or isinstance(model, Expr):
+        sample, model = to_sympy(sample), to_sympy(model)
     return (sample - model) ** 2
 
 
 class Rules:
     """A finite problem of any paradigm, seen as a federated one. Rounds and users count from 1."""
 
-    def __init__(self, spec: Spec, reader: ValueReader | None = None) -> None:
+    def __init__(self, spec: Spec, reader: ValueReader | None = None, around: Call | None = None) -> None:
         self.spec, self.reader = spec, reader or ValueReader()
-        self._calls: dict[str, int] = {}
-        self._copies: dict[tuple[Any, ...], Callable[..., Any]] = {}
+        self._local, self._fusion, self._loss = spec.rules(around)
         self.point = cache(spec.point)
         self.round_index, self.user_index, self.sample_index = spec.indices
         if self.sample_index in spec.family.varies_with:
@@ -72,44 +74,34 @@ class Rules:
         return self.spec.family.law_at(self.point(t, k), self.reader)
 
     def local(self, t: int, k: int, batch: Sequence[Value], previous: Value) -> Law:
-        point = self.point(t, k)
+        point, places = self.point(t, k), range(1, len(batch) + 1)
         data = Items(
-            "data", batch, self.sample_index, range(1, len(batch) + 1), len(batch), point, self.reader
+            "data", batch, self.sample_index, places, len(batch), point, self.reader, self.spec.where
         )
-        name = "The algorithm" if self.spec.paradigm == "centralized" else "The local rule"
-        return self._law(name, self.spec.local, data, previous, point)
+        return self._law(self._local, data, previous, point)
 
     def fusion(self, t: int, active: Sequence[int], models: Sequence[Value], previous: Value) -> Law:
-        if self.spec.fusion is None:
+        if self._fusion is None:
             return {models[0]: QQ.one}
-        items = Items("models", models, self.user_index, active, self.users(t), self.point(t), self.reader)
-        return self._law("The fusion rule", self.spec.fusion, items, previous, self.point(t))
+        point, users = self.point(t), self.users(t)
+        items = Items("models", models, self.user_index, active, users, point, self.reader, self.spec.where)
+        return self._law(self._fusion, items, previous, point)
 
     def loss(self, t: int, k: int, sample: Value, output: Value) -> Any:
-        name, point = "The loss", self.point(t, k)
-        rule = self._at(name, self.spec.loss or squared_error, point)
-        with no_symbol_compared(name) if self.spec.loss and self._is_early(name) else nullcontext():
-            raw = call(name, rule, handed(sample), handed(output))
-        return self.reader.number(raw, point, name)
+        point = self.point(t, k)
+        raw = squared_error(sample, output) if self._loss is None else self._loss.at(point, sample, output)
+        return self._settled("The loss", self.reader.number(raw, point, "The loss"))
 
-    def _at(self, name: str, rule: Callable[..., Any], point: Values) -> Callable[..., Any]:
-        key = (name, *point.values())
-        if key not in self._copies:
-            self._copies[key] = with_numbers(rule, point)
-        return self._copies[key]
-
-    def _is_early(self, name: str) -> bool:
-        self._calls[name] = self._calls.get(name, 0) + 1
-        return self._calls[name] <= REPEATED_CALLS
-
-    def _law(self, name: str, rule: Callable[..., Any], items: Items, previous: Value, point: Values) -> Law:
-        arguments = (items, handed(previous)) if self.spec.paradigm == "federated" else (items,)
-        rule, early = self._at(name, rule, point), self._is_early(name)
-        law = law_of(name, rule, *arguments, point=point, reader=self.reader, twice=early)
-        for value in (*law, *law.values()) if early else ():
-            loose = value.free_symbols & set(self.spec.family.ranges) if isinstance(value, Expr) else ()
-            if loose:
-                raise ModelError(
-                    f"{name} gave {value}, but the index {min(loose, key=str)} has no value there."
-                )
+    def _law(self, rule: Rule, items: Items, previous: Value, point: Values) -> Law:
+        arguments = (items, previous) if self.spec.paradigm == "federated" else (items,)
+        law = self.reader.law(rule.at(point, *arguments), point, rule.name)
+        for value in (*law, *law.values()):
+            self._settled(rule.name, value)
         return law
+
+    def _settled(self, name: str, value: Any) -> Any:
+        for part in value if isinstance(value, tuple) else ():
+            self._settled(name, part)
+        if isinstance(value, Expr) and (loose := variables(value) & self.spec.family.ranges.keys()):
+            raise ModelError(f"{name} gave {value}, but the index {min(loose, key=str)} has no value there.")
+        return value

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Ge, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
+from sympy import Expr, Ge, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
@@ -19,13 +19,12 @@ from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
 from symbounds.algebra.sums.ranges import fresh_index, in_range, sum_over
 from symbounds.algebra.table import Entry
-from symbounds.algebra.values import as_meant, exact, variables
-from symbounds.errors import InputError, ModelError, UnsupportedError
+from symbounds.algebra.values import variables
+from symbounds.errors import InputError, ModelError, UnsupportedError, brief
 from symbounds.learning.bound import Bound
 from symbounds.learning.gaussian.bounds import loss_inverse
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import Observer, Place, Reading, Schedule, Spec
-from symbounds.probability.finite.indices import no_symbol_compared
 from symbounds.probability.gaussian.affine import split_previous
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
 from symbounds.probability.gaussian.information import (
@@ -37,11 +36,13 @@ from symbounds.probability.gaussian.information import (
     variance_label,
 )
 from symbounds.probability.gaussian.joint import Joint, Members, mentions
+from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.quadratic import cgf_in, inner_products
 from symbounds.probability.gaussian.result import as_derivation, describe, lift
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
+from symbounds.rules.adapter import Rule
 
 OUTPUT = Label("W", r"\widehat{W}")
 
@@ -86,6 +87,7 @@ class GaussianEngine:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.family: Gaussian = spec.family
+        self._local_rule, self._fusion_rule, self._loss_rule = spec.rules()
 
     def run(self, place: Place, *, alike: Sequence[Expr] = ()) -> Run:
         """The model at that place. Users count as interchangeable only if `alike` is the same for all."""
@@ -100,21 +102,16 @@ class GaussianEngine:
     def _rules(self) -> tuple[Step, ...]:
         raise NotImplementedError
 
-    def _apply(self, name: str, rule: Any, *arguments: Any) -> Expr:
-        try:
-            with no_symbol_compared(f"`{name}`"):
-                value = rule(*arguments)
-        except (TypeError, AttributeError) as error:
+    def _apply(self, rule: Rule | None, depth: int, *arguments: Any) -> Expr:
+        """A rule as one expression, in the round (depth 1) or the round and the user (depth 2)."""
+        assert rule is not None
+        sizes = self.spec.sizes(depth)
+        value = with_gaussians(rule.read(sizes, *arguments), sizes)
+        for index in (x for x in self.spec.indices[depth:] if x is not None and mentions(value, x)):
             raise ModelError(
-                f"`{name}` failed on symbolic Gaussian data ({error}). It may only add and scale its "
-                "arguments, as data.mean() does; for other rules, use sb.Discrete data."
-            ) from error
-        if not isinstance(value, Expr | int | float) or isinstance(value, bool):
-            what = f"all of {value.name}" if isinstance(value, View) else repr(value)
-            raise ModelError(f"`{name}` must return one expression, such as data.mean(), not {what}.")
-        if isinstance(value, Expr) and value.has(S.NaN, S.ComplexInfinity):
-            raise ModelError(f"`{name}` returns {value}, which is not defined: it divides by 0.")
-        return exact(as_meant(value))
+                f"{rule.name} returns {brief(value)}, which still depends on the index {index}: sum over it."
+            )
+        return value
 
     def _joint(self, *things: Any) -> Joint:
         return Joint(self.spec.assumed(*things, *self.family.ranges, *self.family.parameters()))
@@ -137,7 +134,7 @@ class GaussianEngine:
     @cached_property
     def _loss_form(self) -> tuple[Expr, Placeholder, Placeholder]:
         s, w = Placeholder("s", real=True), Placeholder("w", real=True)
-        loss = sqnorm(s - w) if self.spec.loss is None else self._apply("loss", self.spec.loss, s, w)
+        loss = sqnorm(s - w) if self.spec.loss is None else self._apply(self._loss_rule, 2, s, w)
         if loss.has(Gaussian):
             raise ModelError(f"The loss {loss} may depend on the sample and the output alone.")
         return loss, s, w
@@ -317,15 +314,12 @@ class OneShotEngine(GaussianEngine):
     @cached_property
     def _local(self) -> Expr:
         index, size = list(self.family.ranges.items())[-1]
-        data = View("data", Sample(self.family, *self.family.ranges), index, size)
-        name = "local" if self.spec.fusion else "algorithm"
-        return free_of(self._apply(name, self.spec.local, data), name, index)
+        data = View("data", Sample(self.family, *self.family.ranges), index, size, self.spec.where)
+        return self._apply(self._local_rule, 2, data)
 
     def _fuse(self, model: Expr) -> Expr:
         index, size = next(iter(self.family.ranges.items()))
-        return free_of(
-            self._apply("fusion", self.spec.fusion, View("models", model, index, size)), "fusion", index
-        )
+        return self._apply(self._fusion_rule, 1, View("models", model, index, size, self.spec.where))
 
     @cached_property
     def _output(self) -> Expr:
@@ -387,12 +381,3 @@ class OneShotEngine(GaussianEngine):
         models = tuple(instantiate(self._local, {index: S(user)}) for user in range(1, size + 1))
         sample, others = Sample(self.family, *indices), self._own(indices).without(indices[-1])
         return information(joint, Side(bases=(sample,)), Side(vectors=models), Side(bases=(others,)))
-
-
-def free_of(value: Expr, name: str, *indices: Basic) -> Expr:
-    for index in indices:
-        if mentions(value, index):
-            raise ModelError(
-                f"`{name}` returns {value}, which still depends on the index {index}: sum over it."
-            )
-    return value

@@ -18,12 +18,12 @@ from symbounds.algebra.rational import factored
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
 from symbounds.algebra.sums.ranges import fresh_index, in_range
 from symbounds.algebra.sums.recurrence import unroll
-from symbounds.errors import UnsupportedError
+from symbounds.errors import ModelError, UnsupportedError, brief
 from symbounds.functions.active import Active
 from symbounds.functions.activity_entropy import ActivityEntropy, binary_entropy, explanation
 from symbounds.functions.hidden_leakage import HiddenLeakage
 from symbounds.functions.over_schedules import OverSchedules
-from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run, free_of
+from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import Observer, Place, Schedule, Spec
 from symbounds.probability.gaussian.affine import Term, split_previous, terms_of
@@ -60,18 +60,22 @@ class FederatedEngine(GaussianEngine):
 
     @cached_property
     def _local(self) -> Expr:
-        batch = View("batch", Sample(self.family, *self.family.ranges), self.i, self.size)
-        return free_of(self._apply("local", self.spec.local, batch, self.previous), "local", self.i)
+        batch = View("batch", Sample(self.family, *self.family.ranges), self.i, self.size, self.spec.where)
+        return self._apply(self._local_rule, 2, batch, self.previous)
 
     def _fuse(self, model: Expr, previous: Expr, numbered: bool) -> Expr:
         present = S.One if numbered else Active(self.t, self.k)
-        models = View("models", model, self.k, self.active, present, self.everyone, self.users)
-        return free_of(self._apply("fusion", self.spec.fusion, models, previous), "fusion", self.k, self.i)
+        models = View(
+            "models", model, self.k, self.active, self.spec.where, present, self.everyone, self.users
+        )
+        return self._apply(self._fusion_rule, 1, models, previous)
 
     @cached_property
     def _start(self) -> Expr:
         start = self.spec.origin(self._local, *self.family.parameters())
-        return free_of(start, "start", *self.family.ranges)
+        for index in (x for x in self.family.ranges if mentions(start, x)):
+            raise ModelError(f"`start` is {brief(start)}, which depends on the index {index}.")
+        return start
 
     def _round(self, numbered: bool) -> _Round:
         fused = self._fuse(self._local, self.previous, numbered)

@@ -14,10 +14,11 @@ from symbounds.algebra.values import exact
 from symbounds.errors import ModelError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import read_parameter
+from symbounds.rules.sequence import RuleArgument, Where
 
 
-@dataclass(frozen=True)
-class View:
+@dataclass(frozen=True, repr=False)
+class View(RuleArgument):
     """The values of `item` as `index` runs from 1 to `size`.
 
     In a federated round the members come in no fixed order. They are drawn from the `population`. If
@@ -28,6 +29,7 @@ class View:
     item: Expr
     index: Symbol
     size: Expr
+    where: Where
     present: Expr = S.One
     ordered: bool = True
     population: Expr | None = None
@@ -69,6 +71,9 @@ class View:
         if place.is_integer is False or S.false in (Ge(place, 1), Ge(self.size, place)):
             raise ModelError(f"{self.name}[{place}] is out of range: the index runs from 1 to {self.size}.")
         return instantiate(self.item, {self.index: place})
+
+    def __repr__(self) -> str:
+        return self.name
 
     def __len__(self) -> int:
         if not self.size.is_Integer or not self.ordered:

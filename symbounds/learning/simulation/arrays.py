@@ -21,6 +21,7 @@ from symbounds.learning.simulation.values import GivenValues
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import read_parameter
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian
+from symbounds.rules.sequence import RuleArgument, Where
 
 Indices = Mapping[Symbol, Expr]
 
@@ -51,11 +52,14 @@ _FUNCTIONS: dict[type, Callable[..., Any]] = {
 }
 
 
-class StandIn:
+class StandIn(RuleArgument):
     """What a rule is handed in place of a user's samples, or of the users' models."""
 
-    def __init__(self, name: str, index: Symbol, size: Expr, length: int, ordered: bool = True) -> None:
-        self._name, self._index, self.size, self._length, self._ordered = name, index, size, length, ordered
+    def __init__(
+        self, name: str, index: Symbol, size: Expr, where: Where, length: int, ordered: bool = True
+    ) -> None:
+        self.name, self._index, self.size, self.where = name, index, size, where
+        self._length, self._ordered = length, ordered
 
     def _pooled(self, weights: Any, normalise: int) -> Expr:
         scope = Scope(self._index, self.size, weights)
@@ -72,12 +76,12 @@ class StandIn:
     def __getitem__(self, place: Any) -> Expr:
         if not self._ordered:
             raise ModelError(
-                f"The active users are random, so {self._name} has no order: use .mean() or .sum()."
+                f"The active users are random, so {self.name} has no order: use .mean() or .sum()."
             )
         return Sample(_MEMBER, exact(place))
 
     def __repr__(self) -> str:
-        return self._name
+        return self.name
 
     def __len__(self) -> int:
         return self._length

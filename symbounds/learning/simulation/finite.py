@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from symbounds.errors import UnsupportedError
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.simulation.tally import (
     NUMBERS_AT_ONCE,
@@ -23,6 +24,7 @@ from symbounds.learning.simulation.tally import (
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.laws import Law, ValueReader
+from symbounds.rules.call import Call
 from symbounds.rules.values import Value
 
 # Counting estimates information soundly only if each outcome is seen many times.
@@ -38,7 +40,7 @@ class FiniteRuns:
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         self.runs, self.random = runs, random
-        self.rules = rules = Rules(spec, ValueReader(parameters.put))
+        self.rules = rules = Rules(spec, ValueReader(parameters.put), Call(given=parameters.of))
         self.watched = watched.within(rules.size)
         runs_at_once(rules.rounds * rules.users(1) * rules.samples(1, 1))
         sizes = [
@@ -143,6 +145,11 @@ class FiniteRuns:
             self._cells[name] = None
 
     def result(self) -> Simulation:
+        for name, cells in self._cells.items():
+            try:
+                self.rules.reader.require_apart(cell[1] for cell in cells or ())
+            except UnsupportedError:
+                self._cells[name] = None
         pairs = self._cells["pair"]
         information = _information(pairs, 0, revealed=True) if pairs and _is_dense(pairs) else None
         return Simulation(

@@ -14,14 +14,15 @@ from scipy.special import digamma
 from sympy import Expr
 
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.values import exact
 from symbounds.errors import DomainError, ModelError
 from symbounds.learning.simulation.arrays import FRESH, MODEL, PREVIOUS, Chunk, Constants, Indices, StandIn
 from symbounds.learning.simulation.tally import Simulation, Tally, Watched, choose_active, runs_at_once
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
-from symbounds.probability.finite.rules import call
 from symbounds.probability.gaussian.affine import is_affine
+from symbounds.probability.gaussian.normals import with_gaussians
+from symbounds.rules.adapter import Rule
+from symbounds.rules.call import Call
 
 _FEWEST_BLOCKS = 30
 _BLOCK_SIZES = (1000, 100, 10, 1)
@@ -30,6 +31,7 @@ _MOST_REGRESSORS = 200
 _COMFORTABLE = 2**15
 # A squared residual this small is rounding error: relative to the output's size, or to its spread.
 _OF_SIZE, _OF_SPREAD = 1e-28, 1e-22
+_SQUARED_ERROR = sqnorm(FRESH - MODEL)
 
 
 class GaussianRuns:
@@ -40,13 +42,9 @@ class GaussianRuns:
         self._dim, self._rounds = self.constants.count(spec.family.dim, {}), self._size()
         self.watched = watched.within(self._size)
         runs_at_once(self._rounds * self._size(1) * self._dim)
-        self._rules: dict[tuple[Any, ...], Expr] = {}
+        self._local, self._fusion, self._loss = spec.rules(Call(given=parameters.of))
+        self._answers: dict[tuple[Any, ...], Expr] = {}
         self._start = spec.origin(*spec.family.ranges)
-        self._loss = (
-            self._read("The loss", call("The loss", spec.loss, FRESH, MODEL))
-            if spec.loss
-            else sqnorm(FRESH - MODEL)
-        )
         self._some_sit_out = False
         trial = Chunk(self.constants, random, 1, self._dim)
         regressors = len(self._run(trial, 1)[3])
@@ -55,7 +53,8 @@ class GaussianRuns:
         self._block = next(m for m in _BLOCK_SIZES if m <= min(wanted, fitting, runs // _FEWEST_BLOCKS))
         self._blocks_at_once = max(1, min(fitting, _COMFORTABLE // self._dim) // self._block)
         self.runs = -(-runs // self._block) * self._block
-        affine = all(map(is_affine, [self._start, *self._rules.values()]))
+        answers = {value for (rule, *_), value in self._answers.items() if rule is not self._loss}
+        affine = all(map(is_affine, [self._start, *answers]))
         freedom = self._dim * (self._block - 1)
         self._regress = affine and freedom >= 9, affine and regressors <= min(_MOST_REGRESSORS, freedom - 8)
         self._gen, self._information, self._pilot, self._leakage = Tally(), Tally(), Tally(), Tally()
@@ -69,22 +68,18 @@ class GaussianRuns:
             else self.constants.count(self.spec.family.ranges[index], self.spec.point(*places))
         )
 
-    def _read(self, name: str, raw: Any) -> Expr:
-        if isinstance(raw, str | dict | list | tuple | StandIn):
-            raise ModelError(f"{name} must return one expression, such as data.mean(), for Gaussian data.")
-        return exact(raw)
+    def _answer(self, rule: Rule, place: tuple[int, ...], *arguments: Any) -> Expr:
+        """What the rule gives in a round, or for a user in a round, in terms of the stand-ins."""
+        if (rule, place) not in self._answers:
+            value = rule.expression(rule.at(self.spec.point(*place), *arguments))
+            self._answers[rule, place] = with_gaussians(value, self.spec.sizes(len(place)))
+        return self._answers[rule, place]
 
-    def _rule(self, level: int, length: int, ordered: bool = True) -> Expr:
-        """The fusion rule (level 1) or the local one (level 2), on that many members."""
-        if (level, length, ordered) not in self._rules:
-            index = self.spec.indices[level]
-            name, rule = ("models", self.spec.fusion) if level == 1 else ("data", self.spec.local)
-            size = self.spec.family.ranges[index] if ordered else self.spec.active
-            arguments = [StandIn(name, index, size, length, ordered)]
-            arguments += [PREVIOUS] * (self.spec.paradigm == "federated")
-            assert rule is not None
-            self._rules[level, length, ordered] = self._read("A rule", call("A rule", rule, *arguments))
-        return self._rules[level, length, ordered]
+    def _on_members(self, rule: Rule, place: tuple[int, ...], length: int, ordered: bool = True) -> Expr:
+        index, name = self.spec.indices[len(place)], "models" if rule is self._fusion else "data"
+        size = self.spec.family.ranges[index] if ordered else self.spec.active
+        members = StandIn(name, index, size, self.spec.where, length, ordered)
+        return self._answer(rule, place, members, *[PREVIOUS] * (self.spec.paradigm == "federated"))
 
     def _run(self, chunk: Chunk, block: int) -> tuple[np.ndarray, ...]:
         """Each run's gap between the risks; whether the watched user was active in each block; the watched
@@ -122,13 +117,12 @@ class GaussianRuns:
         models = np.empty((len(batches), *chunk.shape))
         for k, batch in enumerate(batches, 1):
             chunk.bind(batch)
-            models[k - 1] = chunk(self._rule(2, len(batch)), self.spec.point(t, k))
-        if self.spec.fusion is None:
+            models[k - 1] = chunk(self._on_members(self._local, (t, k), len(batch)), self.spec.point(t, k))
+        if self._fusion is None:
             return models[0]
         chunk.bind(models, present)
-        return np.broadcast_to(
-            chunk(self._rule(1, len(models), present is None), self.spec.point(t)), chunk.shape
-        )
+        fused = self._on_members(self._fusion, (t,), len(models), present is None)
+        return np.broadcast_to(chunk(fused, self.spec.point(t)), chunk.shape)
 
     def _gap(
         self, chunk: Chunk, t: int, batches: list[np.ndarray], output: np.ndarray, present: np.ndarray | None
@@ -141,17 +135,20 @@ class GaussianRuns:
         for k, batch in enumerate(batches, 1):
             at = self.spec.point(t, k)
             fresh = chunk.draw(self.spec.family, at, len(batch) if varies else 1)
-            gap = self._risk(chunk, fresh, output, at) - self._risk(chunk, batch, output, at)
+            loss = _SQUARED_ERROR if self._loss is None else self._answer(self._loss, (t, k), FRESH, MODEL)
+            gap = self._risk(chunk, loss, fresh, output, at) - self._risk(chunk, loss, batch, output, at)
             weight = len(batch) * (1 if present is None else present[:, k - 1])
             total += weight * gap
             samples += weight
         return total / samples
 
-    def _risk(self, chunk: Chunk, samples: np.ndarray, output: np.ndarray, at: Indices) -> np.ndarray:
+    def _risk(
+        self, chunk: Chunk, loss: Expr, samples: np.ndarray, output: np.ndarray, at: Indices
+    ) -> np.ndarray:
         chunk.bound[FRESH], chunk.bound[MODEL] = samples, output
-        losses = chunk(self._loss, at)
+        losses = chunk(loss, at)
         if np.shape(losses)[-1:] not in ((), (1,)):  # A loss such as (s - w)**2 is summed over coordinates.
-            if self._loss.has(sqnorm):
+            if loss.has(sqnorm):
                 raise ModelError(
                     "The loss mixes sb.sqnorm with single coordinates: write it with one of them."
                 )

@@ -206,21 +206,22 @@ def has_discrete(thing: Any) -> bool:
 def mutual_information(x: Any, y: Any, given: Any = None) -> Derivation:
     """`I(x; y | given)` by enumeration. Each is an expression in finite variables, or a list of them."""
     sides = [_flatten(side) for side in (x, y, given)]
-    joint, weights = _joint_law(sides)
+    reader = ValueReader()
+    joint, weights = _joint_law(sides, reader)
     slices: dict[Any, Law] = {}
     for (a, b, c), weight in joint.items():
         add_to(slices.setdefault(c, {}), (a, b), weight)
     shown = [side[0] if len(side) == 1 else Tuple(*side) for side in sides]
     template = ("I(#1; #2 | #3)", r"I(#1; #2 \mid #3)") if sides[2] else ("I(#1; #2)", "I(#1; #2)")
     label, amount = Label(*template, *shown), information(slices.values(), weights)
-    apart = [condition for place in range(3) for condition in distinct(key[place] for key in joint)]
+    apart = [c for place in range(3) for c in distinct((key[place] for key in joint), reader)]
     because = f"summing over the {len(joint)} joint values"
     return derive(label, amount, weights, [equation(label, amount.inside, because)], tuple(apart))
 
 
 def cgf(variable: Expr, lam: Symbol) -> Derivation:
     """The centred CGF of an expression in finite variables."""
-    joint, weights = _joint_law([[variable]])
+    joint, weights = _joint_law([[variable]], ValueReader())
     law = _marginal(joint, weights, 0)
     value = centred_cgf(law, lam)
     label, amount = Label("Lambda(#1)", r"\Lambda(#1)", lam), Amount(value, value)
@@ -231,7 +232,7 @@ def cgf(variable: Expr, lam: Symbol) -> Derivation:
 def covariance(x: Any, y: Any) -> Derivation:
     """`Cov(x, y)` of two expressions in finite variables."""
     x, y = exact(x), exact(y)
-    joint, weights = _joint_law([[x], [y], [x * y]])
+    joint, weights = _joint_law([[x], [y], [x * y]], ValueReader())
     first, second, both = (mean_of(_marginal(joint, weights, place)) for place in range(3))
     value = factored(both - first * second)
     label, amount = Label("Cov(#1, #2)", r"\operatorname{Cov}(#1, #2)", x, y), Amount(value, value)
@@ -253,13 +254,12 @@ def _flatten(side: Any) -> list[Basic]:
     return [exact(side)]
 
 
-def _joint_law(sides: Sequence[Sequence[Basic]]) -> tuple[Law, Weights]:
+def _joint_law(sides: Sequence[Sequence[Basic]], reader: ValueReader) -> tuple[Law, Weights]:
     sides = [[substitute(part, {}) for part in side] for side in sides]
     parts = Tuple(*(part for side in sides for part in side))
     members = sorted(parts.atoms(Variable), key=str)
     if parts.has(Sum) or not all(index.is_number for member in members for index in member.indices):
         raise InputError("Finite variables are enumerated, so give numbers for their indices, as in S[1].")
-    reader = ValueReader()
     laws = [x.family.law_at(dict(zip(x.family.ranges, x.indices, strict=True)), reader) for x in members]
     require_small(prod(map(len, laws)) * _COST_OF_AN_EXPRESSION, f"a function of {len(members)} variables")
     weights = Weights(laws)

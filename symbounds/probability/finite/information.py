@@ -37,7 +37,7 @@ from symbounds.errors import ModelError, UnsupportedError
 from symbounds.functions.implicit.duals import BOUND
 from symbounds.functions.implicit.finite import FiniteInverseDual
 from symbounds.numeric.balls.evaluate import ball
-from symbounds.probability.finite.laws import Law, Weights, add_to, image
+from symbounds.probability.finite.laws import Law, ValueReader, Weights, add_to, image
 from symbounds.results import Case, Derivation, Step
 from symbounds.rules.values import Value, to_sympy
 
@@ -107,9 +107,10 @@ def centred_cgf(law: Law, lam: Symbol) -> Expr:
     return log(Add(*(p * exp(lam * value) for value, p in law.items())), evaluate=False) - lam * mean_of(law)
 
 
-def distinct(values: Iterable[Value]) -> Conditions:
+def distinct(values: Iterable[Value], reader: ValueReader) -> Conditions:
     """The conditions under which values that look different are so. Information depends on that."""
     values = list(dict.fromkeys(values))
+    reader.require_apart(values)
     if not any(map(_is_formula, values)):
         return ()
     if len(values) > _MOST_SYMBOLIC_VALUES:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from itertools import pairwise
 from numbers import Rational as Ratio
 from numbers import Real
 from typing import Any
 
-from sympy import QQ, Expr, Float, Piecewise, Pow, S, cancel, expand, ring
+from sympy import QQ, Expr, Float, Piecewise, Pow, S, cancel, expand, flatten, ring
 from sympy.core.relational import Relational
 from sympy.core.traversal import preorder_traversal
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
@@ -20,15 +21,16 @@ from symbounds.algebra.hiding import StandIns, is_arithmetic
 from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import Values, substitute
-from symbounds.algebra.values import intended
-from symbounds.errors import LimitError, ModelError
-from symbounds.rules.values import Exact, Formula, Value, to_sympy
+from symbounds.errors import LimitError, ModelError, UnsupportedError, brief
+from symbounds.rules.values import Blurred, Chances, Exact, Formula, Rounded, Value, fraction_of, to_sympy
 
 # A probability is an element of `QQ`, or else an expression, or a polynomial from `Weights`.
 Law = dict[Value, Any]
 
 # The most cases that one question may enumerate.
 MOST_CASES = 300_000
+# Rounded values this close, against the largest or 1, may be one value.
+_NEAR_TIE = Fraction(1, 10**12)
 
 
 def require_small(cases: int, what: str, advice: str = "") -> None:
@@ -58,7 +60,7 @@ class ValueReader:
     """
 
     def __init__(self, put: Callable[[Expr, Values], Any] = substitute) -> None:
-        self.put, self.rounded = put, False
+        self.put, self.rounded, self._blurred = put, False, False
 
     def value(self, raw: Any, point: Values, who: str) -> Value:
         """`raw` in its one stored form, with the indices of `point` put in."""
@@ -73,17 +75,20 @@ class ValueReader:
         if isinstance(raw, Expr):
             return self._expression(raw, point, who)
         if isinstance(raw, Real | Decimal):
-            return self._decimal(float(raw), who)
+            self._blurred |= isinstance(raw, Blurred)
+            return self._decimal(raw if isinstance(raw, Rounded) else float(raw), who)
         if hasattr(raw, "tolist"):
             return self.value(raw.tolist(), point, who)
-        if isinstance(raw, Iterable) and not isinstance(raw, Mapping | set | frozenset):
+        if isinstance(raw, Iterable) and not isinstance(raw, Mapping | Chances | set | frozenset):
             return tuple(self.value(item, point, who) for item in raw)
-        raise ModelError(f"{who} gave {raw!r}. A value is a number, a string, or a tuple of values.")
+        raise ModelError(
+            f"{who} gave {brief(repr(raw))}. A value is a number, a string, or a tuple of values."
+        )
 
     def _decimal(self, x: float, who: str) -> Exact:
         if not math.isfinite(x):
             raise ModelError(f"{who} gave {x}, which is not a finite number.")
-        fraction = intended(x)
+        fraction = None if isinstance(x, Rounded) else fraction_of(x)
         self.rounded |= fraction is None
         return _shared(*(Fraction(repr(x)) if fraction is None else fraction).as_integer_ratio())
 
@@ -104,17 +109,17 @@ class ValueReader:
 
     def number(self, raw: Any, point: Values, who: str) -> Any:
         """An element of `QQ`, or an expression."""
-        value = self.value(raw, point, who)
+        value = self.value(Rounded(raw) if isinstance(raw, Blurred) else raw, point, who)
         if isinstance(value, str | tuple):
             raise ModelError(f"{who} gave {raw!r} where a number is needed.")
         return QQ(value.numerator, value.denominator) if isinstance(value, Fraction) else value
 
     def law(self, raw: Any, point: Values, who: str) -> Law:
         """A dict from values to probabilities, checked; anything else is a sure value."""
-        if not isinstance(raw, Mapping):
+        if not isinstance(raw, Mapping | Chances):
             return {self.value(raw, point, who): QQ.one}
         law: Law = {}
-        for key, given in raw.items():
+        for key, given in raw if isinstance(raw, Chances) else raw.items():
             probability = self.number(given, point, who)
             if probability.is_negative if isinstance(probability, Expr) else probability < 0:
                 raise ModelError(f"{who} gives {key!r} the negative probability {probability}.")
@@ -128,10 +133,25 @@ class ValueReader:
             excess = 0
         if excess != 0:
             raise ModelError(
-                f"{who} gives probabilities that add up to {excess + 1}, not 1: {dict(raw)}. "
+                f"{who} gives probabilities that add up to {excess + 1}, not 1: {brief(dict(raw))}. "
                 "Note that a dict keeps only the last of two equal keys."
             )
         return law
+
+    def require_apart(self, values: Iterable[Value]) -> None:
+        """Information counts outputs as equal or not, which rounding must not have decided."""
+        if not self.rounded:
+            return
+        numbers = sorted({x for x in flatten(values) if isinstance(x, Exact)})
+        close = _NEAR_TIE * max([Fraction(1), *(abs(x) for x in numbers)])
+        ties = [f"{float(a)!r} and {float(b)!r}" for a, b in pairwise(numbers) if b - a <= close]
+        if ties or self._blurred:
+            found = f"gives both {ties[0]}" if ties else "has lost digits that may tell its outputs apart"
+            raise UnsupportedError(
+                f"A rule works in floats and {found}, so the information would depend on rounding. "
+                "Use sympy.exp and the like, which stay exact, or state the precision, as in "
+                "Fraction(round(1000 * w), 1000)."
+            )
 
 
 @lru_cache(maxsize=65536)

@@ -11,7 +11,8 @@ from symbounds.algebra.rational import factored
 from symbounds.algebra.sums.lattice import lattice_sum
 from symbounds.algebra.sums.normal import freshen
 from symbounds.algebra.sums.ranges import Limit, fresh_index, peel
-from symbounds.errors import ModelError
+from symbounds.errors import ModelError, brief
+from symbounds.probability.family import stats_variables
 from symbounds.probability.finite.family import has_discrete
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian
 
@@ -39,11 +40,13 @@ def terms_of(expression: Expr) -> list[Term]:
     """The random part of an affine expression. Anything else is refused, naming the part at fault."""
     if has_discrete(expression):
         raise ModelError(f"{expression} holds finite variables, which cannot be mixed with Gaussian ones.")
+    for variable in stats_variables(expression):
+        raise ModelError(f"{variable} is random. Here, write it as an sb.Gaussian.")
     fault = _fault(expression)
     if fault is not None:
         names = ", ".join(sorted({x.name for x in fault.atoms(Gaussian, Placeholder)}))
         raise ModelError(
-            f"{fault} is not affine in {names}. A Gaussian rule may only add and scale its arguments; "
+            f"{brief(fault)} is not affine in {names}. A Gaussian rule may only add and scale its arguments; "
             "for other rules, use sb.Discrete data."
         )
     return _terms(freshen(expression))

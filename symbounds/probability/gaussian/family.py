@@ -15,7 +15,7 @@ from symbounds.algebra.sums.ranges import Limit, fresh_index, sum_over
 from symbounds.algebra.values import exact
 from symbounds.errors import ModelError
 from symbounds.notation.read.scope import Scope
-from symbounds.probability.family import is_sequence, read_name, read_parameter, read_ranges
+from symbounds.probability.family import is_sequence, read_name, read_parameter, read_ranges, stats_variables
 
 
 class Gaussian(AtomicExpr, NotIterable):
@@ -57,7 +57,7 @@ class Gaussian(AtomicExpr, NotIterable):
                 raise ModelError(f"The variance of {name} is {value}, but a variance cannot be negative.")
         if family.dim.is_integer is False or family.dim.is_positive is False or family.dim.has(*over):
             raise ModelError(f"The dimension of {name} must be one positive integer, not {family.dim}.")
-        if has_gaussian(Tuple(*family.parameters())):
+        if has_gaussian(parameters := Tuple(*family.parameters())) or stats_variables(parameters):
             raise ModelError(f"A parameter of {name} is random. For a random mean M, use the sum M + {name}.")
         return family
 
@@ -71,6 +71,9 @@ class Gaussian(AtomicExpr, NotIterable):
     def free_symbols(self) -> set[Basic]:
         # With none, SymPy would take a sum of samples for a number, and try to evaluate it.
         return {self}
+
+    def _eval_is_zero(self) -> bool | None:
+        return False if self.variance.is_positive else None
 
     def parameters(self) -> tuple[Expr, ...]:
         return (*self.ranges.values(), self.mean, self.variance, self.dim)
@@ -134,6 +137,9 @@ class Sample(Expr):
     @property
     def indices(self) -> tuple[Expr, ...]:
         return tuple(self.args[1:])
+
+    def _eval_is_zero(self) -> bool | None:
+        return self.family.is_zero
 
     def _shown(self) -> Expr:
         return IndexedBase(self.family.name)[self.indices] if self.indices else self.family

@@ -310,7 +310,7 @@ DATA = sb.Gaussian("S", {k: 3, i: m})
         (lambda: sb.Distributed(DATA, lambda x: x.mean() ** 2, lambda x: x.mean()).gen(), "not affine"),
         (lambda: sb.Distributed(DATA, lambda x: x.mean(), max).gen(), "may only add and scale"),
         (lambda: sb.Distributed(DATA, lambda x: sum(x), lambda x: x.mean()).gen(), "cannot count or loop"),
-        (lambda: sb.Distributed(DATA, lambda x: x[1] if k == 1 else 0, lambda x: x[1]).gen(), "Piecewise"),
+        (lambda: sb.Distributed(DATA, lambda x: x[1] if m == 1 else 0, lambda x: x[1]).gen(), "Piecewise"),
         (lambda: sb.Distributed(DATA, lambda x: x, lambda x: x.mean()).gen(), "one expression"),
         (lambda: sb.Distributed(DATA, lambda x: x[0], lambda x: x.mean()).gen(), "out of range"),
         (lambda: sb.Distributed(DATA, lambda x: x[i], lambda x: x.mean()).gen(), "depends on the index i"),

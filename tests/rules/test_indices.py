@@ -9,6 +9,7 @@ import symbounds as sb
 t, k, i, eta = symbols("t k i eta")
 FAIR = {0: 0.5, 1: 0.5}
 STEP = 1 / t
+CLOCK = SimpleNamespace(round=t)
 
 
 def gen(local, round=1):
@@ -28,6 +29,8 @@ def is_first():
         lambda batch, w: batch[1] if is_first() else w,
         lambda batch, w: batch[1] if STEP == 1 else w,
         lambda batch, w: [batch[1], w][t - 1],
+        lambda batch, w: batch[1] if CLOCK.round != 2 else w,
+        lambda batch, w: batch[1] if batch.round == 1 else w,
         lambda batch, w, now=t: w if now > 1 else batch[1],
         lambda batch, w: Piecewise((batch[1], Eq(t, 1)), (w, True)),
     ],
@@ -49,10 +52,8 @@ def test_a_rule_that_substitutes_keeps_its_symbol():
 
 
 def test_a_comparison_that_stays_symbolic_is_refused():
-    clock = SimpleNamespace(round=t)
-    for local in (lambda x, w: x[1] if eta == 1 else w, lambda x, w: x[1] if clock.round != 2 else w):
-        with pytest.raises(sb.SymboundsError, match="false for every value"):
-            gen(local)
+    with pytest.raises(sb.SymboundsError, match="false for every value"):
+        gen(lambda x, w: x[1] if eta == 1 else w)
 
 
 def test_numpy_functions_stay_exact():

@@ -1,0 +1,90 @@
+"""One call of a rule: what is known during it, and what the rule did that bears on its answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from sympy import Basic, Indexed, Symbol
+
+from symbounds.algebra.substitute import Values, substitute
+from symbounds.algebra.values import variables
+from symbounds.errors import ModelError, SymboundsError, brief
+
+
+class NeedsNumber(ModelError):
+    """A rule asked of a symbol what only a number can answer."""
+
+
+class Stop(BaseException):
+    """Ends a call that is refused. The rule's own `except Exception` lets it through."""
+
+
+@dataclass
+class Call:
+    """`point` holds the indices that are numbers. `given` finds the values of an expression's parameters.
+
+    - `read`: the indices whose value Python has looked at.
+    - `keys`: the symbolic expressions that it has hashed, and not since handed over as a dict's keys.
+    - `inexact`: whether a float has turned up that stands for no fraction.
+    - `lossy`: whether one has turned up that is too small or too large to survive an addition.
+    """
+
+    point: Values = field(default_factory=dict)
+    given: Callable[[Basic], Values] = lambda expression: {}
+    read: set[Basic] = field(default_factory=set)
+    keys: set[Basic] = field(default_factory=set)
+    inexact: bool = False
+    lossy: bool = False
+    refusal: tuple[type[ModelError], str] | None = None
+
+    def value(self, expression: Basic, parameters: bool = True) -> Basic | None:
+        """The expression at the point, unless that leaves a symbol or something random."""
+        names = variables(expression)
+        try:
+            values = {**(self.given(expression) if parameters else {}), **self.point}
+            if names <= values.keys() and all(
+                isinstance(x, Symbol | Indexed) for x in expression.free_symbols
+            ):
+                return substitute(expression, values) if names else expression
+        except SymboundsError:  # A vector, or an entry out of range: whoever evaluates the answer says so.
+            pass
+        return None
+
+    def refuse(self, why: str, kind: type[ModelError] = ModelError) -> NoReturn:
+        self.refusal = self.refusal or (kind, why)
+        raise Stop(why)
+
+
+CURRENT: ContextVar[Call] = ContextVar("call")
+
+
+def current() -> Call:
+    return CURRENT.get(None) or Call()
+
+
+def branches(on: object) -> str:
+    return (
+        f"cannot branch on a symbol: Python would take {brief(on)} for true, or false for every value. "
+        "Return Piecewise((a, condition), (b, True)), write a lookup as an IndexedBase such as c[data.user], "
+        "use sympy's functions and not math's, or give the sizes and parameters as numbers"
+    )
+
+
+def branches_on_data(on: object) -> str:
+    return (
+        f"needs the value of {brief(on)}, but on Gaussian data a rule may only add and scale its arguments, "
+        "as data.mean() does. For other rules, use sb.Discrete data"
+    )
+
+
+DRAWS = (
+    "draws random numbers itself. With Gaussian data, add a member of an sb.Gaussian family. With finite "
+    "data, return a dict from values to probabilities, such as {w: 0.9, 1 - w: 0.1}"
+)
+REMEMBERS = (
+    "keeps state between calls, but a rule is called in no fixed order, and many times. "
+    "Work it out from the rule's arguments, such as `previous` and data.round"
+)
