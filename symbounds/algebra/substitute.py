@@ -2,70 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from sympy import Add, Basic, Dummy, Expr, Indexed, IndexedBase, Mul, Piecewise, Product, S, Sum, Symbol
+from sympy import (
+    Add,
+    And,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Indexed,
+    IndexedBase,
+    Mul,
+    Piecewise,
+    Product,
+    S,
+    Sum,
+    Symbol,
+)
 from sympy.core.relational import Relational
 
 from symbounds.algebra.norm import sqnorm
+from symbounds.algebra.rounding import JUMPS, at_numbers
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry, entry
-from symbounds.algebra.values import exact, variables
+from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError
 
 # A longer sum stays a `Sum`, unless it runs over a sequence that was given in full.
 LONGEST_EXPANDED = 300
 
 # A value is an expression, or a tuple: the entries of an indexed base, then the coordinates of a vector.
+# That of an indexed base may be `Elements` too.
 Values = Mapping[Basic, Any]
 
 
-def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basic, Any]:
-    """Match a user's keys to the variables of the same name, and check each value against their flags."""
-    by_name: dict[str, list[Basic]] = {}
-    for variable in variables(*expressions):
-        by_name.setdefault(variable.name, []).append(variable)
-    values: dict[Basic, Any] = {}
-    for key, raw in given.items():
-        value = _read(key, raw)
-        if isinstance(key, Indexed) and not any(index.is_number for index in key.indices):
-            key = key.base
-        if isinstance(key, str | Symbol | IndexedBase):
-            targets = by_name.get(key if isinstance(key, str) else key.name, [])
-        elif isinstance(key, Basic):
-            targets = [key]
-        else:
-            raise InputError(f"Cannot substitute for {key!r}: use a symbol, an indexed base or a name.")
-        for target in targets:
-            _check_flags(target, value)
-            values[target] = value
-    return values
+@dataclass(frozen=True)
+class Elements:
+    """Some elements of an indexed base, by their indices, in which a symbol stands for any index.
 
+    The first that fits counts. `rest` is the value of the others, or the base itself.
+    """
 
-def _read(key: object, value: Any) -> Any:
-    if isinstance(value, str):
-        raise InputError(f"The value of {key} is text. Give a number, an expression or a sequence.")
-    if (
-        isinstance(value, Iterable)
-        and not isinstance(value, Expr | Mapping)
-        and getattr(value, "shape", True)
-    ):
-        return tuple(_read(key, item) for item in value)
-    return exact(value.item() if hasattr(value, "ndim") else value)
+    given: dict[tuple[Expr, ...], Any]
+    rest: Any
 
-
-def _check_flags(target: Basic, value: Any) -> None:
-    if isinstance(value, tuple):
-        for item in set(value):
-            _check_flags(target, item)
-        return
-    for flag in ("integer", "positive", "negative", "nonnegative", "nonpositive", "nonzero", "real"):
-        if getattr(target, f"is_{flag}") and getattr(value, f"is_{flag}") is False:
-            if value is S.Infinity and flag not in ("negative", "nonpositive"):
-                continue
-            wanted = "an integer" if flag == "integer" else flag
-            raise DomainError(f"{target} = {value} is outside the model: {target} must be {wanted}.")
+    def parts(self) -> list[Any]:
+        return [*self.given.values(), self.rest]
 
 
 def substitute(expression: Basic, values: Values, dimension: Expr | None = None) -> Basic:
@@ -111,6 +96,8 @@ class _Substitution:
         if clashes:
             expression = expression.xreplace({s: Dummy(s.name, **s.assumptions0) for s in clashes})
         arguments = [self(argument) for argument in expression.args]
+        if isinstance(expression, JUMPS):
+            return at_numbers(expression.func, *arguments)
         if not isinstance(expression, Relational):
             return expression.func(*arguments)
         try:
@@ -121,9 +108,8 @@ class _Substitution:
 
     def _captures(self, index: Symbol) -> bool:
         """Whether a value brings in a symbol of the index's name."""
-        incoming = (
-            value for value in self.values.values() if isinstance(value, Basic) and not value.is_number
-        )
+        parts = (x for v in self.values.values() for x in (v.parts() if isinstance(v, Elements) else [v]))
+        incoming = (value for value in parts if isinstance(value, Basic) and not value.is_number)
         return any(index.name == x.name for value in incoming for x in variables(value))
 
     def _element(self, element: Indexed) -> Expr:
@@ -131,13 +117,13 @@ class _Substitution:
         value = self.values.get(element.base, element.base)
         if element.base[indices] in self.values:
             return _scalar(element, self.values[element.base[indices]])
-        return value[indices] if isinstance(value, IndexedBase) else _pick(element.base.name, value, indices)
+        return _pick(element.base.name, value, indices)
 
     def _over_range(self, total: Sum | Product) -> Expr:
         term, (index, *limits) = peel(total)
         lower, upper = map(self, limits)
         length = upper - lower + 1
-        if length.is_Integer and (length <= LONGEST_EXPANDED or self._is_listed(term)):
+        if length.is_Integer and (length <= LONGEST_EXPANDED or self._is_listed(term, length)):
             terms = [self.at(index, lower + j)(term) for j in range(length)]
             return Add(*terms) if isinstance(total, Sum) else Mul(*terms)
         inner = Dummy(index.name, **index.assumptions0) if self._captures(index) else index
@@ -153,8 +139,10 @@ class _Substitution:
             return scale * length
         return scale * Sum(term, (inner, lower, upper))
 
-    def _is_listed(self, term: Expr) -> bool:
-        return term.has(Entry) or any(isinstance(self.values.get(b), tuple) for b in term.atoms(IndexedBase))
+    def _is_listed(self, term: Expr, length: int) -> bool:
+        given = [self.values.get(base) for base in term.atoms(IndexedBase)]
+        counts = [len(x.given) for x in given if isinstance(x, Elements)]
+        return term.has(Entry) or any(isinstance(x, tuple) for x in given) or 2 * sum(counts) > length
 
     def _pieces(self, pieces: Piecewise) -> Expr:
         """Only the pieces that can apply are evaluated: the others may be undefined at the point."""
@@ -198,9 +186,30 @@ def _scalar(target: Basic, value: Any) -> Expr:
 
 
 def _pick(name: str, value: Any, indices: Sequence[Expr]) -> Expr:
+    if isinstance(value, IndexedBase):
+        return value[tuple(indices)]
+    if isinstance(value, Elements):
+        return _first_that_fits(name, value, tuple(indices))
     if not isinstance(value, tuple) or not indices:
         return _scalar(Symbol(name), value)
     first, *rest = indices
     if first.is_number:
         return _pick(name, entry(name, value, first), rest)
     return entry(name, [_pick(name, item, rest) for item in value], first)
+
+
+def _first_that_fits(name: str, elements: Elements, indices: tuple[Expr, ...]) -> Expr:
+    if indices in elements.given and all(index.is_number for index in indices):
+        return _scalar(Symbol(name), elements.given[indices])
+    pieces = []
+    for pattern, value in elements.given.items():
+        if len(pattern) != len(indices):
+            raise InputError(f"{name} takes {len(indices)} indices, but was given {len(pattern)}.")
+        pairs = list(zip(pattern, indices, strict=True))
+        fits = And(*(Eq(index, wanted) for wanted, index in pairs if wanted.is_number))
+        if fits is not S.false:
+            general = {wanted: index for wanted, index in pairs if not wanted.is_number}
+            pieces.append((substitute(_scalar(Symbol(name), value), general), fits))
+        if fits is S.true:
+            return Piecewise(*pieces)
+    return Piecewise(*pieces, (_pick(name, elements.rest, indices), True))

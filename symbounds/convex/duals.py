@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 import sympy as sp
-from sympy import Dummy, Expr, Ge, Le, Lt, S, oo
+from sympy import Dummy, Expr, Ge, Le, Lt, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
@@ -16,6 +17,7 @@ from symbounds.algebra.signs import evident
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import require_convex, require_start
 from symbounds.convex.legendre import Regime, Transform
+from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import split
 from symbounds.convex.question import Question, by_cases, explained, inherited, read
 from symbounds.errors import DomainError, InputError
@@ -80,7 +82,7 @@ def _transform(question: Question, inverse: bool) -> Derivation:
 def _answer(question: Question, inverse: bool) -> Derivation:
     """Keep the regimes that the argument can fall in."""
     (y,), known = question.others, question.conditions
-    regimes, steps = _regimes(replace(question, others=()), inverse, y is oo)
+    regimes, convex = _regimes(replace(question, others=()), inverse, y is oo)
     first = regimes[0]
     if first.absorbed and y != first.top and _shown(Ge(y, first.top, evaluate=False), known):
         regimes = regimes[1:]
@@ -103,21 +105,23 @@ def _answer(question: Question, inverse: bool) -> Derivation:
         sp.Piecewise(*((put(regime.value), within) for regime, within in kept)),
         optimum=sp.Piecewise(*((put(regime.optimum), within) for regime, within in kept)),
         domain=finite[-1] if finite else S.false,
-        steps=tuple(
-            step
-            for step in (Step(put(s.statement), s.because, tuple(map(put, s.terms))) for s in steps)
-            if _defined(step)
-        ),
+        steps=(convex, *(Step(put(s.statement), s.because, tuple(map(put, s.terms))) for s in _steps(kept))),
     )
 
 
-def _defined(step: Step) -> bool:
-    """A formula for one regime may mean nothing at a number that falls in another."""
-    return step.statement is None or not step.statement.has(S.NaN, S.ComplexInfinity, sp.I)
+def _steps(kept: list[tuple[Regime, Boolean]]) -> Iterator[Step]:
+    """Those of each regime that can apply, which say where they do if there are several."""
+    earlier: list[Boolean] = []
+    for regime, within in kept:
+        where = sp.And(*map(sp.Not, earlier[-1:]), within)
+        for step in regime.steps:
+            because = f"for #{len(step.terms) + 1}: {step.because}"
+            yield step if where is S.true else Step(step.statement, because, (*step.terms, where))
+        earlier.append(within)
 
 
 @lru_cache(maxsize=256)
-def _regimes(question: Question, inverse: bool, infinite: bool) -> tuple[list[Regime], list[Step]]:
+def _regimes(question: Question, inverse: bool, infinite: bool) -> tuple[list[Regime], Step]:
     params = question.parameters()
     y = params.fresh("u", positive=True) if inverse else params.fresh("x")
     with explained(params):
@@ -126,7 +130,7 @@ def _regimes(question: Question, inverse: bool, infinite: bool) -> tuple[list[Re
             raise DomainError(f"upper must be positive, but is {question.upper}.")
         pieces = split(params.inward(question.function), params, upper)
         require_start(pieces, params)
-        transform = Transform(pieces, params, y, inverse, [require_convex(pieces, params)])
+        convex, transform = require_convex(pieces, params), Transform(pieces, params, y, inverse)
         regimes = [transform.at_infinity()] if infinite else transform.regimes()
     outward = partial(params.outward, also={y: _Y})
 
@@ -134,4 +138,12 @@ def _regimes(question: Question, inverse: bool, infinite: bool) -> tuple[list[Re
         return outward(e if e.has(sp.Lambda) else tidy(e, params.conditions))
 
     outer = [replace(r, top=neat(r.top), value=neat(r.value), optimum=neat(r.optimum)) for r in regimes]
-    return outer, [outward(step) for step in transform.steps]
+    return [replace(r, steps=tuple(map(outward, r.steps))) for r in outer], outward(convex)
+
+
+def finite_until(psi: Expr, lam: Symbol, conditions: Conditions, upper: Expr = oo) -> Expr:
+    """The first `lam > 0` at which psi has a pole or stops being real; `upper` if that comes first."""
+    params = Parameters([psi, upper], lam, conditions)
+    with explained(params):
+        pieces = split(params.inward(psi), params, params.inward(upper))
+    return params.outward(pieces[-1].end) if pieces else S.Zero

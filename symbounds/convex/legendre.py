@@ -7,7 +7,7 @@ increase with lam. So each smooth piece serves a range of `y`, and so does each 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Eq, Expr, S, Symbol, oo
@@ -30,7 +30,7 @@ from symbounds.results.step import equation
 class Regime:
     """The value and the optimum for `y` up to `top`, from the previous regime's on.
 
-    A regime is `absorbed` if the next one's formula gives its value at `top`.
+    A regime is `absorbed` if the next one's formula gives its value at `top`. `steps` find its optimum.
     """
 
     top: Expr
@@ -38,17 +38,17 @@ class Regime:
     optimum: Expr
     closed: bool = True
     absorbed: bool = False
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass
 class Transform:
-    """One problem. `y` stands for the argument, and `steps` grows as the regimes are found."""
+    """One problem. `y` stands for the argument."""
 
     pieces: list[Piece]
     params: Parameters
     y: Symbol
     inverse: bool
-    steps: list[Step] = field(default_factory=list)
 
     def level(self, piece: Piece) -> Expr:
         lam = self.params.lam
@@ -67,14 +67,11 @@ class Transform:
         if end is not oo:
             psi = sp.factor_terms(value_at(piece.formula, end, -1, self.params))
             value = self.y / end + psi / end if self.inverse else end * self.y - psi
-            self.steps.append(equation(lam, end, "the optimum stays here for larger #1", self.y))
-            return Regime(top, value, end)
+            return Regime(top, value, end, steps=(equation(lam, end, "the optimum is at this end or kink"),))
         slope = derivative(piece.formula, lam)
         value = value_at(slope if self.inverse else lam * slope - piece.formula, oo, -1, self.params)
-        self.steps.append(
-            Step(None, "from there on, the optimum is approached as #1 grows without bound", (lam,))
-        )
-        return Regime(top, value, oo)
+        step = Step(None, "the optimum is approached as #1 grows without bound", (lam,))
+        return Regime(top, value, oo, steps=(step,))
 
     def regimes(self) -> list[Regime]:
         first, *rest = self._regimes()
@@ -91,7 +88,8 @@ class Transform:
         slope = S.Zero if self.params.vanishes(slope) else slope
         reached = S.Zero if self.inverse else slope
         if reached is not -oo:
-            yield Regime(reached, slope if self.inverse else S.Zero, S.Zero)
+            steps = (Step(None, "the optimum is approached as #1 falls to 0", (lam,)),)
+            yield Regime(reached, slope if self.inverse else S.Zero, S.Zero, steps=steps)
         for piece, following in zip(self.pieces, [*self.pieces[1:], None], strict=True):
             if not is_linear(piece.formula, lam):
                 inside = self._inside(piece)
@@ -108,7 +106,9 @@ class Transform:
                 yield self._held_at(piece, oo)
             else:
                 yield self._held_at(piece, reached)
-                yield Regime(oo, oo, oo)
+                yield Regime(
+                    oo, oo, oo, steps=(Step(None, "the objective grows without bound in #1", (lam,)),)
+                )
 
     def at_infinity(self) -> Regime:
         """The limit as `y` grows. The inverse's is that of the slope, which is the edge of the support."""
@@ -120,14 +120,8 @@ class Transform:
     def _inside(self, piece: Piece) -> Regime:
         """The regime in which the optimum is a stationary point within the piece."""
         lam, level = self.params.lam, self.level(piece)
-        self.steps.append(
-            equation(
-                sp.expand_mul(level, deep=False),
-                self.y,
-                "the derivative in #1 vanishes; the left side increases",
-                lam,
-            )
-        )
+        because = "the derivative in #1 vanishes; the left side increases"
+        stationary = equation(sp.expand_mul(level, deep=False), self.y, because, lam)
         if not self.inverse:
             self._require_both_values(piece)
         solvable = replace(piece, formula=_joined_logs(from_one_value(piece.formula, lam), lam))
@@ -147,11 +141,11 @@ class Transform:
                 raise
             top = oo  # The infimum below is right for every y, so only the threshold goes unstated.
         if found is not None:
-            self.steps.append(equation(lam, found[1], "the root that is proved to lie in the domain"))
-            return Regime(top, *found, closed=top is oo or piece.end is not oo)
-        self.steps.append(Step(None, "no closed form was found for this root, so the optimum stays implicit"))
+            solved = equation(lam, found[1], "the root that is proved to lie in the domain")
+            return Regime(top, *found, closed=top is oo or piece.end is not oo, steps=(stationary, solved))
+        implicit = Step(None, "no closed form was found for this root, so the optimum stays implicit")
         value = (InverseDual if self.inverse else Dual).of(piece.formula, lam, self.y, piece.start, piece.end)
-        return Regime(top, value, value.optimum, closed=top is oo)
+        return Regime(top, value, value.optimum, closed=top is oo, steps=(stationary, implicit))
 
     def _require_both_values(self, piece: Piece) -> None:
         """A two-valued law's dual has a closed form once a probability of 0 is treated apart."""

@@ -66,9 +66,17 @@ def _continuous_value(e: Expr, lam: Symbol, point: Expr) -> Expr:
     value = e.func(*(_continuous_value(part, lam, point) for part in e.args))
     if value.has(*_UNDEFINED) or (value.is_Pow and value.base == 0):
         raise NoExpansion("singular")
-    if (e.is_Add and rational.cancel(value) == 0) or (isinstance(value, sp.Sum) and value.function == 0):
+    if (e.is_Add and _is_zero(value)) or (isinstance(value, sp.Sum) and value.function == 0):
         return S.Zero
     return value
+
+
+def _is_zero(constant: Expr) -> bool:
+    """A root of a quadratic, put back in, gives 0 only once its square root is squared."""
+    has_root = any(x.exp.is_Rational and x.exp.q == 2 for x in constant.atoms(sp.Pow))
+    if has_root and sp.count_ops(constant) < 200:
+        constant = sp.expand(sp.fraction(sp.together(constant))[0])
+    return bool(rational.cancel(constant) == 0)
 
 
 def split(f: Expr, params: Parameters, upper: Expr = oo) -> list[Piece]:

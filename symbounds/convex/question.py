@@ -130,7 +130,8 @@ def explained(params: Parameters) -> Iterator[None]:
 def by_cases(answer: Callable[[Question], Derivation], question: Question, depth: int = 0) -> Derivation:
     """The answer, with a branch for each degenerate value of a parameter that the general one gets wrong."""
     try:
-        return replace(answer(question), conditions=question.conditions)
+        found = answer(question)
+        return replace(found, conditions=merge(question.conditions, found.conditions))
     except Degenerate as split:
         x, value, rest = split.x, split.value, split.rest
     if depth == MOST_SPLITS:
@@ -164,7 +165,11 @@ def by_cases(answer: Callable[[Question], Derivation], question: Question, depth
         value=joined(general.value, special.value),
         optimum=joined(general.optimum, special.optimum),
         domain=joined(general.domain, special.domain),
-        conditions=merge(c for c in general.conditions if c != rest),
+        conditions=merge(
+            (c for c in general.conditions if c in question.conditions),
+            (sp.Or(there, c) for c in general.conditions if c != rest and c not in question.conditions),
+            (sp.Or(~there, c) for c in special.conditions if c not in conditions),
+        ),
         steps=(*general.steps, Step(special.value, "the value where #1, which is treated apart", (there,))),
         rests_on=tuple(dict.fromkeys(general.rests_on + special.rests_on)),
     )

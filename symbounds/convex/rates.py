@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr, S, oo
 
+from symbounds.algebra import rational
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.series.limits import leading
 from symbounds.algebra.tidy import tidy
@@ -75,6 +76,8 @@ def _answer(question: Question, to: Expr, count: int) -> Derivation:
     ]
     rest = "nothing is left out" if whole else "the rest is of smaller order than #3"
     last = params.outward(found[-1][1]) if found else S.Zero
-    return Derivation(
-        sp.Add(*parts), steps=(Step(sp.Add(*parts), f"as #1 tends to #2; {rest}", (x, to, last)),)
-    )
+    # Where its last coefficient is 0, what is left out is no longer smaller than what is shown.
+    factors = () if whole or not found else rational.nonzero(rational.factor(found[-1][0]))
+    needed = merge(params.outward(c) for c in factors if not params.shows(c))
+    step = Step(sp.Add(*parts), f"as #1 tends to #2; {rest}", (x, to, last))
+    return Derivation(sp.Add(*parts), needed, (step,))

@@ -2,46 +2,59 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import combinations, product
 from math import prod
 from typing import Any
 
 from sympy import Add, Dummy, Expr, Integer, Product, S, Sum, Symbol, binomial, ff
 
-from symbounds.algebra.special import Evaluate, Special
+from symbounds.algebra.special import Evaluate
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import UnsupportedError
 from symbounds.functions.active import Active
+from symbounds.functions.evalf import Evaluable
 from symbounds.results import Estimate
 
-# More schedules than this are sampled, not listed.
-MOST_SCHEDULES = 2048
+# More schedules than the first are not written out, and more than the second are sampled.
+_MOST_WRITTEN, MOST_SCHEDULES = 128, 2048
 _SAMPLED = 200_000
 
+Draw = tuple[Expr, dict[Active, Expr]]
 
-class OverSchedules(Special):
+
+class OverSchedules(Evaluable):
     """`OverSchedules(value, K, K_a)` is the mean of `value` when each round draws `K_a` of `K` users.
 
-    It is worked out as soon as the rounds and users that it mentions are concrete.
+    It is written out once the rounds and users that it mentions are concrete, if the schedules are few.
     """
 
     nargs = 3
-    is_sampled = True
     is_extended_real = True
-    is_number = False
 
     @classmethod
     def eval(cls, value: Expr, users: Expr, active: Expr) -> Expr | None:
         if not value.has(Active):
             return value
-        value, rounds = _written_out(value, users, active)
-        if rounds is None or prod(_count(len(row), users, active) for row in rounds) > MOST_SCHEDULES:
-            return None
-        terms = []
-        for draw in product(*(_draws(row, users, active) for row in rounds)):
-            chance = prod(chance for chance, _ in draw)
-            terms.append(chance * substitute(value, {x: v for _, row in draw for x, v in row.items()}))
-        return Add(*terms)
+        found = _schedules(value, users, active)
+        return _listed(*found) if found and len(found[1]) <= _MOST_WRITTEN else None
+
+    @property
+    def is_sampled(self) -> bool:  # type: ignore[override]
+        return _schedules(*self.args) is None
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols and not self.is_sampled
+
+    def doit(self, **hints: Any) -> Expr:
+        found = _schedules(*self.args)
+        return _listed(*found) if found else self
+
+    def _ball(self, evaluate: Evaluate, precision: int) -> Any:
+        if (found := _schedules(*self.args)) is None:
+            return evaluate(S.NaN)
+        return sum(evaluate(chance) * evaluate(found[0], draw) for chance, draw in found[1])
 
     def _estimate(self, seed: int) -> Estimate:
         import numpy as np
@@ -72,6 +85,7 @@ class OverSchedules(Special):
         result: Any = 0.0
         for point in np.unique(grid.reshape(-1, grid.shape[-1]), axis=0):
             exact = substitute(self, {size: Integer(int(x)) for size, x in zip(sizes, point, strict=False)})
+            exact = exact.replace(lambda x: isinstance(x, OverSchedules), lambda x: x.doit())
             if exact.has(OverSchedules):
                 raise UnsupportedError(
                     f"There are over {MOST_SCHEDULES} schedules: use .subs() and .estimate()."
@@ -84,6 +98,22 @@ class OverSchedules(Special):
 
     def _typeset(self, printer: Any) -> str:
         return rf"\mathbb{{E}}_{{\mathcal{{I}}}}\left[{printer._print(self.args[0])}\right]"
+
+
+@lru_cache(maxsize=64)
+def _schedules(value: Expr, users: Expr, active: Expr) -> tuple[Expr, list[Draw]] | None:
+    """The value written out, and each schedule with its chance; `None` if they cannot be listed."""
+    value, rounds = _written_out(value, users, active)
+    if rounds is None or prod(_count(len(row), users, active) for row in rounds) > MOST_SCHEDULES:
+        return None
+    draws: list[Draw] = [(S.One, {})]
+    for row in rounds:
+        draws = [(p * q, a | b) for (p, a), (q, b) in product(draws, _draws(row, users, active))]
+    return value, draws
+
+
+def _listed(value: Expr, draws: list[Draw]) -> Expr:
+    return Add(*(chance * substitute(value, draw) for chance, draw in draws))
 
 
 def _structure(average: OverSchedules) -> set[Symbol]:
@@ -119,7 +149,7 @@ def _count(size: int, users: Expr, active: Expr) -> int:
     return int(sum(binomial(size, j) for j in _chances(size, users, active)))
 
 
-def _draws(row: list[Active], users: Expr, active: Expr) -> list[tuple[Expr, dict[Active, Expr]]]:
+def _draws(row: list[Active], users: Expr, active: Expr) -> list[Draw]:
     return [
         (chance, {x: S.One if x in chosen else S.Zero for x in row})
         for j, chance in _chances(len(row), users, active).items()

@@ -8,6 +8,7 @@ from decimal import ROUND_CEILING, Context, Decimal
 from typing import Any, TypeVar
 
 from sympy import Expr, Ge, Gt, Lt, Rational, S
+from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.signs import evident, impossible
@@ -28,9 +29,13 @@ class UpperBound(Derivation):
         if self.value.free_symbols or self.value.is_infinite:
             return super().__float__()
         known = self.value if self.value.is_Number else precise.digits(self.value, {}, 30)
+        if math.isinf(float(known)):
+            return float(known)
+        if not self.value.is_Number and known and float(known) == 0:  # As a fraction, it would fill memory.
+            return math.ulp(0.0) if known > 0 else 0.0
         above = Rational(known) + (0 if self.value.is_Number else abs(Rational(known)) / 10**28)
         nearest = float(known)
-        if math.isinf(nearest) or Rational(nearest) >= above or Rational(repr(nearest)) == self.value:
+        if Rational(nearest) >= above or Rational(repr(nearest)) == self.value:
             return nearest
         return math.nextafter(nearest, math.inf)
 
@@ -39,6 +44,13 @@ class UpperBound(Derivation):
             return super().__repr__()
         first, *rest = super().__repr__().split("\n")
         return "\n".join([f"{first} <= {rounded(float(self), ROUND_CEILING).normalize():g}", *rest])
+
+
+class Chance(UpperBound):
+    """A bound on a probability, which rounding up never takes past 1. `map` makes it something else."""
+
+    def __float__(self) -> float:
+        return super().__float__() if self.label is None else min(1.0, super().__float__())
 
 
 def rounded(x: float, direction: str) -> Decimal:
@@ -74,10 +86,13 @@ class Arguments:
         needed = _RANGES[within](x)
         if any(c is False or impossible(c, self.conditions) for c in needed):
             raise DomainError(f"{name} must be {within}, but it is {x}.")
+        self.require(*needed)
+        return x
+
+    def require(self, *needed: Boolean) -> None:
         for condition in needed:
             if not evident(condition, self.conditions):
                 self._conditions = merge(self._conditions, [condition])
-        return x
 
     @property
     def conditions(self) -> Conditions:

@@ -24,17 +24,19 @@ from sympy import (
     sqrt,
     tanh,
 )
+from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import Conditions, merge
+from symbounds.algebra.conditions import Conditions, flag_conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
-from symbounds.convex.duals import dual, inverse_dual
+from symbounds.convex.duals import dual, finite_until, inverse_dual
 from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_epsilon
 from symbounds.functions.implicit.duals import Dual, InverseDual
+from symbounds.notation.write.text import text
 from symbounds.privacy import pairs
-from symbounds.privacy.bounds import Arguments, UpperBound, as_result
+from symbounds.privacy.bounds import Arguments, Chance, UpperBound, as_result
 from symbounds.privacy.spending import Spending
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
@@ -46,6 +48,7 @@ MIDP = Label("MI-DP", r"\varepsilon_{\mathrm{MI}}")
 CAPACITY_FACTS = ("Jung's theorem", "the capacity of the Gaussian channel")
 _MARKOV = "Markov's inequality for the exponential of the privacy loss"
 _RESPONSE = "the fact that randomized response is the worst case of differential privacy"
+_HOEFFDING = ("Hoeffding's lemma",)
 _METHODS = (None, "renyi", "improved", "zcdp")
 
 
@@ -64,7 +67,9 @@ class Privacy:
     _rests_on: tuple[str, ...] = ()
     _top: Expr = oo  # The CGF's bound holds up to this lambda, which is the Renyi order less 1.
     _gaussian: bool = False  # The privacy loss is exactly Gaussian.
-    _stated: bool = False  # The CGF's bound is a user's formula, which may not be convex.
+    _stated: tuple[Expr, ...] = ()  # The parts of the CGF's bound that are a user's, and may not be convex.
+    _for_information: tuple[str, ...] = ()  # What the bound on the information rests on, besides.
+    _for_rho: tuple[str, ...] = ()
 
     @classmethod
     def pure(cls, epsilon: Any, assume: Any = ()) -> Privacy:
@@ -84,7 +89,7 @@ class Privacy:
         budget = Spending(cgf, kl, e, e**2 / 2, _unless(slack, kl), slack)
         step = equation(_CGF, cgf, "the CGF of the privacy loss of randomized response, the worst case")
         name = f"{e}-DP" if slack == 0 else f"({e}, {slack})-DP"
-        return cls(name, budget, given.conditions, (step,), (_RESPONSE,))
+        return cls(name, budget, given.conditions, (step,), (_RESPONSE,), _for_rho=_HOEFFDING)
 
     @classmethod
     def zcdp(cls, rho: Any, assume: Any = ()) -> Privacy:
@@ -133,9 +138,8 @@ class Privacy:
         kl, cgf = pair.kl(), pair.log_moment(LAM + 1)
         budget = Spending(cgf, kl, oo, kl, d * log(1 + query_variance(gap, d) / s**2) / 2)
         step = equation(_CGF, cgf, f"the CGF of the privacy loss, by {pair.how}")
-        return cls(
-            f"Gaussian noise {s}, sensitivity {gap}", budget, given.conditions, (step,), _gaussian=True
-        )
+        name = f"Gaussian noise {s}, sensitivity {gap}"
+        return cls(name, budget, given.conditions, (step,), _gaussian=True, _for_information=CAPACITY_FACTS)
 
     @classmethod
     def laplace(cls, scale: Any, sensitivity: Any = 1, assume: Any = ()) -> Privacy:
@@ -149,26 +153,28 @@ class Privacy:
         kl, pure = pair.kl(), pair.largest_loss()
         budget = Spending(pair.log_moment(LAM + 1), kl, pure, pure**2 / 2, kl)
         step = equation(_CGF, budget.cgf, f"the CGF of the privacy loss, by {pair.how}")
-        return cls(f"Laplace noise {b}, sensitivity {gap}", budget, given.conditions, (step,))
+        name = f"Laplace noise {b}, sensitivity {gap}"
+        return cls(name, budget, given.conditions, (step,), _for_rho=_HOEFFDING)
 
     def compose(self, *others: Privacy) -> Privacy:
         """This mechanism and the others on one database. Each may depend on the outputs before it."""
-        whole = self
         for other in others:
             if not isinstance(other, Privacy):
                 raise InputError(f"compose takes guarantees such as sb.Privacy.pure(1), not {other!r}.")
-            budget = whole._budget.combine(other._budget)
-            whole = Privacy(
-                f"{whole._name}; {other._name}",
-                budget,
-                merge(whole._conditions, other._conditions),
-                (*whole._steps, *other._steps) if len(others) < 8 else (),
-                tuple(dict.fromkeys((*whole._rests_on, *other._rests_on))),
-                Min(whole._top, other._top),
-                whole._gaussian and other._gaussian,
-                whole._stated or other._stated,
-            )
-        return whole._composed() if others else whole
+        parts = (self, *others)
+        whole = Privacy(
+            "; ".join(x._name for x in parts),
+            self._budget.combine(*(x._budget for x in others)),
+            merge(*(x._conditions for x in parts)),
+            tuple(step for x in parts for step in x._steps) if len(others) < 8 else (),
+            tuple(dict.fromkeys(fact for x in parts for fact in x._rests_on)),
+            Min(*{x._top for x in parts}),
+            all(x._gaussian for x in parts),
+            tuple(dict.fromkeys(cgf for x in parts for cgf in x._stated)),
+            tuple(dict.fromkeys(fact for x in parts for fact in x._for_information)),
+            tuple(dict.fromkeys(fact for x in parts for fact in x._for_rho)),
+        )
+        return whole._composed() if others else self
 
     def repeat(self, times: Any) -> Privacy:
         """The composition of that many such mechanisms."""
@@ -191,11 +197,27 @@ class Privacy:
         ]
         if order not in (1, oo):
             value = substitute(budget.cgf / LAM, {LAM: order - 1})
-            branches[:0] = [Case(value, (order > 1, order <= 1 + self._top))]
-            branches.append(Case(oo, (order > 1 + self._top,)))
+            within = self._covers(order)
+            branches[:0] = [Case(value, (order > 1, within, self._is_possible(value, within)))]
+            branches.append(Case(oo, (~within,)))
         branches = [replace(case, value=_unless(budget.slack, case.value)) for case in branches]
         label = Label("epsilon(#1)", r"\varepsilon(#1)", order)
         return self._bound(label, branches, given, [], "the CGF at the order less 1, over that")
+
+    def _covers(self, order: Expr) -> Boolean:
+        """Whether the CGF's bound holds at this order. A user's curve ends at its first pole."""
+        ends = (
+            finite_until(cgf, LAM, self._conditions) for cgf in self._stated if not cgf.is_polynomial(LAM)
+        )
+        return And(order <= 1 + self._top, *(order < 1 + end for end in ends))
+
+    def _is_possible(self, divergence: Expr, within: Boolean) -> Boolean:
+        """No mechanism meets a curve that falls below 0."""
+        if not self._stated or within is S.false:
+            return S.true
+        if divergence.is_negative:
+            raise DomainError(f"The Renyi curve is {divergence} there, but no divergence is below 0.")
+        return divergence >= 0
 
     def rho(self) -> Derivation:
         """A `rho` for which this is `rho`-zCDP, or `oo`."""
@@ -205,9 +227,7 @@ class Privacy:
         return self._bound(label, [Case(value, ())], self._parameters(), [], because, self._facts("zcdp"))
 
     def _facts(self, method: str | None) -> tuple[str, ...]:
-        """Only a bounded privacy loss makes `rho` differ from the KL divergence."""
-        bounded = method == "zcdp" and self._budget.rho not in (self._budget.kl, oo)
-        return ("Hoeffding's lemma",) * bounded
+        return self._for_rho if method == "zcdp" else ()
 
     def _rho(self) -> Expr:
         if self._budget.rho is oo and self._stated and self._top is oo:
@@ -216,8 +236,11 @@ class Privacy:
 
     def information(self) -> Derivation:
         """The bound on `I(one entry; output | the others)`, for any law of the database: MI-DP."""
-        because = "at most the KL divergence between neighbours, or a Gaussian channel's capacity"
-        facts = CAPACITY_FACTS * (self._budget.information.has(log) and self._budget.pure is oo)
+        facts = self._for_information
+        because = (
+            "at most the KL divergence between neighbours"
+            + ", or a Gaussian channel's capacity" * bool(facts)
+        )
         return self._bound(MIDP, [Case(self._budget.information, ())], self._parameters(), [], because, facts)
 
     def epsilon(self, delta: Any = 0, *, method: str | None = None, alpha: Any = None) -> Derivation:
@@ -297,6 +320,11 @@ class Privacy:
             return cgf, None
         order = given.read("The order alpha", alpha, "above 1")
         given.read("The highest known order less alpha", 1 + self._top - order, "at least 0", infinite=True)
+        if self._stated:
+            within = self._covers(order)
+            if within is S.false:
+                raise DomainError(f"The Renyi curve has a pole at or before the order {order}.")
+            given.require(within, self._is_possible(substitute(self._budget.cgf, {LAM: order - 1}), within))
         return cgf, order - 1
 
     def _optimum(
@@ -332,7 +360,7 @@ class Privacy:
         facts: tuple[str, ...] = (),
     ) -> Derivation:
         return as_result(
-            UpperBound,
+            Chance if label == _DELTA else UpperBound,
             label,
             branches,
             given.conditions,
@@ -359,12 +387,18 @@ def _joined(cases: list[Case], known: Conditions) -> Expr:
     return Piecewise(*((x.value, And(*(c for c in x.conditions if not evident(c, known)))) for x in cases))
 
 
+def _for_all_orders(condition: Boolean, order: Symbol) -> bool:
+    bare = Dummy(real=True)
+    return evident(condition.xreplace({order: bare}), [bare > 1])
+
+
 def _from_curve(curve: Expr, order: Symbol, conditions: Conditions) -> Privacy:
-    own = [c for c in conditions if order in c.free_symbols and not evident(c, [order > 1])]
+    stated = merge(conditions, flag_conditions(order))
+    own = [c for c in stated if order in c.free_symbols and not _for_all_orders(c, order)]
     tops = [c.gts - 1 for c in own if isinstance(c, Le) and c.lts == order and not c.gts.has(order)]
     if len(tops) < len(own):
         raise UnsupportedError(
-            f"A Renyi curve holds for all {order} > 1, or up to an order: not for {own[0]}."
+            f"A Renyi curve holds for all {order} > 1, or up to an order: not for {text(own[0])}."
         )
     known = tuple(c for c in conditions if order not in c.free_symbols)
     cgf = LAM * substitute(curve, {order: LAM + 1})
@@ -381,4 +415,4 @@ def _from_curve(curve: Expr, order: Symbol, conditions: Conditions) -> Privacy:
         _CGF, cgf, "the CGF of the privacy loss is at most #1 times the curve at #2", LAM, LAM + 1
     )
     budget, known = Spending(cgf, kl, oo, rho, kl), merge(known, [] if evident(kl >= 0, known) else [kl >= 0])
-    return Privacy(f"Renyi curve {curve}", budget, known, (step,), _top=Min(oo, *tops), _stated=True)
+    return Privacy(f"Renyi curve {curve}", budget, known, (step,), _top=Min(oo, *tops), _stated=(cgf,))

@@ -6,10 +6,16 @@ Every divergence follows from those two. For `alpha > 1` the first is the privac
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from sympy import Add, And, Dummy, Eq, Expr, Max, Piecewise, S, exp, expand_log, factor, log, oo
 from sympy.logic.boolalg import Boolean
+
+from symbounds.algebra.derivative import derivative
+
+_ALPHA = Dummy(positive=True)
+_factored = lru_cache(maxsize=256)(factor)
 
 
 class Pair(Protocol):
@@ -25,9 +31,8 @@ class Pair(Protocol):
 
     def kl(self) -> Expr:
         """The slope of the log moment at 1, which is the mean of the privacy loss."""
-        alpha = Dummy(positive=True)
-        slope = self.log_moment(alpha).diff(alpha).xreplace({alpha: S.One})
-        return slope.replace(lambda x: x.is_Pow and x.exp.is_negative, lambda x: factor(x.base) ** x.exp)
+        slope = derivative(self.log_moment(_ALPHA), _ALPHA).xreplace({_ALPHA: S.One})
+        return slope.replace(lambda x: x.is_Pow and x.exp.is_negative, lambda x: _factored(x.base) ** x.exp)
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class LaplacePair(Pair):
         other = (1 - alpha) * ratio  # The two rates of decay are alpha and this, in units of 1/b.
         outside = (1 - alpha) * log(ratio)
         top = alpha * exp(-other * shift) - other * exp(-alpha * shift)
-        bottom = factor(alpha**2 - other**2)
+        bottom = _factored(alpha**2 - other**2)
         if not below_one:
             return outside + log(top / bottom)
         level = log((1 + alpha * shift) / (2 * alpha)) - alpha * shift

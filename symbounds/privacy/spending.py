@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sympy import Expr, S, oo
+from sympy import Add, Expr, S, oo
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,10 @@ class Spending:
     information: Expr
     slack: Expr = S.Zero
 
-    def combine(self, other: Spending) -> Spending:
-        return Spending(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+    def combine(self, *others: Spending) -> Spending:
+        return Spending(
+            *(Add(*parts) for parts in zip(*(vars(x).values() for x in (self, *others)), strict=True))
+        )
 
     def times(self, count: Expr) -> Spending:
         return Spending(*(x if x is oo else count * x for x in vars(self).values()))

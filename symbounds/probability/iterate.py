@@ -29,7 +29,7 @@ def iterate(rule: Callable[[Expr], Any], start: Any = 0, *, index: Symbol) -> Ex
     if not isinstance(index, Symbol):
         raise InputError(f"index={index!r} must be a symbol. For a number of steps, use .subs() afterwards.")
     previous = Placeholder("previous", real=True)
-    sizes = {index: None}
+    sizes, current().iterates = {index: None}, True
     update = with_gaussians(Rule("The rule", rule, current()).read(sizes, previous), sizes)
     factor, increment = split_previous(update, previous)
     first = with_gaussians(Scope(update, start, index).expression(as_meant(start)))

@@ -81,6 +81,12 @@ def _geometric(p: Expr) -> Law:
     return Law(1 / p, cgf, (Gt(p, 0), Lt(p, 1)), upper=-log(1 - p))
 
 
+def _negative_binomial(r: Expr, p: Expr) -> Law:
+    """The failures before success number `r`, where `p` is the chance of a success."""
+    one = _geometric(p)
+    return Law(r * (one.mean - 1), lambda t: r * one.cgf(t), (Gt(r, 0), *one.conditions), upper=one.upper)
+
+
 _LAWS: dict[str, Callable[..., Law]] = {
     "NormalDistribution": _normal,
     "GammaDistribution": _gamma,
@@ -91,6 +97,7 @@ _LAWS: dict[str, Callable[..., Law]] = {
     "PoissonDistribution": _poisson,
     "BinomialDistribution": _binomial,
     "GeometricDistribution": _geometric,
+    "NegativeBinomialDistribution": _negative_binomial,
 }
 
 

@@ -157,8 +157,9 @@ def _draw(panel: Axes, xs: list[float], rows: Mapping[str, list[tuple[float, flo
         ys = [value if math.isfinite(value) else math.nan for value, _ in row]
         marker = _MARKERS[place % len(_MARKERS)] if len(xs) <= _MOST_MARKERS else ""
         style = _LINES[place % len(_LINES)]
+        shown = f" {label}" if label.startswith("_") else label  # The legend leaves such a label out.
         (line,) = panel.plot(
-            xs, ys, label=label, marker=marker, linestyle=style, markersize=4.5, fillstyle="none"
+            xs, ys, label=shown, marker=marker, linestyle=style, markersize=4.5, fillstyle="none"
         )
         if any(error for _, error in row):
             panel.errorbar(xs, ys, [error for _, error in row], fmt="none", color=line.get_color(), capsize=2)

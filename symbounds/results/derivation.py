@@ -10,13 +10,14 @@ from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.series.growth import as_it_grows
+from symbounds.algebra.given import flags_as_conditions, resolve
+from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
 from symbounds.algebra.signs import pruned
-from symbounds.algebra.substitute import resolve, substitute
+from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import exact
-from symbounds.errors import DomainError, InputError
+from symbounds.errors import DomainError, InputError, SymboundsError, brief
 from symbounds.results.display import Displayed
 from symbounds.results.estimate import Estimate, sampled_parts
 from symbounds.results.step import Step, equation
@@ -67,18 +68,22 @@ class Derivation(Displayed):
     def subs(self, values: Mapping[Any, Any] | Any, value: Any = None) -> Derivation:
         """Specialise the result. An indexed base takes a scalar, or a sequence whose element 0 is index 1.
 
-        Keys are symbols or their names. A degenerate point gives its true value, and one outside the
-        model raises. `oo` for a count, such as the round, takes the limit.
+        Keys are symbols or their names, or elements: `{n[1]: 5}`, or `{n[k]: 2*k}` for every k.
+        A degenerate point gives its true value, and one outside the model raises.
+        `oo` for a count, such as the round, takes the limit.
         """
         if not isinstance(values, Mapping) and value is None:
             raise InputError("subs takes a dict, such as {K: 3, n: [1, 2, 3]}.")
         given = resolve(values if value is None else {values: value}, self.expressions())
+        growing = [x for x, value in given.items() if value is oo and self._is_count(x)]
+        rest = {x: value for x, value in given.items() if x not in growing}
+        result = self._at(rest) if rest or not growing else self
+        require_joint_limit(result.value, growing)
+        for count in reversed(growing):
+            result = result._in_the_limit(count)
+        return result
 
-        growing = next((x for x, value in given.items() if value is oo and self._is_count(x)), None)
-        if growing is not None:
-            rest = {x: value for x, value in given.items() if x != growing}
-            return (self.subs(rest) if rest else self)._in_the_limit(growing)
-
+    def _at(self, given: Values) -> Derivation:
         def put(expression: Any) -> Any:
             return None if expression is None else substitute(expression, given, self.dimension)
 
@@ -90,12 +95,16 @@ class Derivation(Displayed):
             raise DomainError(f"That point is outside the model: it needs {failed(self._branches()[0])}.")
 
         def specialised(case: Case) -> Case:
-            conditions = pruned(merge(map(put, case.conditions)))
+            conditions = merge(map(put, case.conditions))
+            flags = flags_as_conditions(given, (case.value, *case.conditions), conditions)
+            if S.false in flags:
+                raise DomainError("That point is outside the model: a value breaks its symbol's flags.")
+            conditions = pruned(merge(conditions, flags))
             # As a whole less one term, a sum over `i != k` needs no deltas once it is written out.
             whole = normal_form(case.value, case.conditions) if case.value.has(KroneckerDelta) else case.value
             value = put(whole)
             reshaped = whole is not case.value or any(
-                getattr(x, "free_symbols", None) for x in given.values()
+                isinstance(x, Elements) or getattr(x, "free_symbols", None) for x in given.values()
             )
             if reshaped and value.free_symbols and self.domain is None:
                 value = tidy(value, conditions)
@@ -103,7 +112,7 @@ class Derivation(Displayed):
 
         main, *others = map(specialised, possible)
         if main.value.has(S.NaN, S.ComplexInfinity):
-            raise DomainError(f"{self.value} is not defined at that point.")
+            raise DomainError(f"{brief(self.value)} is not defined at that point.")
         regular = possible[0] == self._branches()[0]
         now_exact = sampled_parts(self.value) and not sampled_parts(main.value)
         note = "putting in the given values" if regular else "a degenerate case, at the given values"
@@ -139,8 +148,20 @@ class Derivation(Displayed):
 
     def map(self, function: Callable[[Expr], Any]) -> Derivation:
         """Change the value, and keep the conditions."""
-        value = exact(function(self.value))
-        cases = (replace(case, value=exact(function(case.value))) for case in self.cases)
+
+        def mapped(value: Expr) -> Expr:
+            try:
+                return exact(function(value))
+            except SymboundsError:
+                raise
+            except Exception as error:  # The function is the user's.
+                raise InputError(
+                    f"The function given to map failed on {brief(value)}: {type(error).__name__}: "
+                    f"{brief(error)}. It gets a formula, so use sympy's functions and not math's or numpy's."
+                ) from error
+
+        value = mapped(self.value)
+        cases = (replace(case, value=mapped(case.value)) for case in self.cases)
         return replace(
             self,
             value=value,

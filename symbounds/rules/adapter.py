@@ -17,6 +17,7 @@ from symbounds.algebra.rational import vanishes
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.table import by_cases
+from symbounds.algebra.unrolled import multiplied_out
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import ModelError, SymboundsError, brief
 from symbounds.rules.blame import is_ours, line_of
@@ -50,7 +51,7 @@ class Rule:
         self._twins: dict[tuple[Any, ...], Twin] = {}
         self._logs: set[int] = set()
         self._calls = 0
-        self._checked = False
+        self._checked = self.iterates = False
 
     def at(self, point: Values, *arguments: Any) -> Any:
         """The answer when the indices of `point` are numbers. It may still mention them."""
@@ -68,7 +69,7 @@ class Rule:
         if not isinstance(answer, Expr | Real) or isinstance(answer, bool):
             what = f"all of {answer.name}" if isinstance(answer, RuleArgument) else brief(repr(answer))
             raise ModelError(f"{self.name} must return one expression, such as data.mean(), not {what}.")
-        value = exact(as_meant(answer))
+        value = exact(as_meant(multiplied_out(answer) if isinstance(answer, Expr) else answer))
         if value.has(S.NaN, S.ComplexInfinity):
             raise ModelError(f"{self.name} returns {brief(value)}, which is not defined: it divides by 0.")
         return value
@@ -145,6 +146,7 @@ class Rule:
             return self._once(point, arguments, symbolic)
         if asked := (call.keys - twin.keys) | (call.read & set(symbolic)):
             raise NeedsNumber(f"{self.name} {branches(min(asked, key=str))}.")
+        self.iterates |= call.iterates
         return answer
 
     def _answer(self, call: Call, twin: Twin, arguments: tuple[Any, ...]) -> Any:

@@ -30,6 +30,7 @@ class Call:
     - `keys`: the symbolic expressions that it has hashed, and not since handed over as a dict's keys.
     - `inexact`: whether a float has turned up that stands for no fraction.
     - `lossy`: whether one has turned up that is too small or too large to survive an addition.
+    - `iterates`: whether the rule has called `iterate`.
     """
 
     point: Values = field(default_factory=dict)
@@ -38,6 +39,7 @@ class Call:
     keys: set[Basic] = field(default_factory=set)
     inexact: bool = False
     lossy: bool = False
+    iterates: bool = False
     refusal: tuple[type[ModelError], str] | None = None
 
     def value(self, expression: Basic, parameters: bool = True) -> Basic | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sympy import (
@@ -21,9 +22,11 @@ from sympy import (
     S,
     Symbol,
     exp,
+    fraction,
     log,
     oo,
     sign,
+    zoo,
 )
 from sympy.logic.boolalg import Boolean
 
@@ -35,7 +38,7 @@ from symbounds.algebra.series.limits import leading, limit
 from symbounds.algebra.signs import pruned
 from symbounds.algebra.special import Special
 from symbounds.algebra.tidy import tidy
-from symbounds.errors import DomainError, UnsupportedError
+from symbounds.errors import DomainError, UnsupportedError, brief
 
 _CONTINUOUS = (log, exp, LambertW, Min, Max, Abs, sqnorm)
 
@@ -56,6 +59,30 @@ def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Exp
     return tidy(result, needed), pruned(needed)
 
 
+def require_joint_limit(value: Expr, counts: Sequence[Symbol]) -> None:
+    """Refuse a limit in several counts that may depend on how fast each one grows."""
+
+    def jointly(part: Expr) -> Expr:
+        present = [count for count in counts if count in part.free_symbols]
+        if len(present) < 2:
+            return _Limit(present[0]).of(part) if present else part
+        if not (part.is_Add or part.is_Mul or part.is_Pow or isinstance(part, _CONTINUOUS)):
+            return S.NaN
+        found = part.func(*map(jointly, part.args))
+        if found.has(S.NaN, S.ComplexInfinity) and part.is_rational_function(*present):
+            # In the reciprocals it is continuous at 0, unless its denominator vanishes there.
+            top, bottom = fraction(factored(part.xreplace({count: 1 / count for count in present})))
+            zero = dict.fromkeys(present, S.Zero)
+            return top.xreplace(zero) / bottom.xreplace(zero)
+        return found
+
+    if sum(count in value.free_symbols for count in counts) > 1 and jointly(value).has(S.NaN, zoo):
+        raise UnsupportedError(
+            f"The limit may depend on how {' and '.join(map(str, counts))} grow together. Take one limit "
+            "after the other, or first put in one count as a formula in the other."
+        )
+
+
 class _Limit(Signs):
     """Goes part by part, which keeps the formula's shape, and leaves `0/0` and the like to the series."""
 
@@ -64,7 +91,7 @@ class _Limit(Signs):
         self.needed: list[Boolean] = []
 
     def refusal(self, part: Expr) -> UnsupportedError:
-        return UnsupportedError(f"Cannot take the limit of {part} in {self.count}: try sb.rate.")
+        return UnsupportedError(f"Cannot take the limit of {brief(part)} in {self.count}: try sb.rate.")
 
     def eventually(self, condition: Boolean, result: Expr) -> Boolean:
         """A condition under which this one holds for all large counts."""

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from sympy import Abs, Expr, Ge, Lambda, Max, Mul, S, Sum, Symbol, sift
+from sympy import Abs, Expr, Ge, Indexed, Lambda, Max, Mul, S, Sum, Symbol, sift
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.special import Evaluate, Special
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import instantiate
-from symbounds.algebra.sums.ranges import fresh_index
+from symbounds.algebra.sums.ranges import Limit, fresh_index
+from symbounds.algebra.table import Entry
 from symbounds.errors import LimitError
 
 LONGEST_RANGE = 100_000
@@ -41,7 +43,7 @@ class Largest(Special):
         rational = [x for x in terms if x.is_Rational]
         rest = terms.difference(rational)
         # SymPy compares every pair of arguments, so the plain numbers are settled first.
-        return Max(*rest, *sorted(rational)[-1:], evaluate=len(rest) <= 12)
+        return Max(*rest, *sorted(rational)[-1:], evaluate=len(rest) <= 12 and not term.has(Special))
 
     def _domain(self) -> Conditions:
         """It is finite where the sum of its terms is."""
@@ -73,3 +75,21 @@ def largest(term: Expr, index: Symbol, size: Expr) -> Expr:
     )
     inner = index if index.is_Dummy else Symbol(index.name, **fresh_index().assumptions0)
     return Mul(*outside) * Largest(Lambda(inner, instantiate(Mul(*inside), {index: inner})), size)
+
+
+def extreme(expression: Expr, limits: Sequence[Limit], side: int) -> Expr:
+    """The greatest (`side` 1) or least (`side` -1) value over the limits."""
+    for index, lower, upper in reversed(limits):
+        if index not in expression.free_symbols:
+            continue
+        slope = (
+            side * expression.diff(index)
+            if expression.is_polynomial(index) and not expression.has(Indexed, Entry)
+            else S.NaN
+        )
+        if slope.is_nonnegative or slope.is_nonpositive:
+            expression = expression.xreplace({index: upper if slope.is_nonnegative else lower})
+        else:
+            shifted = (side * expression).xreplace({index: index + lower - 1})
+            expression = side * largest(shifted, index, upper - lower + 1)
+    return expression

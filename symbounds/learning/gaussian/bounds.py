@@ -24,6 +24,8 @@ from symbounds.results.step import equation
 class _Letters(Style):
     """A letter for each compound parameter of known sign, so one inversion serves every model."""
 
+    hides = True
+
     def __init__(self, known: Conditions, taken: set[str]) -> None:
         super().__init__(known)
         self.taken = taken
@@ -38,7 +40,8 @@ class _Letters(Style):
 
     def __call__(self, parameter: Expr) -> Expr:
         positive = self.is_positive(parameter)
-        if parameter.is_number or not (positive or surely_positive(parameter, self.known, strict=False)):
+        signed = positive or parameter in self.nonnegative
+        if parameter.is_number or not (signed or surely_positive(parameter, self.known, strict=False)):
             return parameter
         letter = self.new("s", positive=True) if positive else self.new("D", nonnegative=True)
         self.meanings[letter] = parameter

@@ -354,6 +354,8 @@ class OneShotEngine(GaussianEngine):
         run = self.run(place)
         joint, indices = run.joint, run.indices
         joint.admit(self.family, indices)
+        if observer == "transcript" and not self.spec.fusion:
+            self._require_one_release(joint)
         if observer != "server":
             if place.sample is None:
                 indices = self._at_peak(joint, indices, -1, self._signal(joint, run.output, indices))
@@ -369,8 +371,20 @@ class OneShotEngine(GaussianEngine):
             run, cases, self._leakage_label(indices), steps, "the Gaussian channel, at the worst sample"
         )
 
+    def _require_one_release(self, joint: Joint) -> None:
+        if self._local_rule.iterates or any(x.ranges and x != self.family for x in joint.families):
+            raise UnsupportedError(
+                "One learner's transcript would be its iterates, and the algorithm returns only the last. "
+                "Write the steps as rounds of sb.Federated, or list the iterates in sb.mutual_information."
+            )
+
     def _to_server(self, joint: Joint, indices: tuple[Expr, ...]) -> tuple[list[Case], list[Step]]:
         index, size = next(iter(self.family.ranges.items()))
+        known = self._fuse(IndexedBase("W")[index]).atoms(Gaussian)
+        if known & {self.family, *self._local.atoms(Gaussian)}:
+            raise UnsupportedError(
+                'The "server" observer needs a fusion rule that uses neither the data nor the local noise.'
+            )
         if self._unshared(joint, self._local, indices):
             model = instantiate(self._local, {index: indices[0]})
             return self._channel(joint, model, indices, Label("W[#1]", "W_{#1}", indices[0]))

@@ -189,7 +189,7 @@ class FederatedEngine(GaussianEngine):
             signal = self._signal(run.joint, run.output, run.indices)
             total = run.joint.covariance(run.output, run.output)
             unknown = binary_entropy(p) - ActivityEntropy(p, factored(signal / total), d)
-            cases = [replace(c, value=p * c.value - unknown if c.value.has(log) else c.value) for c in cases]
+            cases = [replace(c, value=p * c.value - unknown if _is_regular(c) else c.value) for c in cases]
             steps, why = [*steps, explanation()], "the chain rule over the user's activity"
         elif run.random:
             cases = lift(run.joint, cases, lambda value: run.average(value) / self.chance, *run.random)
@@ -253,7 +253,7 @@ class FederatedEngine(GaussianEngine):
         news = instantiate(split_previous(self._local, self.previous)[1], {self.t: at})
         run.joint.admit(self.family, run.indices)
         local, server = ({term.source for term in terms} for terms in self._terms)
-        if local & server or not self._unshared(run.joint, news, run.indices):
+        if (local | {self.family}) & server or not self._unshared(run.joint, news, run.indices):
             raise UnsupportedError('The "server" observer needs local models that share no noise or data.')
         return instantiate(news, {self.k: user}), Label("W[#1, #2]", "W_{#2}^{(#1)}", at, user)
 
@@ -288,7 +288,7 @@ class FederatedEngine(GaussianEngine):
             )
         # The user may be active in every round, so the leakage is finite just when it is in that case.
         least = joint.settle(total - normal_form(Sum(batch, (s, 1, rounds)), joint.ranges))
-        cases = [replace(c, value=value) if c.value.has(log) else c for c in channel(joint, signal, least)]
+        cases = [replace(c, value=value) if _is_regular(c) else c for c in channel(joint, signal, least)]
         steps = [
             equation(variance_label(OUTPUT, Side()), total, "the same for every schedule"),
             equation(
@@ -310,3 +310,8 @@ class FederatedEngine(GaussianEngine):
             )
             steps.append(explanation())
         return cases, steps
+
+
+def _is_regular(case: Case) -> bool:
+    """A channel with no signal gives 0, and one with no noise `oo`, whoever is active."""
+    return case.value not in (S.Zero, S.Infinity)

@@ -17,7 +17,8 @@ from typing import Any
 from sympy import Basic, Expr, IndexedBase, Integer, Rational, S, Symbol
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.substitute import resolve, substitute
+from symbounds.algebra.given import resolve
+from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError
 from symbounds.learning.finite.rules import Rules

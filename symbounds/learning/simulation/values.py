@@ -8,7 +8,8 @@ from typing import Any
 from sympy import Basic, Expr, Indexed, S
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.substitute import Values, resolve, substitute
+from symbounds.algebra.given import resolve
+from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError, ModelError
 

@@ -9,14 +9,15 @@ from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
 
-from sympy import Abs, And, Basic, Expr, Indexed, Or, Product, S, Sum, Symbol, binomial, log
+from sympy import Abs, And, Basic, Expr, Indexed, Mod, Or, Product, S, Sum, Symbol, binomial, log, sift
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.table import Entry
+from symbounds.errors import InputError
 from symbounds.notation.escape import escape
-from symbounds.notation.names import LETTERS, latex_name, script
+from symbounds.notation.names import LETTERS, latex_name, parts, script
 from symbounds.notation.read.tokens.words import LATEX_WORDS, QUALITY
 from symbounds.notation.write import boxes, layout
 
@@ -54,6 +55,9 @@ class Printer(LatexPrinter):
         self._conditions, self._names, self.words = conditions, {} if names is None else names, words
         self._euler, self._in_script = "e", False
         self._clashing: set[str] = set()
+        self._bracketed: set[str] = set()
+        self._whole: Basic | None = None
+        self._primes: dict[Basic, int] = {}
         self._printed: dict[tuple[Basic, bool], str] = {}
 
     def doprint(self, expression: Basic) -> str:
@@ -63,10 +67,10 @@ class Printer(LatexPrinter):
     def formula(self, expression: Basic) -> str:
         names = {symbol.name for symbol in expression.atoms(Symbol)}
         self._euler = r"\mathrm{e}" if "e" in names else "e"
-        looks = Counter(map(latex_name, names))
-        self._clashing = {name for name in names if looks[latex_name(name)] > 1}
-        self._printed.clear()
-        source = self._print(layout.with_clear_indices(expression))
+        expression = layout.with_clear_indices(expression)
+        self._whole = expression
+        self._tell_apart(expression, names)
+        source = self._print(expression)
         if not any(mark in source for mark in "\\{"):
             # It would be read back as plain text, where xy is one name.
             source = re.sub(
@@ -75,6 +79,25 @@ class Printer(LatexPrinter):
             return source.replace(_JOIN, " ")
         source = re.sub(rf"(\\[A-Za-z]+){_JOIN}+(?=[A-Za-z])", r"\1 ", source)
         return re.sub(rf"(?<![A-Za-z\\])[A-Za-z](?:{_JOIN}[A-Za-z])+", _letters, source).replace(_JOIN, "")
+
+    def _tell_apart(self, expression: Basic, names: set[str]) -> None:
+        """See that no two things in the formula look alike."""
+        looks = Counter(map(latex_name, names))
+        self._clashing = {name for name in names if looks[latex_name(name)] > 1}
+        self._primes, self._bracketed = layout.namesakes(expression), set()
+        self._printed.clear()
+        elements = {x: self._print(x) for x in expression.atoms(Indexed)}
+        bases = {x.base.name for x in elements}
+        symbols = {x.name for x in expression.atoms(Symbol)} - bases
+        scalars = {self._name(name) for name in symbols}
+        self._bracketed = {x.base.name for x, look in elements.items() if look in scalars}
+        for group in (symbols, bases):
+            for look, alike in sift(sorted(group), self._name).items():
+                if len(alike) > 1 and self._names.keys() & alike:
+                    raise InputError(
+                        f"With these names, two different things would both be printed as {look}."
+                    )
+        self._printed.clear()
 
     @contextmanager
     def _small(self) -> Iterator[None]:
@@ -97,13 +120,15 @@ class Printer(LatexPrinter):
             and name.isascii()
         ):
             return rf"\mathrm{{{name}}}" + f"_{script(index)}" * bool(index)  # `lam` beside `lambda`
+        if name in self._clashing and name not in self._names and name != str(parts(name)):
+            return rf"\text{{{self.words(name)}}}" + f"_{script(index)}" * bool(index)  # `x_{1}` beside `x_1`
         if name not in self._names:
             return latex_name(name, index, self.words)
         chosen = self._names[name]
         return (f"{{{chosen}}}" if "_" in chosen else chosen) + f"_{script(index)}" if index else chosen
 
     def _print_Symbol(self, symbol: Expr, style: str = "plain") -> str:
-        return self._name(symbol.name)
+        return self._name(symbol.name) + "'" * self._primes.get(symbol, 0)
 
     _print_Dummy = _print_RandomSymbol = _print_IndexedBase = _print_MatrixSymbol = _print_Symbol
 
@@ -123,6 +148,8 @@ class Printer(LatexPrinter):
     def _print_Indexed(self, element: Indexed) -> str:
         with self._small():
             indices = [self._print(index) for index in element.indices]
+        if element.base.name in self._bracketed:  # `n[k]` beside the name `n_k`
+            return f"{self._name(element.base.name)}[{','.join(indices)}]"
         if len(indices) == 1 and element.indices[0].is_Mul and element.indices[0].as_coeff_Mul()[0] == 1:
             indices = [indices[0].replace(_JOIN, rf"\cdot{_JOIN}")]  # `a_{ij}` would be two indices.
         return self._name(element.base.name, ",".join(indices))
@@ -146,8 +173,8 @@ class Printer(LatexPrinter):
 
     def _fraction(self, parts: layout.Fraction) -> str:
         sign, above, below = "-" * parts.is_negative, list(parts.above), list(parts.below)
-        logs = [x for x in above if isinstance(x, log)]
-        bases = [x for x in below if isinstance(x, log) and x.args[0] in (2, 10)]
+        logs = [x for x in above if isinstance(x, log) and len(x.args) == 1]
+        bases = [x for x in below if isinstance(x, log) and x.args in ((2,), (10,))]
         if len(logs) == 1 == len(bases):
             above[above.index(logs[0])] = _Logarithm(logs[0].args[0], bases[0].args[0])
             below.remove(bases[0])
@@ -202,7 +229,7 @@ class Printer(LatexPrinter):
     def _call(self, call: Any, power: Expr | None = None, is_last: bool = True) -> str:
         """`\\log x` and `\\log\\frac{a}{b}` need no brackets if nothing follows them."""
         head, argument = _command(call), call.args[0]
-        head += f"_{self._script(call.args[1])}" if isinstance(call, _Logarithm) else ""
+        head += f"_{self._script(call.args[1])}" if len(call.args) == 2 else ""
         head += "" if power is None else f"^{self._script(power)}"
         shown = self._print(argument)
         is_simple = argument.is_Symbol or argument.is_Indexed or (argument.is_Integer and argument > 0)
@@ -234,7 +261,7 @@ class Printer(LatexPrinter):
             base.is_Integer
             and base >= 0
             or base.is_NumberSymbol
-            or isinstance(base, Abs | Entry | AppliedUndef | binomial)
+            or isinstance(base, Abs | Entry | AppliedUndef | binomial | Mod)
         ):
             shown = _bracketed(shown)
         raised = self._script(exponent)
@@ -276,6 +303,12 @@ class Printer(LatexPrinter):
     def _print_factorial(self, call: Expr, exp: str | None = None) -> str:
         shown = self._print(call.args[0])
         return (shown if call.args[0].is_Symbol or call.args[0].is_Indexed else _bracketed(shown)) + "!"
+
+    def _print_Mod(self, call: Expr, exp: str | None = None) -> str:
+        left, right = (
+            self._print(x) if x.is_Atom or x.is_Indexed else _bracketed(self._print(x)) for x in call.args
+        )
+        return rf"{left} \bmod {right}" if call is self._whole else _bracketed(rf"{left} \bmod {right}")
 
     def _print_binomial(self, call: Expr, exp: str | None = None) -> str:
         return rf"\binom{{{self._print(call.args[0])}}}{{{self._print(call.args[1])}}}"
@@ -337,7 +370,7 @@ class _Logarithm(Expr):
 
 
 def _command(x: Any) -> str:
-    if isinstance(x, _Logarithm):
+    if isinstance(x, log | _Logarithm):
         return r"\log"
     is_builtin = (
         isinstance(x, Basic) and x.is_Function and len(x.args) == 1 and not isinstance(x, AppliedUndef)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 from sympy import (
@@ -34,6 +35,7 @@ from sympy import (
     default_sort_key,
     exp,
     log,
+    sift,
 )
 from sympy.logic.boolalg import Boolean
 
@@ -43,6 +45,7 @@ from symbounds.algebra.polynomials import is_negated
 from symbounds.algebra.signs import evident
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.sums.ranges import peel
+from symbounds.algebra.values import variables
 from symbounds.notation.names import is_letter, parts
 
 _COUNTS = frozenset("ijkmnKNT")
@@ -285,6 +288,18 @@ def with_clear_indices(expression: Basic) -> Basic:
             *(name_indices(side, [expression]) for side in expression.args), evaluate=False
         )
     return name_indices(expression) if isinstance(expression, Expr) else expression
+
+
+def namesakes(expression: Basic) -> dict[Basic, int]:
+    """For different free symbols of one name, how many primes set each apart."""
+    free = [x for x in variables(expression) if x.is_Symbol]
+    names = {x.name for x in free}
+    primes: dict[Basic, int] = {}
+    for name, alike in sift(free, lambda x: x.name).items():
+        unused = (n for n in count() if not n or name + "'" * n not in names)
+        ordered = sorted(alike, key=lambda x: (getattr(x, "dummy_index", -math.inf), str(x._assumptions0)))
+        primes.update(zip(ordered, unused, strict=False))
+    return primes
 
 
 def readable(conditions: Iterable[Boolean]) -> list[Boolean]:

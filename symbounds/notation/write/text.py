@@ -31,7 +31,8 @@ def text(thing: Any, conditions: Conditions = ()) -> str:
         reason = f"   [{thing.reason}]" if statement and thing.because else thing.reason
         return "  " * thing.depth + statement + reason
     if isinstance(thing, Basic):
-        return _Printer(thing, conditions).doprint(layout.with_clear_indices(thing))
+        thing = layout.with_clear_indices(thing)
+        return _Printer(thing, conditions).doprint(thing)
     if isinstance(thing, dict):
         return ", ".join(f"{text(name)} = {text(value)}" for name, value in thing.items())
     if isinstance(thing, Iterable) and not isinstance(thing, str):
@@ -127,7 +128,7 @@ def _sign(relation: Basic) -> str:
 class _Printer(StrPrinter):
     def __init__(self, expression: Basic, conditions: Conditions) -> None:
         super().__init__({"full_prec": False})
-        self._conditions = conditions
+        self._conditions, self._primes = conditions, layout.namesakes(expression)
         self._euler = "exp(1)" if any(symbol.name == "e" for symbol in expression.atoms(Symbol)) else "e"
 
     def _print_Integer(self, number: Expr) -> str:
@@ -136,8 +137,10 @@ class _Printer(StrPrinter):
     def _print_Rational(self, number: Expr) -> str:
         return f"{Decimal(number.p)}/{Decimal(number.q)}"
 
-    def _print_Dummy(self, symbol: Expr) -> str:
-        return symbol.name
+    def _print_Symbol(self, symbol: Expr) -> str:
+        return symbol.name + "'" * self._primes.get(symbol, 0)
+
+    _print_Dummy = _print_Symbol
 
     def _print_Exp1(self, _: Expr) -> str:
         return self._euler

@@ -23,6 +23,7 @@ from sympy import (
     Mul,
     Ne,
     Piecewise,
+    Pow,
     Product,
     S,
     Sum,
@@ -32,7 +33,9 @@ from sympy import (
 from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
+from symbounds.algebra.rounding import JUMPS
 from symbounds.algebra.special import Enclosable
+from symbounds.algebra.substitute import substitute
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError
@@ -65,6 +68,21 @@ class _ByEvalf(Enclosable, Expr):
         return arb(Float(found, places)) * arb(1, arb(2) ** (16 - precision))
 
 
+class _AtAJump(Enclosable, Expr):
+    """A floor or the like. No ball settles it exactly at a jump, as in `ceiling(log2(4))`."""
+
+    is_commutative = True
+
+    def _ball(self, evaluate: Callable[[Expr], arb], precision: int) -> arb:
+        jump = self.args[0]
+        found = evaluate(jump.func(*map(_for_arb, jump.args), evaluate=False))
+        inputs = {x: evaluate(x) for x in jump.free_symbols if x.is_Symbol}
+        if found.rad() < 0.25 or precision < _PRECISIONS[1] or not all(x.is_exact() for x in inputs.values()):
+            return found
+        value = substitute(jump, {x: balls.rational(v) for x, v in inputs.items()})
+        return found if value.has(jump.func) else evaluate(value)
+
+
 @lru_cache(maxsize=1024)
 def _for_arb(expression: Basic) -> Basic:
     if expression.is_Add:
@@ -72,6 +90,8 @@ def _for_arb(expression: Basic) -> Basic:
     kind = type(expression)
     if isinstance(expression, Enclosable) or not expression.args:
         return expression
+    if kind in JUMPS and any(part.has(Function, Pow) for part in expression.args):
+        return _AtAJump(expression)
     known = kind in FUNCTIONS or kind in EXTENDED or kind in (LambertW, Piecewise)
     if isinstance(expression, Function | Integral) and not known:
         return _ByEvalf(expression)

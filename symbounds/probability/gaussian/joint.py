@@ -32,11 +32,10 @@ from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident, impossible, surely_positive
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.largest import largest
+from symbounds.algebra.sums.largest import extreme
 from symbounds.algebra.sums.lattice import lattice_sum
 from symbounds.algebra.sums.normal import freshen, normal_form
 from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, through_parts
-from symbounds.algebra.table import Entry
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import variables
 from symbounds.errors import ModelError
@@ -162,7 +161,7 @@ class Joint:
             for gap in (index - 1, size - index):
                 needed = self._everywhere(gap, limits + open_limits)
                 if impossible(needed, self.ranges):
-                    reached = _extreme(index, limits, -1 if gap == index - 1 else 1)
+                    reached = extreme(index, limits, -1 if gap == index - 1 else 1)
                     raise ModelError(
                         f"Index {reached} of {family.name} is out of range: {own} runs from 1 to "
                         f"{list(family.ranges.values())[position]}."
@@ -196,7 +195,7 @@ class Joint:
         """The condition that `gap >= 0` throughout the limits."""
         if evident(Ge(gap, 0), merge(self.ranges, *(in_range(*limit) for limit in limits))):
             return S.true
-        worst = _extreme(-gap, limits, 1)
+        worst = extreme(-gap, limits, 1)
         return balanced(Le, worst) if worst.is_polynomial() else Le(worst, 0)
 
     def _require_defined(self, power: Pow) -> None:
@@ -288,24 +287,6 @@ def mentions(expression: Basic, *things: Basic) -> bool:
     """Whether any of the symbols is free in the expression, or any of the functions occurs in it."""
     free = variables(expression)
     return any(x in free if isinstance(x, Symbol) else expression.has(x) for x in things)
-
-
-def _extreme(expression: Expr, limits: Sequence[Limit], side: int) -> Expr:
-    """The greatest (`side` 1) or least (`side` -1) value over the limits."""
-    for index, lower, upper in reversed(limits):
-        if index not in expression.free_symbols:
-            continue
-        slope = (
-            side * expression.diff(index)
-            if expression.is_polynomial(index) and not expression.has(Indexed, Entry)
-            else S.NaN
-        )
-        if slope.is_nonnegative or slope.is_nonpositive:
-            expression = expression.xreplace({index: upper if slope.is_nonnegative else lower})
-        else:
-            shifted = (side * expression).xreplace({index: index + lower - 1})
-            expression = side * largest(shifted, index, upper - lower + 1)
-    return expression
 
 
 def _free_powers(expression: Basic, bound: frozenset[Symbol]) -> Iterator[Pow]:

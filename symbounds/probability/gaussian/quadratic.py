@@ -21,6 +21,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    expand,
     eye,
     log,
     oo,
@@ -51,6 +52,8 @@ from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
 MOST_COUPLED = 6
+# Its sign, its size, and how many times it occurs.
+Eigenvalue = tuple[int, Expr, Expr]
 GAUSSIAN_INTEGRAL = "the Gaussian integral of a quadratic exponent, finite while that stays concave"
 
 
@@ -131,10 +134,13 @@ def cgf_forms(joint: Joint, expression: Expr, lam: Symbol, *styles: Style) -> li
 class Style:
     """How a CGF's parameters are written: here, as they come. `signs` holds what a new form would hide."""
 
+    hides = False  # whether it puts letters for them
+
     def __init__(self, known: Conditions) -> None:
         self.known = known
         self.signs: Conditions = ()
         self.positive: set[Expr] = set()
+        self.nonnegative: set[Expr] = set()
 
     def is_positive(self, parameter: Expr) -> bool:
         return parameter in self.positive or surely_positive(parameter, self.known)
@@ -282,16 +288,60 @@ class _Block:
             for a in range(size)
             for b in range(size)
         )
-        logs, domain = S.Zero, []
-        for factor, power in (x.as_base_exp() for x in Mul.make_args(determinant) if x.has(lam)):
-            coefficients = [
-                short(factored(c / factor.xreplace({lam: 0}))) for c in Poly(factor, lam).all_coeffs()
-            ]
+        factors = [
+            ([factored(c / factor.xreplace({lam: 0})) for c in Poly(factor, lam).all_coeffs()], power)
+            for factor, power in (x.as_base_exp() for x in Mul.make_args(determinant) if x.has(lam))
+        ]
+        extra = factored(drift / determinant)
+        if short.hides and (roots := self._eigenvalues(factors, extra)):
+            return self._diagonal(roots, extra, size, short)
+        logs, domain, trace = S.Zero, [], S.Zero
+        for plain, power in factors:
+            # Letters would hide what ties the coefficients to each other and to the rest.
+            coefficients = plain if short.hides and extra.has(lam) else list(map(short, plain))
+            trace -= power * coefficients[-2] / 2
             logs += power * log(Add(*(c * lam**j for j, c in enumerate(reversed(coefficients)))))
             domain += self._before_first_root(coefficients)
-        trace = short(factored((spread * form).trace()))
-        extra = short(factored(drift / determinant)) * lam**2 / 2
-        return -joint.dimension * (trace * lam + logs / 2) + extra, domain
+        trace = trace if short.hides else short(factored(trace))
+        extra = extra if short.hides and extra.has(lam) else short(extra)
+        return -joint.dimension * (trace * lam + logs / 2) + extra * lam**2 / 2, domain
+
+    def _eigenvalues(self, factors: list[tuple[list[Expr], Expr]], extra: Expr) -> list[Eigenvalue]:
+        """Those of `C A` that are not 0, if no two have one sign. A symmetric pair is best left joined."""
+        found: list[Eigenvalue] = []
+        for coefficients, power in factors:
+            *_, second, first, _ = S.Zero, *coefficients
+            if len(coefficients) == 2:
+                found += [(s, -s * first / 2, power) for s in (1, -1) if self._is_positive(-s * first)]
+            elif len(coefficients) == 3 and self._is_positive(-second) and (first != 0 or extra != 0):
+                root = sqrt(factored(first**2 - 4 * second))
+                found += [(s, (root - s * first) / 4, power) for s in (1, -1)]
+        is_all = len(found) == sum(len(coefficients) - 1 for coefficients, _ in factors)
+        return found if is_all and len({side for side, _, _ in found}) == len(found) else []
+
+    def _is_positive(self, x: Expr) -> bool:
+        return surely_positive(x, self.joint.ranges)
+
+    def _diagonal(
+        self, roots: list[Eigenvalue], extra: Expr, size: int, short: Style
+    ) -> tuple[Expr, list[Boolean]]:
+        """A sum of independent chi-squares and a Gaussian, whose weights are the residues of `extra`."""
+        lam = self.lam
+        top = factored(extra * factored(expand(Mul(*(1 - 2 * side * e * lam for side, e, _ in roots)))))
+        formula, domain, rest = S.Zero, [], extra.xreplace({lam: S.Zero})
+        for side, e, power in roots:
+            others = Mul(*(1 + other / e for own, other, _ in roots if own != side))
+            weight = top.xreplace({lam: side / (2 * e)}) / others
+            short.positive.add(e)
+            short.nonnegative.add(weight)
+            scale, rest = side * short(e), rest - weight
+            formula += self._chi_square(power * self.joint.dimension, scale, S.Zero)
+            formula += short(weight) * lam**2 / (2 - 4 * scale * lam)
+            domain.append((Lt if side > 0 else Gt)(lam, S.Half / scale))
+        if sum(power for _, _, power in roots) < size:
+            short.nonnegative.add(rest)
+            formula += short(rest) * lam**2 / 2
+        return formula, domain
 
     def _before_first_root(self, coefficients: list[Expr]) -> list[Boolean]:
         """That lam lies between the roots around 0, for a real-rooted polynomial that is 1 at 0."""

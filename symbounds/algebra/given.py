@@ -1,0 +1,146 @@
+"""A user's values for a result's variables: whose they are, and what the variables' flags ask of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sympy import Basic, Expr, Ge, Gt, Indexed, IndexedBase, Lambda, Le, Lt, Product, S, Sum, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symbounds.algebra.conditions import Conditions, balanced, flag_conditions, is_whole, merge
+from symbounds.algebra.signs import evident
+from symbounds.algebra.substitute import Elements, Values, substitute
+from symbounds.algebra.sums.largest import Largest, extreme
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
+from symbounds.algebra.values import exact, variables
+from symbounds.errors import DomainError, InputError
+
+
+def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basic, Any]:
+    """Match a user's keys to the variables of the same name, and check each value against their flags.
+
+    In a key such as `n[k]` or `c[1, k]`, a symbol stands for every index, and the value may mention it.
+    """
+    by_name: dict[str, list[Basic]] = {}
+    for variable in variables(*expressions):
+        by_name.setdefault(variable.name, []).append(variable)
+    values: dict[Basic, Any] = {}
+    elements: dict[Basic, dict[tuple[Expr, ...], Any]] = {}
+    for key, raw in given.items():
+        value, pattern = _read(key, raw), None
+        if isinstance(key, Indexed):
+            key, (pattern, value) = key.base, _pattern(key, value)
+        if isinstance(key, str | Symbol | IndexedBase):
+            targets = by_name.get(key if isinstance(key, str) else key.name, [])
+        elif isinstance(key, Basic):
+            targets = [key]
+        else:
+            raise InputError(f"Cannot substitute for {key!r}: use a symbol, an indexed base or a name.")
+        for target in targets:
+            _check_flags(target, value)
+            if pattern is None:
+                values[target] = value
+            elif isinstance(target, IndexedBase):
+                elements.setdefault(target, {})[pattern] = value
+    for base, some in elements.items():
+        narrowest = sorted(some, key=lambda pattern: sum(not index.is_number for index in pattern))
+        values[base] = Elements({pattern: some[pattern] for pattern in narrowest}, values.get(base, base))
+    return values
+
+
+def _pattern(key: Indexed, value: Any) -> tuple[tuple[Expr, ...] | None, Any]:
+    """The key's indices and the value, in fresh symbols; no indices if it is one value for the whole base."""
+    general = [index for index in key.indices if not index.is_number]
+    if not all(index.is_Symbol for index in general) or len(set(general)) < len(general):
+        raise InputError(f"Each index of the key {key} must be a number, or a symbol of its own.")
+    fresh = {index.name: fresh_index() for index in general}
+    used = {x: fresh[x.name] for x in _mentioned(value) if x.is_Symbol and x.name in fresh}
+    if used and isinstance(value, tuple):
+        raise InputError(f"Give {key} a formula in its index, or a sequence, but not a sequence of formulas.")
+    if not used and len(general) == len(key.indices):
+        return None, value
+    pattern = tuple(index if index.is_number else fresh[index.name] for index in key.indices)
+    return pattern, substitute(value, used) if used else value
+
+
+def _mentioned(value: Any) -> set[Basic]:
+    return set().union(*map(_mentioned, set(value))) if isinstance(value, tuple) else variables(value)
+
+
+def _read(key: object, value: Any) -> Any:
+    if isinstance(value, str):
+        raise InputError(f"The value of {key} is text. Give a number, an expression or a sequence.")
+    if (
+        isinstance(value, Iterable)
+        and not isinstance(value, Expr | Mapping)
+        and getattr(value, "shape", True)
+    ):
+        return tuple(_read(key, item) for item in value)
+    return exact(value.item() if hasattr(value, "ndim") else value)
+
+
+def _check_flags(target: Basic, value: Any) -> None:
+    if isinstance(value, tuple):
+        for item in set(value):
+            _check_flags(target, item)
+        return
+    for flag in ("integer", "positive", "negative", "nonnegative", "nonpositive", "nonzero", "real"):
+        if getattr(target, f"is_{flag}") and getattr(value, f"is_{flag}") is False:
+            if value is S.Infinity and flag not in ("negative", "nonpositive"):
+                continue
+            wanted = "an integer" if flag == "integer" else flag
+            raise DomainError(f"{target} = {value} is outside the model: {target} must be {wanted}.")
+
+
+def flags_as_conditions(values: Values, expressions: Iterable[Basic], known: Conditions) -> Conditions:
+    """What the flags of the variables ask of values that are formulas, unless `known` gives it."""
+    formulas = {x for x, value in values.items() if isinstance(value, Elements) or _mentioned(value)}
+    needed: list[Boolean] = []
+    for leaf, limits in dict.fromkeys(use for x in expressions for use in _uses(x, (), formulas)):
+        if not isinstance(values[getattr(leaf, "base", leaf)], tuple) or leaf.is_Indexed:
+            needed += _asked_of(leaf, limits, values, known)
+    return merge(needed)
+
+
+def _uses(
+    x: Basic, limits: tuple[Limit, ...], wanted: set[Basic]
+) -> Iterator[tuple[Expr, tuple[Limit, ...]]]:
+    """Each place where one of the variables stands, with the ranges of the indices bound around it."""
+    if wanted.isdisjoint(variables(x)):
+        return
+    if x in wanted or (x.is_Indexed and x.base in wanted):
+        yield x, limits if x.is_Indexed else ()
+    if isinstance(x, Sum | Product | Largest):
+        function = x.args[0]
+        is_largest = isinstance(function, Lambda)
+        term, limit = (function.expr, (*function.variables, S.One, x.args[1])) if is_largest else peel(x)
+        index = fresh_index(limit[1])
+        yield from _uses(substitute(term, {limit[0]: index}), (*limits, (index, *limit[1:])), wanted)
+        parts = limit[1:]
+    else:
+        parts = x.indices if x.is_Indexed else () if isinstance(x, IndexedBase) else x.args
+    for part in parts:
+        yield from _uses(part, limits, wanted)
+
+
+def _asked_of(leaf: Expr, limits: tuple[Limit, ...], values: Values, known: Conditions) -> Iterator[Boolean]:
+    asked = flag_conditions(leaf) if leaf.is_Symbol or leaf.is_Indexed else ()
+    value = substitute(leaf, values) if asked else leaf
+    limits = tuple((j, substitute(lower, values), substitute(upper, values)) for j, lower, upper in limits)
+    inside = merge(known, *(in_range(*limit) for limit in limits))
+    varies = value.has(*(index for index, _, _ in limits))
+    for flag in asked:
+        is_sign = flag.is_Relational
+        condition = flag.func(value, 0) if is_sign else is_whole(value)
+        if evident(condition, inside) or (value.is_number and condition is not S.false):
+            continue
+        if varies and isinstance(flag, Ge | Gt | Le | Lt):
+            yield flag.func(extreme(value, limits, -1 if isinstance(flag, Ge | Gt) else 1), 0)
+        elif varies:
+            raise DomainError(
+                f"{leaf.base} must be {'nonzero' if is_sign else 'an integer'} at every index, and its "
+                "formula does not show that. Give its symbols flags, or give the sequence as a list."
+            )
+        else:
+            yield balanced(flag.func, value) if is_sign else condition
