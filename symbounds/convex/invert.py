@@ -106,6 +106,8 @@ class _Solver:
         roots = [p for p in f.atoms(sp.Pow) if p.base.has(x) and not p.exp.is_Integer]
         if any(not k.has(p.base) and rational.cancel(k.args[0] / p.base).has(x) for k in logs for p in roots):
             return None  # No one change of variable opens both a root and an unrelated logarithm.
+        if logs and _has_unrelated_poles(f, x):
+            return None
         for method in (self._power, self._polynomial, self._lambert, self._change, self._raised):
             if (root := method(f, x, y, meaning, depth)) is not None:
                 return root
@@ -234,6 +236,18 @@ class _Solver:
             if not rational.is_costly(g) and (rest := self.solve(g, z, y, wider, depth + 1)) is not None:
                 return Solution((change, *rest.changes), rest.cores)
         return None
+
+
+def _has_unrelated_poles(f: Expr, x: Symbol) -> bool:
+    """Beside a logarithm, Lambert's W can clear one pole, or a pair that is one in `x**2`."""
+    bases = {
+        p.base for p in f.atoms(sp.Pow) if p.exp.is_negative and p.base.has(x) and p.base.is_polynomial(x)
+    }
+    lines = [(base.xreplace({x: S.Zero}), base.diff(x)) for base in bases]
+    squares = {
+        rational.cancel((offset / slope) ** 2) for offset, slope in lines if offset and not slope.has(x)
+    }
+    return len(squares) > 1
 
 
 def _parts(f: Expr, x: Symbol) -> Iterator[Expr]:

@@ -7,7 +7,7 @@ from itertools import combinations, product
 from math import prod
 from typing import Any
 
-from sympy import Add, Dummy, Expr, Integer, Product, S, Sum, Symbol, binomial, ff
+from sympy import Add, Dummy, Expr, Integer, Mul, Product, S, Sum, Symbol, binomial, ff
 
 from symbounds.algebra.special import Evaluate
 from symbounds.algebra.substitute import substitute
@@ -17,10 +17,10 @@ from symbounds.functions.evalf import Evaluable
 from symbounds.results import Estimate
 
 # More schedules than the first are not written out, and more than the second are sampled.
-_MOST_WRITTEN, MOST_SCHEDULES = 128, 2048
+_MOST_WRITTEN, MOST_SCHEDULES = 64, 2048
 _SAMPLED = 200_000
 
-Draw = tuple[Expr, dict[Active, Expr]]
+Draw = tuple[Expr, dict[Active, int]]
 
 
 class OverSchedules(Evaluable):
@@ -109,11 +109,12 @@ def _schedules(value: Expr, users: Expr, active: Expr) -> tuple[Expr, list[Draw]
     draws: list[Draw] = [(S.One, {})]
     for row in rounds:
         draws = [(p * q, a | b) for (p, a), (q, b) in product(draws, _draws(row, users, active))]
-    return value, draws
+    needed = [x for x in Mul.make_args(value) if isinstance(x, Active)]
+    return value, [draw for draw in draws if all(draw[1][x] for x in needed)]
 
 
 def _listed(value: Expr, draws: list[Draw]) -> Expr:
-    return Add(*(chance * substitute(value, draw) for chance, draw in draws))
+    return Add(*(chance * substitute(value, {x: S(on) for x, on in draw.items()}) for chance, draw in draws))
 
 
 def _structure(average: OverSchedules) -> set[Symbol]:
@@ -151,7 +152,7 @@ def _count(size: int, users: Expr, active: Expr) -> int:
 
 def _draws(row: list[Active], users: Expr, active: Expr) -> list[Draw]:
     return [
-        (chance, {x: S.One if x in chosen else S.Zero for x in row})
+        (chance, {x: int(x in chosen) for x in row})
         for j, chance in _chances(len(row), users, active).items()
         for chosen in combinations(row, j)
     ]

@@ -26,7 +26,7 @@ class UpperBound(Derivation):
     def __float__(self) -> float:
         from symbounds.numeric.arrays import precise
 
-        if self.value.free_symbols or self.value.is_infinite:
+        if self.value.free_symbols or self.value is S.Infinity:
             return super().__float__()
         known = self.value if self.value.is_Number else precise.digits(self.value, {}, 30)
         if math.isinf(float(known)):

@@ -6,7 +6,7 @@ Every divergence follows from those two. For `alpha > 1` the first is the privac
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Protocol
 
 from sympy import Add, And, Dummy, Eq, Expr, Max, Piecewise, S, exp, expand_log, factor, log, oo
@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.derivative import derivative
 
-_ALPHA = Dummy(positive=True)
+_ALPHA, _SHIFT = Dummy(positive=True), Dummy(positive=True)
 _factored = lru_cache(maxsize=256)(factor)
 
 
@@ -78,18 +78,27 @@ class LaplacePair(Pair):
         outside = (1 - alpha) * log(ratio)
         top = alpha * exp(-other * shift) - other * exp(-alpha * shift)
         bottom = _factored(alpha**2 - other**2)
-        if not below_one:
-            return outside + log(top / bottom)
+        if not below_one:  # SymPy would spend long on the sign of a formula, and learn nothing.
+            return outside + log(top / bottom, evaluate=alpha.is_number)
         level = log((1 + alpha * shift) / (2 * alpha)) - alpha * shift
         return outside + (
             level if bottom == 0 else Piecewise((level, Eq(alpha, other)), (log(top / bottom), True))
         )
+
+    def kl(self) -> Expr:
+        is_plain = self.b == self.c and (self.gap / self.b).is_number
+        return _shifted_laplace_kl().xreplace({_SHIFT: self.gap / self.b}) if is_plain else super().kl()
 
     def finite(self, alpha: Expr) -> Boolean:
         return S.true if self.b == self.c else alpha * self.c + (1 - alpha) * self.b > 0
 
     def largest_loss(self) -> Expr:
         return Piecewise((log(self.c / self.b) + self.gap / self.c, self.c - self.b >= 0), (oo, True))
+
+
+@cache
+def _shifted_laplace_kl() -> Expr:
+    return LaplacePair(_SHIFT, S.One, S.One).kl()
 
 
 @dataclass(frozen=True)

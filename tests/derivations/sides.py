@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from symbounds.algebra.substitute import resolve, substitute
+from symbounds.algebra.given import resolve
+from symbounds.algebra.substitute import substitute
 
 
 def load(name):

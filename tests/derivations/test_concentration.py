@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 from scipy.optimize import brentq, minimize_scalar
 
-from symbounds.algebra.substitute import resolve, substitute
+from symbounds.algebra.given import resolve
+from symbounds.algebra.substitute import substitute
 
 U, X, V, B, C, P, Q, W, SIGMA, N, D, LAM = 0.3, 0.7, 1.5, 0.8, 0.4, 0.2, 0.6, 2.0, 1.3, 5, 3, 0.9
 NAMES = ["u", "x", "v", "b", "c", "p", "q", "w", "sigma", "n", "d", "lambda"]

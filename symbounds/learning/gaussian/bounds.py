@@ -39,9 +39,11 @@ class _Letters(Style):
         return Symbol(free, **flags)
 
     def __call__(self, parameter: Expr) -> Expr:
-        positive = self.is_positive(parameter)
-        signed = positive or parameter in self.nonnegative
-        if parameter.is_number or not (signed or surely_positive(parameter, self.known, strict=False)):
+        signed = parameter in self.nonnegative
+        positive = not signed and self.is_positive(parameter)
+        if parameter.is_number or not (
+            signed or positive or surely_positive(parameter, self.known, strict=False)
+        ):
             return parameter
         letter = self.new("s", positive=True) if positive else self.new("D", nonnegative=True)
         self.meanings[letter] = parameter

@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
+from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.sums.normal import name_indices
@@ -23,6 +24,9 @@ from symbounds.probability.gaussian.family import Gaussian, Sample
 from symbounds.probability.gaussian.joint import Joint, mentions
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
+
+# A letter for more than this is there to spare the reader, so tidying it is not worth the time.
+_LONGEST_DEFINITION = 40
 
 
 def as_derivation(
@@ -75,7 +79,9 @@ def _presented(case: Case, known: Conditions) -> Case:
 def _shown(step: Step, known: Conditions) -> Step:
     statement = step.statement
     if isinstance(statement, Relational) and not statement.rhs.has(Gaussian):
-        value = tidy(close_geometric(statement.rhs, known)[0], known)
+        is_long = statement.lhs.is_Symbol and length(statement.rhs) > _LONGEST_DEFINITION
+        value = close_geometric(statement.rhs, known)[0]
+        value = name_indices(value) if is_long else tidy(value, known)
         statement = statement.func(statement.lhs, value, evaluate=False)
     return replace(step, statement=statement)
 
