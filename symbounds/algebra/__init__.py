@@ -1,1 +1,5 @@
 """Assumptions, sums, tidy forms and special functions."""
+
+from symbounds.algebra import folding
+
+folding.mend()

@@ -6,15 +6,35 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import count
 
-from sympy import Add, Basic, Dummy, Expr, Ge, KroneckerDelta, Lt, Mul, Product, S, Sum, Symbol, summation
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    Ge,
+    KroneckerDelta,
+    Lt,
+    Mul,
+    Ne,
+    Piecewise,
+    Product,
+    S,
+    Sum,
+    Symbol,
+    ordered,
+    summation,
+)
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.signs import evident
-from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, through_parts
+from symbounds.algebra.sums.ranges import Limit, fresh_index, has_sum, in_range, peel, through_parts
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
+
+_MOST_CASES = 64
 
 
 def normal_form(expression: Basic, conditions: Iterable[Boolean] = ()) -> Basic:
@@ -38,8 +58,7 @@ def _normal(expression: Basic, known: Conditions) -> Basic:
         return S.Zero if isinstance(expression, Sum) else S.One
     if lower == upper:
         return _normal(term.xreplace({index: lower}), known)
-    # Left standing, a sum of listed numbers is one that SymPy would try to evaluate by calculus.
-    if term.has(Entry) and term.free_symbols <= {index} and (upper - lower).is_Integer:
+    if _is_listed(term, limit):
         terms = (_normal(term.xreplace({index: lower + j}), known) for j in range(upper - lower + 1))
         return Add(*terms) if isinstance(expression, Sum) else Mul(*terms)
     # Splitting an infinite series can turn a convergent one into a difference of divergent ones.
@@ -74,11 +93,42 @@ def _sum_one(core: Expr, limit: Limit, known: Conditions) -> Expr:
             return _normal(core.xreplace({index: point}), known)
         if evident(Lt(point, lower), known) or evident(Lt(upper, point), known):
             return S.Zero
-    if core.is_polynomial(index) and core.free_symbols <= {index} and evident(Ge(upper + 1, lower), known):
+    if (closed := _but_for_one(core, limit, known)) is not None:
+        return closed
+    if variables(core) <= {index} and core.is_polynomial(index) and evident(Ge(upper + 1, lower), known):
         return upper - lower + 1 if core == 1 else summation(core, limit)
-    if core.has(Entry) and core.free_symbols <= {index} and (upper - lower).is_Integer:
+    if _is_listed(core, limit):
         return _normal(Sum(core, limit), known)
     return _bind(Sum, core, limit)
+
+
+def _is_listed(term: Expr, limit: Limit) -> bool:
+    """Whether to write the terms out: they come from a table, or differ by cases."""
+    index, lower, upper = limit
+    if not (upper - lower).is_Integer:
+        return False
+    # Left standing, a sum of listed numbers is one that SymPy would try to evaluate by calculus.
+    if term.has(Entry) and term.free_symbols <= {index}:
+        return True
+    return bool(upper - lower < _MOST_CASES) and any(test.has(index) for test in _tests(term))
+
+
+def _tests(term: Expr) -> list[Boolean]:
+    return [test for pieces in ordered(term.atoms(Piecewise)) for _, test in pieces.args]
+
+
+def _but_for_one(core: Expr, limit: Limit, known: Conditions) -> Expr | None:
+    """The sum of a term with a case for one value of the index, as the general sum and a correction."""
+    index, lower, upper = limit
+    for test in (x for tests in _tests(core) for x in ordered(tests.atoms(Eq, Ne))):
+        point = _pinned_at(KroneckerDelta(*test.args), index)
+        if point is None or not variables(point) <= core.free_symbols:
+            continue
+        general = core.xreplace({test: S(isinstance(test, Ne))})
+        is_defined = not has_sum(general) and general.xreplace({index: point}).is_finite
+        if is_defined and all(evident(condition, known) for condition in in_range(point, lower, upper)):
+            return _normal(Sum(general, limit) + (core - general).xreplace({index: point}), known)
+    return None
 
 
 def _pinned_at(factor: Expr, index: Symbol) -> Expr | None:
