@@ -35,6 +35,7 @@ def by_integration(law, t, f=lambda x: x):
         (stats.Hypergeometric("H", 10, 5, 3), reference.hypergeom(10, 5, 3)),
         (stats.Poisson("P", 2.5), reference.poisson(2.5)),
         (stats.Geometric("G", 2 * THIRD), reference.geom(2 / 3)),
+        (stats.NegativeBinomial("B", 3, 2 * THIRD), reference.nbinom(3, 2 / 3)),
         (stats.Uniform("U", -1, 4), reference.uniform(-1, 5)),
         (stats.Exponential("E", 2), reference.expon(scale=0.5)),
         (stats.Gamma("G", 3, Rational(1, 2)), reference.gamma(3, scale=0.5)),

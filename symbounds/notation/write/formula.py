@@ -90,7 +90,8 @@ class Printer(LatexPrinter):
         bases = {x.base.name for x in elements}
         symbols = {x.name for x in expression.atoms(Symbol)} - bases
         scalars = {self._name(name) for name in symbols}
-        self._bracketed = {x.base.name for x, look in elements.items() if look in scalars}
+        shared = Counter(look for look, _ in {(look, x.base.name) for x, look in elements.items()})
+        self._bracketed = {x.base.name for x, look in elements.items() if look in scalars or shared[look] > 1}
         for group in (symbols, bases):
             for look, alike in sift(sorted(group), self._name).items():
                 if len(alike) > 1 and self._names.keys() & alike:
