@@ -1,5 +1,5 @@
 """Assumptions, sums, tidy forms and special functions."""
 
-from symbounds.algebra import folding
+from symbounds.algebra.sums import folding
 
 folding.mend()

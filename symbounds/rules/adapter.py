@@ -17,7 +17,6 @@ from symbounds.algebra.rational import vanishes
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.table import by_cases
-from symbounds.algebra.unrolled import multiplied_out
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import ModelError, SymboundsError, brief
 from symbounds.rules.blame import is_ours, line_of
@@ -25,6 +24,7 @@ from symbounds.rules.call import CURRENT, DRAWS, REMEMBERS, Call, NeedsNumber, S
 from symbounds.rules.guarded import inward, outward
 from symbounds.rules.sequence import RuleArgument
 from symbounds.rules.twin import Twin
+from symbounds.rules.unrolled import multiplied_out
 from symbounds.rules.values import Blurred, Chances, Rounded, fraction_of
 
 # A rule's first calls are made twice, to catch one that reads the clock or a library's random numbers.
