@@ -31,6 +31,7 @@ from sympy import (
     Symbol,
     log,
 )
+from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
@@ -112,7 +113,10 @@ def surely_positive(x: Expr, known: Conditions = (), strict: bool = True) -> boo
 
 
 def _by_flags(x: Expr, strict: bool) -> bool:
-    return bool(x.is_positive or (not strict and x.is_nonnegative))
+    try:
+        return bool(x.is_positive or (not strict and x.is_nonnegative))
+    except PrecisionExhausted:  # A part of it is too near a tie for SymPy.
+        return False
 
 
 def _by_shape(x: Expr, known: Conditions, strict: bool) -> bool:
