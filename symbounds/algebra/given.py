@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Gt, Indexed, IndexedBase, Lambda, Le, Lt, Product, S, Sum, Symbol
+from sympy import Basic, Dummy, Expr, Ge, Gt, Indexed, IndexedBase, Lambda, Le, Lt, Product, S, Sum, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, flag_conditions, is_whole, merge
@@ -47,6 +47,24 @@ def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basi
         narrowest = sorted(some, key=lambda pattern: sum(not index.is_number for index in pattern))
         values[base] = Elements({pattern: some[pattern] for pattern in narrowest}, values.get(base, base))
     return values
+
+
+def without_infinities(values: Values) -> tuple[dict[Basic, Any], list[Symbol]]:
+    """The finite values, and the symbols that grow: a new one for each infinity that has none of its own."""
+    growing = [x for x, value in values.items() if x.is_Symbol and value is S.Infinity]
+
+    def finite(target: Basic, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(finite(target, item) for item in value)
+        if isinstance(value, Elements):
+            given = {pattern: finite(target, item) for pattern, item in value.given.items()}
+            return Elements(given, finite(target, value.rest))
+        if value is not S.Infinity and value is not S.NegativeInfinity:
+            return value
+        growing.append(Dummy(str(target), positive=True, integer=target.is_integer or None))
+        return growing[-1] if value is S.Infinity else -growing[-1]
+
+    return {x: finite(x, value) for x, value in values.items() if x not in growing}, growing
 
 
 def _pattern(key: Indexed, value: Any) -> tuple[tuple[Expr, ...] | None, Any]:

@@ -26,6 +26,7 @@ from sympy.core.relational import Relational
 
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rounding import JUMPS, at_numbers
+from symbounds.algebra.sums.powers import Power, is_too_long
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry, entry
 from symbounds.algebra.values import variables
@@ -98,6 +99,8 @@ class _Substitution:
         arguments = [self(argument) for argument in expression.args]
         if isinstance(expression, JUMPS):
             return at_numbers(expression.func, *arguments)
+        if expression.is_Pow and is_too_long(*arguments):
+            return Power(*arguments)
         if not isinstance(expression, Relational):
             return expression.func(*arguments)
         try:
@@ -137,6 +140,10 @@ class _Substitution:
         scale, term = inside(term).as_independent(inner, as_Add=False)
         if scale == 0 or (term == 1 and length.is_nonnegative):
             return scale * length
+        if length.is_Integer and _is_geometric(term, inner):
+            # To compare a long geometric sum with a number, SymPy would write its powers out.
+            first, past = (substitute(term, {inner: end}) for end in (lower, upper + 1))
+            return scale * (first - past) / (1 - term.base ** term.exp.diff(inner))
         return scale * Sum(term, (inner, lower, upper))
 
     def _is_listed(self, term: Expr, length: int) -> bool:
@@ -177,6 +184,14 @@ class _Substitution:
             column |= {x: row[0] for x, row in column.items() if not isinstance(x, IndexedBase)}
             total += substitute(vector, {**self.values, **column}, self.dimension) ** 2
         return total
+
+
+def _is_geometric(term: Expr, index: Symbol) -> bool:
+    """Whether each term is the one before times a fraction other than 0 and 1."""
+    if not (term.is_Pow and term.base.is_Rational and term.base != 0 and term.exp.is_polynomial(index)):
+        return False
+    slope = term.exp.diff(index)
+    return bool(slope.is_Integer and not is_too_long(term.base, slope) and term.base**slope != 1)
 
 
 def _scalar(target: Basic, value: Any) -> Expr:

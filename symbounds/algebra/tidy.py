@@ -39,7 +39,7 @@ from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.sums.ranges import fresh_index, in_range, peel, sum_except
 
-MOST_PARTS = 1_500
+MOST_PARTS, HIGHEST_POWER = 1_500, 256
 _NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
 
 
@@ -49,7 +49,9 @@ def tidy(expression: Expr, conditions: Iterable[Boolean] = ()) -> Expr:
     The effort is bounded: a very large expression comes back as it is.
     """
     known, short = merge(conditions), expression
-    if next(islice(preorder_traversal(expression), MOST_PARTS, None), None) is None:
+    parts = list(islice(preorder_traversal(expression), MOST_PARTS + 1))
+    powers = (x.exp for x in parts if x.is_Pow and x.base.is_Add and x.exp.is_Integer)
+    if len(parts) <= MOST_PARTS and all(abs(power) <= HIGHEST_POWER for power in powers):
         normal = normal_form(expression, known)
         short = _short(normal, known)
         if _cost(short, known) > length(expression) + 3:  # Splitting the sums did not pay.

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from numbers import Rational as Ratio
 from typing import Any
 
-from sympy import Basic, Float, Indexed, IndexedBase, Integer, Product, Rational, Sum, Symbol, oo
+from sympy import Basic, Float, Indexed, IndexedBase, Integer, Product, Rational, Sum, Symbol, log, oo
 
 from symbounds.errors import InputError
 
@@ -50,7 +50,10 @@ def intended(x: float) -> Fraction | None:
 
 
 def as_meant(value: Any) -> Any:
-    """With each float as the fraction that it stands for: SymPy rounds `0.5 * x / 3` before we see it."""
+    """With natural logarithms, and each float as the fraction that it stands for.
+
+    SymPy rounds `0.5 * x / 3` before we see it.
+    """
     if isinstance(value, float):
         value = Float(value) if math.isfinite(value) else value
     if not isinstance(value, Basic):
@@ -58,7 +61,15 @@ def as_meant(value: Any) -> Any:
     fractions = {
         x: intended(float(x)) for x in value.atoms(Float) if x._prec <= 53 and 1e-300 < abs(x) < 1e300
     }
+    value = natural_logs(value)
     return value.xreplace({x: exact(fraction) for x, fraction in fractions.items() if fraction is not None})
+
+
+def natural_logs(expression: Any) -> Any:
+    """With each `log(x, base)` that was left standing as a quotient: our algebra knows only `log(x)`."""
+    if not any(len(x.args) > 1 for x in expression.atoms(log)):
+        return expression
+    return expression.replace(log, lambda x, *base: log(x) / log(*base) if base else log(x))
 
 
 def variables(*expressions: Basic) -> set[Symbol | IndexedBase]:

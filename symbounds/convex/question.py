@@ -17,6 +17,7 @@ from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
+from symbounds.algebra.values import natural_logs
 from symbounds.convex.parameters import Parameters
 from symbounds.errors import InputError, LimitError, UnsupportedError
 from symbounds.notation.read.scope import Scope
@@ -46,7 +47,7 @@ def read(function: Any, lam: Any, others: tuple[Any, ...], assume: Any, upper: A
     scope = Scope(function, lam, others, assume, upper)
     symbol = scope.symbol(lam)
     assumed = scope.assumptions(assume)
-    f, *rest = (with_domain(thing, scope.expression(thing)) for thing in (function, *others))
+    f, *rest = (with_domain(thing, natural_logs(scope.expression(thing))) for thing in (function, *others))
     if any(e.has(sp.I, S.NaN, S.ComplexInfinity) for e in (f, *rest)):
         raise InputError("A formula is undefined or not real. Look for a division by 0 or a negative root.")
     if sp.count_ops(f) > MOST_OPERATIONS:

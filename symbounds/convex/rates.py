@@ -13,6 +13,7 @@ from symbounds.algebra import rational
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.series.limits import leading
 from symbounds.algebra.tidy import tidy
+from symbounds.algebra.values import natural_logs
 from symbounds.convex.question import Question, by_cases, explained, inherited, require_possible
 from symbounds.errors import InputError, UnsupportedError
 from symbounds.notation.read.scope import Scope
@@ -29,7 +30,7 @@ def rate(result: Any, x: Any, to: Any = oo, terms: int = 1, assume: Any = ()) ->
     if isinstance(terms, bool) or not isinstance(terms, int) or not 1 <= terms <= MOST_TERMS:
         raise InputError(f"terms is a whole number from 1 to {MOST_TERMS}, not {terms!r}.")
     scope = Scope(result, x, assume)
-    assumed, value = scope.assumptions(assume), scope.expression(result)
+    assumed, value = scope.assumptions(assume), natural_logs(scope.expression(result))
     variable, target = scope.symbol(x), scope.expression(to)
     if target not in (0, oo):
         raise InputError(

@@ -14,6 +14,7 @@ from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.signs import evident, impossible
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.tidy import tidy
+from symbounds.algebra.values import natural_logs
 from symbounds.errors import DomainError
 from symbounds.notation.read.scope import Scope
 from symbounds.results import Case, Derivation, Step
@@ -80,7 +81,7 @@ class Arguments:
         self._conditions = merge(known, self.scope.assumptions(assume))
 
     def read(self, name: str, given: Any, within: str, infinite: bool = False) -> Expr:
-        x = self.scope.expression(given)
+        x = natural_logs(self.scope.expression(given))
         if x.is_extended_real is False or x.has(S.NaN) or (x.is_infinite and not infinite):
             raise DomainError(f"{name} must be a finite real number, but it is {x}.")
         needed = _RANGES[within](x)

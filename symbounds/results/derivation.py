@@ -10,13 +10,14 @@ from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.given import flags_as_conditions, resolve
+from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
+from symbounds.algebra.series.continuity import is_continuous
 from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
 from symbounds.algebra.signs import pruned
 from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
-from symbounds.algebra.values import exact
+from symbounds.algebra.values import exact, natural_logs
 from symbounds.errors import DomainError, InputError, SymboundsError, brief
 from symbounds.results.display import Displayed
 from symbounds.results.estimate import Estimate, sampled_parts
@@ -57,6 +58,10 @@ class Derivation(Displayed):
     rests_on: tuple[str, ...] = ()
     model: tuple[Step, ...] = ()
 
+    def __post_init__(self) -> None:
+        if isinstance(self.value, Basic):
+            object.__setattr__(self, "value", natural_logs(self.value))
+
     def expressions(self) -> list[Basic]:
         """Every formula that the result depends on, leaving out the steps."""
         branches = [part for case in self._branches() for part in (case.value, *case.conditions)]
@@ -70,17 +75,17 @@ class Derivation(Displayed):
 
         Keys are symbols or their names, or elements: `{n[1]: 5}`, or `{n[k]: 2*k}` for every k.
         A degenerate point gives its true value, and one outside the model raises.
-        `oo` for a count, such as the round, takes the limit.
+        `oo` takes the limit. Several at once are refused if their rates could matter.
         """
         if not isinstance(values, Mapping) and value is None:
             raise InputError("subs takes a dict, such as {K: 3, n: [1, 2, 3]}.")
         given = resolve(values if value is None else {values: value}, self.expressions())
-        growing = [x for x, value in given.items() if value is oo and self._is_count(x)]
-        rest = {x: value for x, value in given.items() if x not in growing}
+        rest, growing = without_infinities(given)
         result = self._at(rest) if rest or not growing else self
         require_joint_limit(result.value, growing)
-        for count in reversed(growing):
-            result = result._in_the_limit(count)
+        for x in reversed(growing):
+            is_direct = not (x in given and self._is_count(x)) and result._reaches_its_limit(x)
+            result = result._at({x: oo}) if is_direct else result._in_the_limit(x)
         return result
 
     def _at(self, given: Values) -> Derivation:
@@ -90,7 +95,13 @@ class Derivation(Displayed):
         def failed(case: Case) -> Boolean | None:
             return next((condition for condition in case.conditions if put(condition) is S.false), None)
 
-        possible = [case for case in self._branches() if failed(case) is None]
+        possible: list[Case] = []
+        still_open: list[set[Boolean]] = []
+        for case in self._branches():
+            # One that needs all that an earlier one still does can never be the first to fit.
+            if not any(needs <= set(case.conditions) for needs in still_open) and failed(case) is None:
+                possible.append(case)
+                still_open.append({x for x in case.conditions if put(x) is not S.true})
         if not possible:
             raise DomainError(f"That point is outside the model: it needs {failed(self._branches()[0])}.")
 
@@ -130,6 +141,17 @@ class Derivation(Displayed):
 
     def _is_count(self, x: Basic) -> bool:
         return bool(x.is_Symbol and (x.is_integer or is_whole(x) in self.conditions))
+
+    def _reaches_its_limit(self, x: Symbol) -> bool:
+        """Whether `oo` can be put in like a number, which keeps the cases and the optimum."""
+        return all(
+            all(is_continuous(condition, x, oo) for condition in case.conditions)
+            and (
+                any(substitute(condition, {x: oo}) is S.false for condition in case.conditions)
+                or is_continuous(case.value, x, oo)
+            )
+            for case in self._branches()
+        )
 
     def _in_the_limit(self, count: Symbol) -> Derivation:
         value, conditions = as_it_grows(self.value, self.conditions, count)

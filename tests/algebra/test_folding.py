@@ -1,8 +1,9 @@
 """Cases inside nested sums keep their meaning."""
 
 import pytest
-from sympy import Eq, Ne, Piecewise, Product, Rational, Sum, symbols
+from sympy import Eq, Lambda, Ne, Piecewise, Product, Rational, Sum, symbols
 
+from symbounds.algebra.sums.largest import Largest
 from symbounds.algebra.sums.normal import normal_form
 
 a, b, n, m = symbols("a b n m", integer=True, positive=True)
@@ -41,3 +42,13 @@ def test_a_sum_with_a_case_for_one_index(term, plain, closes):
     assert closes is None or found.has(Sum) != closes
     for last in (1, 2, 5):
         assert normal_form(found.subs(n, last)) == sum(plain(x, last) for x in range(1, last + 1))
+
+
+def test_a_condition_may_hold_cases_both_beside_and_inside_a_binder():
+    term, scale = Piecewise((1, b > 2), (0, True)), Piecewise((2, Eq(a, 1)), (1, True))
+    for bound, plain in ((Sum(term, (b, 1, m)), sum), (Largest(Lambda(b, term), m), max)):
+        chosen = Piecewise((1, scale * bound > 1), (0, True))
+        assert chosen.free_symbols == {a, m}
+        for first, size in ((1, 2), (1, 3), (2, 3), (2, 4)):
+            true = (2 if first == 1 else 1) * plain(x > 2 for x in range(1, size + 1)) > 1
+            assert chosen.subs({a: first, m: size}).doit() == int(true)

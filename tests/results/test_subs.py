@@ -101,3 +101,60 @@ def test_a_rate_needs_its_last_coefficient():
     assert sb.rate(a / x + 1 / x**2, x).subs({a: 2, x: 10}).value == Rational(1, 5)
     with pytest.raises(sb.SymboundsError, match="outside"):
         sb.rate(a / x + 1 / x**2, x).subs({a: 0})
+
+
+s, tau, rho, eta = symbols("s tau rho eta", positive=True)
+X = sb.Gaussian("X", over={i: m}, variance=s**2, dim=d)
+
+
+def test_limits_that_depend_on_their_order_are_refused():
+    noisy = sb.Centralized(X, lambda data: data.mean() + tau * sb.Gaussian("N", dim=d))
+    a, b = symbols("a b", real=True)
+    for result, at in (
+        (noisy.gen(), {s: oo, m: oo}),
+        (noisy.leakage(), {d: oo, tau: oo}),
+        (PROBLEM.gen(), {n: oo, sigma: oo}),
+        (PROBLEM.gen(), {K: 2, n: [oo, 1], sigma: [oo, 1]}),
+        (sb.Derivation(s ** (-1 / tau)), {s: oo, tau: oo}),
+        (sb.Derivation(a * s - b * tau), {s: oo, tau: oo}),
+        (sb.Derivation((a * s + 1) / tau), {s: oo, tau: oo}),
+    ):
+        with pytest.raises(sb.SymboundsError, match="grow together"):
+            result.subs(at)
+    assert noisy.leakage().subs({m: oo, tau: oo}).value == 0
+
+
+def test_an_infinite_parameter_is_a_limit():
+    gen = sb.Centralized(X, lambda data: data.mean() * rho / (1 + rho)).gen()
+    assert gen.subs({rho: oo}).value == 2 * d * s**2 / m
+    for value in (s * exp(-s), (1 - 1 / s) ** s, s * log(1 + 1 / s, 2, evaluate=False)):
+        far = float(value.subs(s, 1e7))
+        assert float(sb.Derivation(value).subs({s: oo})) == pytest.approx(far, abs=1e-6)
+    with pytest.raises(sb.SymboundsError, match="Cannot take the limit"):
+        sb.Derivation(floor(-1 / s)).subs({s: oo})  # It is -1 all the way, and 0 at oo.
+
+
+def test_a_million_steps():
+    descent = sb.Centralized(X, lambda data: sb.iterate(lambda w: w - eta * (w - data.mean()), index=j))
+    gen, rest, weight = descent.gen(), {m: 2, d: 1, s: 1}, 0.0
+    for _ in range(10**6):
+        weight -= 1e-6 * (weight - 1)
+    found = gen.subs({j: 10**6, eta: 1e-6})
+    assert float(found.subs(rest)) == pytest.approx(weight)
+    assert float(found.value.subs(rest)) == pytest.approx(weight)
+    assert sb.lambdify([m, d, s], found)(2, 1, 1) == pytest.approx(weight)
+    assert float(gen.subs({j: 10**6, eta: 1 / K}).subs({K: 10**6, **rest})) == pytest.approx(weight)
+    assert float(gen.subs({j: 10**15, eta: 1e-15, **rest})) == pytest.approx(1 - 1 / math.e)
+    information = descent.information()
+    assert float(information.subs({j: 10**6, eta: 1.999999, **rest})) == pytest.approx(math.log(2) / 2)
+    assert information.subs({j: 10**6, eta: 2, **rest}).value == 0  # Each step undoes the one before.
+
+
+def test_a_logarithm_with_a_base():
+    value = log(1 + s, 2, evaluate=False) - s
+    for result in (value, sb.Derivation(value)):
+        assert sb.lambdify(s, result)([8, 1e-9]) == pytest.approx(
+            [math.log2(9) - 8, 1e-9 / math.log(2) - 1e-9]
+        )
+    assert float(sb.rate(value, s, 0).subs({s: 1})) == pytest.approx(1 / math.log(2) - 1)
+    assert float(sb.dual(log(8, 2, evaluate=False) * s**2, s, 6)) == pytest.approx(3)

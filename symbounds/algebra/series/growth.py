@@ -1,4 +1,4 @@
-"""The limit of a derived value as a count, such as the round, grows."""
+"""The limit of a derived value as a count, such as the round, or a parameter grows."""
 
 from __future__ import annotations
 
@@ -26,13 +26,13 @@ from sympy import (
     log,
     oo,
     sign,
-    zoo,
 )
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import Atoms, factored, nonzero
+from symbounds.algebra.series.continuity import is_indeterminate, is_undefined
 from symbounds.algebra.series.expansion import Expander, NoExpansion, Series, Signs, UnknownSign
 from symbounds.algebra.series.limits import leading, limit
 from symbounds.algebra.signs import pruned
@@ -48,7 +48,7 @@ def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Exp
 
     The conditions gain `-1 < r < 1` for each ratio, and that no leading coefficient vanishes.
     """
-    growth = _Limit(count)
+    growth = _Limit(count, bool(count.is_integer) or is_whole(count) in conditions)
     result = growth.of(value)
     kept = [growth.eventually(c, result) if count in c.free_symbols else c for c in conditions]
     needed = merge(kept, growth.needed)
@@ -60,7 +60,7 @@ def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Exp
 
 
 def require_joint_limit(value: Expr, counts: Sequence[Symbol]) -> None:
-    """Refuse a limit in several counts that may depend on how fast each one grows."""
+    """Refuse a limit in several variables that may depend on how fast each one grows."""
 
     def jointly(part: Expr) -> Expr:
         present = [count for count in counts if count in part.free_symbols]
@@ -68,26 +68,28 @@ def require_joint_limit(value: Expr, counts: Sequence[Symbol]) -> None:
             return _Limit(present[0]).of(part) if present else part
         if not (part.is_Add or part.is_Mul or part.is_Pow or isinstance(part, _CONTINUOUS)):
             return S.NaN
-        found = part.func(*map(jointly, part.args))
-        if found.has(S.NaN, S.ComplexInfinity) and part.is_rational_function(*present):
+        limits = list(map(jointly, part.args))
+        is_open = any(map(is_undefined, limits)) or is_indeterminate(part, limits)
+        found = S.NaN if is_open else part.func(*limits)
+        if is_undefined(found) and part.is_rational_function(*present):
             # In the reciprocals it is continuous at 0, unless its denominator vanishes there.
             top, bottom = fraction(factored(part.xreplace({count: 1 / count for count in present})))
             zero = dict.fromkeys(present, S.Zero)
             return top.xreplace(zero) / bottom.xreplace(zero)
         return found
 
-    if sum(count in value.free_symbols for count in counts) > 1 and jointly(value).has(S.NaN, zoo):
+    if sum(count in value.free_symbols for count in counts) > 1 and is_undefined(jointly(value)):
         raise UnsupportedError(
-            f"The limit may depend on how {' and '.join(map(str, counts))} grow together. Take one limit "
-            "after the other, or first put in one count as a formula in the other."
+            f"The limit may depend on how {' and '.join(x.name for x in counts)} grow together. Take one "
+            "limit after the other, or first put in one as a formula in the other."
         )
 
 
 class _Limit(Signs):
     """Goes part by part, which keeps the formula's shape, and leaves `0/0` and the like to the series."""
 
-    def __init__(self, count: Symbol) -> None:
-        self.count = count
+    def __init__(self, count: Symbol, is_count: bool = False) -> None:
+        self.count, self.is_count = count, is_count
         self.needed: list[Boolean] = []
 
     def refusal(self, part: Expr) -> UnsupportedError:
@@ -97,9 +99,12 @@ class _Limit(Signs):
         """A condition under which this one holds for all large counts."""
         if condition == is_whole(self.count):
             return S.true
+        if isinstance(condition, Ne) and (gap := self.of(condition.lhs - condition.rhs)) != 0:
+            return Ne(gap, 0)
         if not isinstance(condition, Ge | Gt | Le | Lt):
             raise self.refusal(condition)
-        if condition.lts == self.count and condition.gts.is_Symbol and not result.has(condition.gts):
+        is_index = condition.lts == self.count and condition.gts.is_Symbol and self.is_count
+        if is_index and not result.has(condition.gts):
             return S.true  # The number of rounds grows with the round.
         gap = self.of(condition.gts - condition.lts)
         if gap == 0:
@@ -131,7 +136,8 @@ class _Limit(Signs):
             raise self.refusal(expression)
         before = len(self.needed)
         parts = [self.of(argument) for argument in expression.args]
-        result = expression.func(*parts) if parts else oo
+        is_open = is_indeterminate(expression, parts)
+        result = S.NaN if is_open else expression.func(*parts) if parts else oo
         if not any(x.has(oo, -oo, S.NaN, S.ComplexInfinity) for x in (result, *parts)):
             if expression.is_Pow and expression.exp.is_negative:
                 self.needed.append(Ne(parts[0], 0))

@@ -10,16 +10,30 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-from sympy import Basic, Piecewise, piecewise_fold
+from sympy import ITE, Basic, Dummy, Expr, Lambda, Piecewise, piecewise_fold
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 
 def _within_binders(expression: Any, evaluate: bool = True) -> Any:
-    if isinstance(expression, ExprWithLimits) and any(
-        piece.has(*expression.variables) for piece in expression.atoms(Piecewise)
-    ):
+    """Such sums are hidden meanwhile, since SymPy folds again and again while it sees a case in a case."""
+    if not isinstance(expression, Basic) or not expression.has(Piecewise):
         return expression
-    return piecewise_fold(expression, evaluate)
+    names = {binder: Dummy() for binder in _outermost(expression)}
+    bare = expression.xreplace(names)
+    if not bare.has(Piecewise):
+        return expression
+    folded = piecewise_fold(bare, evaluate)
+    if names and isinstance(folded, Piecewise) and not isinstance(expression, Expr):
+        folded = folded.rewrite(ITE)  # SymPy does this next to a condition, and would reach into the sums.
+    return folded.xreplace({name: binder for binder, name in names.items()})
+
+
+def _outermost(x: Basic) -> set[Basic]:
+    """The outermost sums, products and maxima with a case that depends on an index bound in them."""
+    if not (isinstance(x, ExprWithLimits) or any(isinstance(part, Lambda) for part in x.args)):
+        return set().union(*map(_outermost, x.args))
+    indices = [index for binder in x.atoms(ExprWithLimits, Lambda) for index in binder.variables]
+    return {x} if any(piece.has(*indices) for piece in x.atoms(Piecewise)) else set()
 
 
 def _if_single(term: Basic) -> Any:
