@@ -13,13 +13,17 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.series.continuity import is_continuous
+from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
+from symbounds.algebra.series.limits import limit
 from symbounds.algebra.signs import evident
+from symbounds.algebra.substitute import substitute
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import require_convex, require_start
 from symbounds.convex.legendre import Regime, Transform
 from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import split
-from symbounds.convex.question import Question, by_cases, explained, inherited, read
+from symbounds.convex.question import Degenerate, Question, by_cases, explained, inherited, read
 from symbounds.errors import DomainError, InputError
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
@@ -144,6 +148,20 @@ def _regimes(question: Question, inverse: bool, infinite: bool) -> tuple[list[Re
 def finite_until(psi: Expr, lam: Symbol, conditions: Conditions, upper: Expr = oo) -> Expr:
     """The first `lam > 0` at which psi has a pole or stops being real; `upper` if that comes first."""
     params = Parameters([psi, upper], lam, conditions)
-    with explained(params):
-        pieces = split(params.inward(psi), params, params.inward(upper))
+    try:
+        with explained(params):
+            pieces = split(params.inward(psi), params, params.inward(upper))
+    except Degenerate as tie:
+        raise InputError(str(UnknownSign(tie.x - tie.value))) from None
     return params.outward(pieces[-1].end) if pieces else S.Zero
+
+
+def limit_at_zero(f: Expr, lam: Symbol, conditions: Conditions) -> Expr | None:
+    """The limit as `lam` falls to 0; `None` if it is not found."""
+    if is_continuous(f, lam, S.Zero):
+        return substitute(f, {lam: S.Zero})
+    params = Parameters([f], lam, conditions)
+    try:
+        return params.outward(limit(params.inward(f), params.lam, S.Zero, params))
+    except (NoExpansion, UnknownSign):
+        return None

@@ -30,7 +30,7 @@ from symbounds.algebra.conditions import Conditions, flag_conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
-from symbounds.convex.duals import dual, finite_until, inverse_dual
+from symbounds.convex.duals import dual, finite_until, inverse_dual, limit_at_zero
 from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_epsilon
 from symbounds.functions.implicit.duals import Dual, InverseDual
@@ -404,13 +404,11 @@ def _from_curve(curve: Expr, order: Symbol, conditions: Conditions) -> Privacy:
     cgf = LAM * substitute(curve, {order: LAM + 1})
     slope = cancel(curve / order)
     rho = oo if slope.has(order) or tops else slope
-    kl = substitute(curve, {order: S.One})
-    if kl.has(S.NaN, S.ComplexInfinity):
-        kl = substitute(cgf.diff(LAM), {LAM: S.Zero})
-    if kl.has(S.NaN, S.ComplexInfinity) or kl.is_negative:
-        raise DomainError(
-            f"{curve} is no Renyi curve: it must be finite and at least 0 as {order} falls to 1."
-        )
+    # The curve speaks only of orders above 1, so it is its limit that bounds the KL divergence.
+    kl = limit_at_zero(substitute(curve, {order: LAM + 1}), LAM, known)
+    kl = oo if kl is None else kl
+    if kl.is_extended_negative or kl.is_extended_real is False:
+        raise DomainError(f"{curve} is no Renyi curve: it must be at least 0 as {order} falls to 1.")
     step = equation(
         _CGF, cgf, "the CGF of the privacy loss is at most #1 times the curve at #2", LAM, LAM + 1
     )

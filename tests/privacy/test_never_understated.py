@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from scipy import integrate, stats
 from sympy import Symbol, log, oo, symbols
 
 import symbounds as sb
@@ -83,3 +84,19 @@ def test_who_sees_more_learns_more(active):
         views = ("output", "transcript", "server")
         found = [float(problem.leakage(1, observer=who, schedule="revealed")) for who in views]
         assert 0 < found[0] <= found[1] <= found[2]
+
+
+@pytest.mark.parametrize("curve", ["alpha**2/(alpha - 1)", "1/(alpha - 1)", "ceiling(alpha)"])
+def test_a_curve_is_not_read_at_order_one(curve):
+    guarantee = sb.Privacy.renyi(curve, "alpha")
+    assert guarantee.divergence(1).value == guarantee.information().value == oo
+
+
+def test_the_curve_of_two_gaussians_at_its_ends():
+    alpha, p, q = Symbol("alpha", positive=True), stats.norm(1, 1), stats.norm(0, 2)
+    curve = sb.divergence(sb.Gaussian("A") + 1, sb.Gaussian("B", variance=4), alpha)
+    kl = integrate.quad(lambda x: p.pdf(x) * (p.logpdf(x) - q.logpdf(x)), -12, 14)[0]
+    assert float(sb.Privacy.renyi(curve, alpha).divergence(1)) == pytest.approx(kl)
+    assert float(curve.subs({alpha: oo})) == pytest.approx(
+        max(p.logpdf(x / 30) - q.logpdf(x / 30) for x in range(90))
+    )
