@@ -4,6 +4,9 @@
 class SymboundsError(Exception):
     """The base of all our errors. The message names the part at fault and what to try."""
 
+    def __str__(self) -> str:
+        return brief(super().__str__(), 2000)  # The part at fault is the user's, and may be of any size.
+
 
 class InputError(SymboundsError):
     """An argument, a text or a file that cannot be used as given."""

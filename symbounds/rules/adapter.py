@@ -21,6 +21,7 @@ from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import ModelError, SymboundsError, brief
 from symbounds.rules.blame import is_ours, line_of
 from symbounds.rules.call import CURRENT, DRAWS, REMEMBERS, Call, NeedsNumber, Stop, branches
+from symbounds.rules.floats import is_coarse
 from symbounds.rules.guarded import inward, outward
 from symbounds.rules.sequence import RuleArgument
 from symbounds.rules.twin import Twin
@@ -79,8 +80,11 @@ class Rule:
         try:
             with self._not_drawing():
                 reading = self.expression(self._once({}, arguments, symbolic=sizes))
-        except NeedsNumber:
+        except NeedsNumber as error:
             if not sizes or not (places := _places(sizes)):
+                if sizes and all(size is not None and size.is_Integer for size in sizes.values()):
+                    limit = f"A rule is read index by index only up to {MOST_PLACES} places."
+                    raise NeedsNumber(f"{error} {limit}") from None
                 raise
             answers = [self.expression(self.at(point, *arguments)) for point in places]
             keys = [tuple(point.values()) for point in places]
@@ -123,7 +127,8 @@ class Rule:
 
     def _once(self, point: Values, arguments: tuple[Any, ...], symbolic: Any = ()) -> Any:
         outer = {x: value for x, value in self._around.point.items() if x not in symbolic}
-        call, key = Call({**outer, **point}, self._around.given), tuple(point.items())
+        symbols = (self._around.symbolic | frozenset(symbolic)) - point.keys()
+        call, key = Call({**outer, **point}, self._around.given, symbols), tuple(point.items())
         token = CURRENT.set(call)
         try:
             if key not in self._twins:
@@ -144,7 +149,7 @@ class Rule:
                 raise ModelError(f"{self.name} {REMEMBERS}.")
             self._logs |= set(map(id, changed))
             return self._once(point, arguments, symbolic)
-        if asked := (call.keys - twin.keys) | (call.read & set(symbolic)):
+        if asked := (call.keys - twin.keys) | call.spelled | (call.read & set(symbolic)):
             raise NeedsNumber(f"{self.name} {branches(min(asked, key=str))}.")
         self.iterates |= call.iterates
         return answer
@@ -152,7 +157,10 @@ class Rule:
     def _answer(self, call: Call, twin: Twin, arguments: tuple[Any, ...]) -> Any:
         held = [x if isinstance(x, RuleArgument) and x.is_concrete else inward(x) for x in arguments]
         try:
-            answer = _plain(twin.rule(*held))
+            answer = twin.rule(*held)
+            answer = tuple(answer) if isinstance(answer, Iterator) else answer
+            call.lossy |= call.floated and twin.is_coarse
+            answer = _plain(answer)
         except (Exception, Stop) as error:
             if call.refusal:
                 raise call.refusal[0](f"{self.name}{line_of(error)} {call.refusal[1]}.") from None
@@ -185,6 +193,7 @@ def _plain(answer: Any) -> Any:
         outward(dict.fromkeys(answer))  # These keys are values, and not looked up.
         return Chances((_plain(value), _plain(chance)) for value, chance in answer.items())
     if hasattr(type(answer), "tolist"):
+        CURRENT.get().lossy |= is_coarse(getattr(getattr(answer, "dtype", None), "type", None))
         return _plain(answer.tolist())
     if isinstance(answer, tuple | list | Iterator):
         return tuple(map(_plain, answer))

@@ -1,4 +1,4 @@
-"""Whose fault an exception inside a rule is, and where it arose."""
+"""Whose fault an exception in a rule or a user's file is, and where it arose."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from pathlib import Path
 from traceback import walk_tb
 from types import FrameType
 
-from symbounds.errors import Fault, brief
-from symbounds.rules.twin import Names
+from symbounds.errors import Fault, SymboundsError, brief
+from symbounds.rules.twin import INSTALLED, Names
 
 
 def _since_their_last(error: BaseException) -> list[tuple[FrameType, int]]:
@@ -32,3 +32,20 @@ def is_ours(error: BaseException) -> bool:
     modules = {str(frame.f_globals.get("__name__")) for frame, _ in _since_their_last(error)}
     entered = [x for x in modules if x.startswith("symbounds.") and not x.startswith("symbounds.rules")]
     return isinstance(error, Fault) or len(entered) > 1
+
+
+def is_our_failure(error: BaseException, file: str) -> bool:
+    """Whether symbounds broke, under the last line of the user's own that an exception passed through."""
+    if isinstance(error, SymboundsError | OSError):
+        return False
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    for frame in reversed(frames):
+        module, code = str(frame.f_globals.get("__name__")), frame.f_code
+        if code.co_filename == file or code.co_name == "_sympy_":  # That one refuses as SymPy wants it to.
+            break
+        if module.partition(".")[0] == "symbounds":
+            if frame.f_globals is not frames[0].f_globals:  # The module that caught it only made the call.
+                return True
+        elif not code.co_filename.startswith((*INSTALLED, "<")):
+            break
+    return isinstance(error, Fault)

@@ -26,17 +26,23 @@ class Stop(BaseException):
 class Call:
     """`point` holds the indices that are numbers. `given` finds the values of an expression's parameters.
 
+    - `symbolic`: the indices that are symbols.
     - `read`: the indices whose value Python has looked at.
     - `keys`: the symbolic expressions that it has hashed, and not since handed over as a dict's keys.
+    - `spelled`: the formulas with no value that it has turned into text.
+    - `floated`: whether it has worked in floats.
     - `inexact`: whether a float has turned up that stands for no fraction.
-    - `lossy`: whether one has turned up that is too small or too large to survive an addition.
+    - `lossy`: whether one may have lost the digits that tell two outputs apart.
     - `iterates`: whether the rule has called `iterate`.
     """
 
     point: Values = field(default_factory=dict)
     given: Callable[[Basic], Values] = lambda expression: {}
+    symbolic: frozenset[Basic] = frozenset()
     read: set[Basic] = field(default_factory=set)
     keys: set[Basic] = field(default_factory=set)
+    spelled: set[Basic] = field(default_factory=set)
+    floated: bool = False
     inexact: bool = False
     lossy: bool = False
     iterates: bool = False
@@ -85,6 +91,10 @@ def branches_on_data(on: object) -> str:
 DRAWS = (
     "draws random numbers itself. With Gaussian data, add a member of an sb.Gaussian family. With finite "
     "data, return a dict from values to probabilities, such as {w: 0.9, 1 - w: 0.1}"
+)
+ASKS_TYPE = (
+    "asks whether a number is an int or a float, but it holds exact fractions, which stand for either. "
+    "Ask isinstance(x, numbers.Real) for any number, or x == int(x) for a whole one"
 )
 REMEMBERS = (
     "keeps state between calls, but a rule is called in no fixed order, and many times. "

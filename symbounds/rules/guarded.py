@@ -16,16 +16,19 @@ from types import FunctionType
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Indexed, IndexedBase, Ne, Piecewise, Set, Symbol
+from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Ne, Piecewise, Rational, S, Set, Symbol
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symbounds.algebra.values import variables
 from symbounds.errors import SymboundsError
 from symbounds.rules.call import NeedsNumber, branches, branches_on_data, current
-from symbounds.rules.values import ARITHMETIC, COMPARISONS, FUNCTIONS, Exact, Formula, to_sympy
+from symbounds.rules.unrolled import Combination
+from symbounds.rules.values import ARITHMETIC, COMPARISONS, FUNCTIONS, Exact, Formula, StandIn, to_sympy
 
 # After this many operations a number forgets its formula, which would only swell.
 _LONGEST_FORMULA = 40
+# From this many terms on, a sum is added to and scaled without SymPy.
+_LONG_SUM = 12
 # SymPy answers these with False or None when it cannot tell.
 _QUESTIONS = ("ask", "equals", "eq")
 
@@ -43,6 +46,9 @@ class Known(Exact):
         known = Known(value.numerator, value.denominator)
         known.formula, known.indices, known.length = formula, indices, length
         return known
+
+    def python_types(self) -> tuple[type, ...]:
+        return _types_of(self.formula()) if self.indices else ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Exact, (self.numerator, self.denominator)
@@ -62,7 +68,7 @@ class Known(Exact):
         return inward(getattr(outward(self, numbers=name.startswith("is_")), name))
 
 
-class Guarded(Formula):
+class Guarded(StandIn, Formula):
     """Any other expression or condition."""
 
     __slots__ = ()
@@ -72,14 +78,21 @@ class Guarded(Formula):
         call = current()
         value = call.value(self.expression)
         if value is None or not (value.is_number or isinstance(value, BooleanAtom)):
-            free = self.expression.free_symbols
-            if any(x.is_Dummy or not isinstance(x, Symbol | Indexed) for x in free):
+            if self._is_random():
                 call.refuse(branches_on_data(self.expression))
             call.refuse(branches(self.expression), NeedsNumber)
         call.read |= variables(self.expression)
         if isinstance(value, BooleanAtom):
             return bool(value)
         return Exact(value.p, value.q) if value.is_Rational else Formula(value)
+
+    def _is_random(self) -> bool:
+        return any(x.is_Dummy or not isinstance(x, Symbol | Indexed) for x in self.expression.free_symbols)
+
+    def python_types(self) -> tuple[type, ...]:
+        call, names = current(), variables(self.expression)
+        is_of_indices = names and names <= call.symbolic | call.point.keys() and not self._is_random()
+        return _types_of(self.expression) if is_of_indices else ()
 
     def __bool__(self) -> bool:
         if not isinstance(self.expression, Expr):
@@ -103,7 +116,15 @@ class Guarded(Formula):
         return int(self.value())
 
     def __repr__(self) -> str:
-        return str(self.expression if current().value(self.expression) is None else self.value())
+        return format(self)
+
+    def __format__(self, style: str) -> str:
+        call = current()
+        if style or call.value(self.expression) is not None:
+            return format(self.value(), style)
+        if not self._is_random():
+            call.spelled.add(self.expression)
+        return str(self.expression)
 
     def __invert__(self) -> Any:
         return _logical(operator.invert)(self)
@@ -118,6 +139,27 @@ class Guarded(Formula):
         if found is None and name.startswith("is_"):  # SymPy cannot tell, and Python would read "no".
             return getattr(to_sympy(self.value()), name)
         return inward(found)
+
+
+class _LongSum(Guarded):
+    """A sum of many terms, which becomes an expression only when something looks at it."""
+
+    __slots__ = ("combination",)
+
+    def __init__(self, combination: Combination) -> None:
+        self.combination = combination
+
+    @property
+    def expression(self) -> Expr:
+        return self.combination.expression
+
+
+def _types_of(formula: Basic) -> tuple[type, ...]:
+    """Those of a formula in the indices, which are whole whatever their flags."""
+    if not isinstance(formula, Expr):
+        return (bool,)
+    whole = formula.xreplace({x: Dummy(integer=True, positive=True) for x in formula.atoms(Symbol)})
+    return (int,) if whole.is_integer else (int, float)
 
 
 class Wrapped:
@@ -275,9 +317,39 @@ def _symbolic(operation: Callable[..., Any], reflected: bool = False) -> Callabl
     def method(*operands: Any) -> Any:
         if not all(isinstance(x, Real | Formula | Basic | Wrapped) for x in operands):
             return NotImplemented
-        return inward(operation(*map(_number, reversed(operands) if reflected else operands)))
+        operands = operands[::-1] if reflected else operands
+        found = _combined(operation, operands) if any(map(_is_long, operands)) else None
+        if found is None:
+            return inward(operation(*map(_number, operands)))
+        return _LongSum(found) if len(found.scales) >= _LONG_SUM else inward(found.expression)
 
     return method
+
+
+def _is_long(thing: Any) -> bool:
+    if isinstance(thing, _LongSum):
+        return True
+    return isinstance(thing, Guarded) and thing.expression.is_Add and len(thing.expression.args) >= _LONG_SUM
+
+
+def _combined(operation: Callable[..., Any], operands: tuple[Any, ...]) -> Combination | None:
+    """The result, if the operation only adds or scales by a fraction."""
+    parts = [x.combination if isinstance(x, _LongSum) else _number(x) for x in operands]
+    if not all(isinstance(x, Combination) or (isinstance(x, Expr) and not x.is_Matrix) for x in parts):
+        return None
+    sums = [x if isinstance(x, Combination) else Combination.of(x) for x in parts]
+    match operation, parts:
+        case operator.add, _:
+            return sums[0].plus(sums[1])
+        case operator.sub, _:
+            return sums[0].plus(sums[1].times(S.NegativeOne))
+        case operator.neg, _:
+            return sums[0].times(S.NegativeOne)
+        case operator.mul, [Rational() as number, _]:
+            return sums[1].times(number)
+        case operator.mul | operator.truediv, [_, Rational() as number] if number:
+            return sums[0].times(operation(S.One, number))
+    return None
 
 
 def _logical(operation: Callable[..., Any], reflected: bool = False) -> Callable[..., Any]:
@@ -349,7 +421,7 @@ for _name in FUNCTIONS:
 _UNARY = {"neg": operator.neg, "pos": operator.pos, "abs": abs, "floor": sympy.floor, "ceil": sympy.ceiling}
 for _name, _operation in (COMPARISONS | _UNARY).items():
     setattr(Guarded, f"__{_name}__", _symbolic(_operation))
-for _name in ("eq", "lt", "le", "gt", "ge", "bool", "hash", "index", "int", "float"):
+for _name in ("eq", "lt", "le", "gt", "ge", "bool", "hash", "index", "int", "float", "str", "format"):
     setattr(Known, f"__{_name}__", _noted(getattr(Exact, f"__{_name}__")))
 for _name in ("getitem", "setitem", "matmul", "rmatmul", "neg", "float", "enter", "exit"):
     setattr(Wrapped, f"__{_name}__", _forwarded(f"__{_name}__"))

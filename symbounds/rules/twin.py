@@ -15,7 +15,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, singledispatch
 from numbers import Number
 from random import Random
 from types import (
@@ -33,25 +33,30 @@ from typing import Any, NoReturn
 
 from sympy import Basic
 
+from symbounds.rules.builtins import BUILTINS, Float
 from symbounds.rules.call import DRAWS, REMEMBERS, current
+from symbounds.rules.floats import Watched, is_coarse, watched
 from symbounds.rules.guarded import Wrapped, inward, is_symbolic, key_of, outward
 from symbounds.rules.values import fraction_of
 
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
+INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 _RANDOM = ("random.", "_random.", "secrets.", "numpy.random.")
 _RECORDS = ("types", "collections", "argparse")  # Their classes only hold what the user put in.
 _CACHED = type(cache(len))
 
 
 class Twin:
-    """`logs` holds the ids of the user's containers that the rule may write to, but not read."""
+    """`logs` holds the ids of the user's containers that the rule may write to, but not read.
+
+    `is_coarse` says that the rule can reach a number or a type that floats may lose digits to.
+    """
 
     def __init__(self, rule: Callable[..., Any], logs: set[int]) -> None:
         self._logs, self._home = logs, _package(_namespace(rule))
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._watched: list[tuple[Any, Callable[[], list[Any]], list[Any]]] = []
         self._scopes: dict[int, Names] = {}
-        self.size = 0
+        self.size, self.is_coarse = 0, False
         self.keys: set[Basic] = set()
         self.rule = self.of(rule)
 
@@ -68,6 +73,9 @@ class Twin:
         self.size += len(self._watched[-1][2])
 
     def of(self, thing: Any) -> Any:
+        self.is_coarse |= is_coarse(thing)
+        if thing is float:
+            return Float
         if thing is None or isinstance(thing, str | bytes | range | Enum | bool | int | float):
             return thing
         if id(thing) not in self._copies:
@@ -86,7 +94,7 @@ class Twin:
             return False
         if package == self._home and package not in (*sys.stdlib_module_names, "numpy", "scipy"):
             return True
-        return not str(file).startswith(_INSTALLED)
+        return not str(file).startswith(INSTALLED)
 
     def _made(self, thing: Any) -> Any:
         if isinstance(thing, ModuleType):
@@ -98,6 +106,8 @@ class Twin:
         if isinstance(thing, Basic) or is_symbolic(thing) or _is_random(thing):
             return self.of_library(thing)
         match thing:
+            case FunctionType() if hasattr(thing, "registry") and hasattr(thing, "dispatch"):
+                return self._dispatcher(thing)
             case FunctionType():  # A library's decorator may hold the user's function.
                 holds = any(self._is_own(x) for cell in thing.__closure__ or () for x in _inside(cell))
                 return self._function(thing, thing.__globals__) if holds else thing
@@ -128,6 +138,9 @@ class Twin:
         """A library's own object, whose state is not the rule's."""
         if isinstance(thing, ModuleType):
             return self.of(thing)
+        self.is_coarse |= is_coarse(thing)
+        if type(thing) is float:
+            return Watched(thing)
         if thing is Random:
             return _hashing
         if _is_random(thing):
@@ -150,6 +163,7 @@ class Twin:
         return self._scopes[id(scope)]
 
     def _function(self, function: FunctionType, names: dict[str, Any]) -> FunctionType:
+        self.is_coarse |= is_coarse(function.__code__)
         cells = function.__closure__ or ()
         # The cells are filled only once the function exists, as one of them may hold it.
         new = [cell for cell in cells if id(cell) not in self._copies]
@@ -164,6 +178,15 @@ class Twin:
             self.of(function.__kwdefaults__),
         )
         self._attributes(function, twin)
+        return twin
+
+    def _dispatcher(self, function: Any) -> Any:
+        """A `singledispatch` function, with the twins of what was registered."""
+        twin = self._keep(function, singledispatch(lambda *arguments: None))
+        for kind, part in function.registry.items():
+            twin.register(
+                self.of(kind) if self._is_own(kind) and not is_symbolic(kind) else kind, self.of(part)
+            )
         return twin
 
     def _cell(self, cell: CellType) -> None:
@@ -245,7 +268,7 @@ class Names(dict[str, Any]):
             return twin.of(builtins.__import__(*arguments, **options))
 
         super().__init__({name: scope.get(name) for name in ("__name__", "__package__", "__spec__")})
-        self["__builtins__"] = {**vars(builtins), "__import__": imported}
+        self["__builtins__"] = {**vars(builtins), **BUILTINS, "__import__": imported}
         self._scope, self._twin, self._given = scope, twin, dict(self)
         twin.watch(None, lambda: [x for name, x in self.items() if self._given.get(name, self) is not x])
 
@@ -306,8 +329,9 @@ class _Rounding(Wrapped):
             if isinstance(x, float):
                 fraction_of(x)
                 levels_off = abs(x) == 1 and self.thing.__name__ in ("tanh", "erf", "expit", "ndtr")
-                current().lossy |= levels_off or (x != 0 and not 1e-13 < abs(x) < 1e13)
-        return result
+                current().lossy |= levels_off
+        current().lossy |= is_coarse(result) and not isinstance(result, int)
+        return watched(result, self.thing.__name__)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.thing, name)

@@ -2,17 +2,45 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, cached_property
 from math import prod
 from typing import Any
 
-from sympy import Add, Basic, Expr, Mul, Rational, default_sort_key
+from sympy import QQ, Add, Basic, Expr, Mul, Rational, default_sort_key
 
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import LimitError
 
 MOST_NODES, MOST_TERMS = 1_000_000, 20_000
 _SMALL_TREE = 2_000
+
+
+class Combination:
+    """A sum as its terms' rational coefficients. SymPy would build every term anew at each step of a loop."""
+
+    def __init__(self, scales: dict[Expr, Any]) -> None:
+        self.scales = scales
+
+    @staticmethod
+    def of(expression: Expr) -> Combination:
+        terms = (term.as_coeff_Mul(rational=True) for term in Add.make_args(expression))
+        return Combination({term: QQ(scale.p, scale.q) for scale, term in terms if scale})
+
+    def times(self, number: Rational) -> Combination:
+        factor = QQ(number.p, number.q)
+        return Combination({term: factor * scale for term, scale in self.scales.items() if factor})
+
+    def plus(self, other: Combination) -> Combination:
+        fewer, more = sorted((self.scales, other.scales), key=len)
+        scales = dict(more)
+        for term, scale in fewer.items():
+            if total := scales.pop(term, 0) + scale:
+                scales[term] = total
+        return Combination(scales)
+
+    @cached_property
+    def expression(self) -> Expr:
+        return Add(*(QQ.to_sympy(scale) * term for term, scale in self.scales.items()))
 
 
 def multiplied_out(expression: Expr) -> Expr:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -17,7 +18,8 @@ from sympy import Eq, Expr, Ge, Gt, Le, Lt, Ne, Rational, S, Symbol, Tuple
 from sympy.logic.boolalg import BooleanAtom
 
 from symbounds.algebra.values import intended
-from symbounds.rules.call import current
+from symbounds.rules.call import ASKS_TYPE, current
+from symbounds.rules.floats import Watched, watched
 
 Value = Any
 
@@ -28,7 +30,28 @@ FUNCTIONS = ("exp", "log", "sqrt", "sin", "cos", "tanh")
 COMPARISONS = {"eq": Eq, "ne": Ne, "lt": Lt, "le": Le, "gt": Gt, "ge": Ge}
 
 
-class Exact(Fraction):
+class StandIn:
+    """What a rule holds in place of one of Python's numbers, and whose type it may ask for."""
+
+    __slots__ = ()
+
+    def python_types(self) -> tuple[type, ...]:
+        """What it could be in a plain run of the rule; nothing if it would be no number of Python's."""
+        return int, float
+
+    def python_type(self) -> type:
+        kind, *others = self.python_types() or (type(self),)
+        return current().refuse(ASKS_TYPE) if others else kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`match` and `singledispatch` go by this. Only a rule's own code has globals that are no `dict`."""
+        names = sys._getframe(1).f_globals
+        is_the_rule = type(names) is not dict or names.get("__name__") == "functools"
+        return self.python_type() if is_the_rule else type(self)
+
+
+class Exact(StandIn, Fraction):
     """A fraction that stays exact beside decimals, and is an `int` for `&`, `^` and indexing when whole."""
 
     __slots__ = ("_digest",)
@@ -47,8 +70,15 @@ class Exact(Fraction):
             raise TypeError(f"{self} is not an integer")
         return self.numerator
 
+    def __float__(self) -> float:
+        current().floated = True
+        return self.numerator / self.denominator
+
     def __repr__(self) -> str:
         return str(self)
+
+    def __format__(self, style: str) -> str:
+        return format(int(self) if self.denominator == 1 else float(self), style) if style else str(self)
 
     def __neg__(self) -> Exact:
         return Exact(-self.numerator, self.denominator)
@@ -81,6 +111,7 @@ class Formula:
         return bool(Ne(self.expression, 0))
 
     def __float__(self) -> float:
+        current().floated = True
         return float(self.expression)
 
     def __int__(self) -> int:
@@ -147,14 +178,17 @@ def _exact_arithmetic(name: str) -> Callable[..., Any]:
     def method(self: Exact, other: Any) -> Any:
         if isinstance(other, Formula):
             return NotImplemented
-        other = _operand(other)
+        if not (isinstance(other, Watched) and current().lossy):  # That one must not pass for exact.
+            other = _operand(other)
         if name.endswith("pow__") and isinstance(other, int | Fraction):
             base, power = (self, other) if name == "__pow__" else (other, self)
             if power.denominator != 1:
                 return _formula(to_sympy(base) ** to_sympy(power))
             return Exact(Fraction(base) ** int(power))
         result = inherited(self, other)
-        return Exact(result) if isinstance(result, int | Fraction) else result
+        if isinstance(result, int | Fraction):
+            return Exact(result)
+        return watched(result, name.strip("_").removeprefix("r"), self, other)
 
     return method
 

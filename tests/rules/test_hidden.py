@@ -180,3 +180,66 @@ def test_an_answer_past_the_limit_names_its_size():
 
     with pytest.raises(sb.SymboundsError, match="terms, and the limit is 20,000"):
         sb.Centralized(X, rule).gen()
+
+
+THREE_BITS = sb.Discrete("Y", over={i: 3}, law={0: 0.5, 1: 0.5})
+NARROW = np.array([0.1, 0.2, 0.3], dtype=np.float32)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda x: 1 / (1 + math.e ** (-40 * x.sum())),
+        lambda x: 1 / (1 + np.e ** (-40 * np.array(list(x), float).sum())),
+        lambda x: 1 + 2.0 ** (-70 * float(x.sum() + 1)),
+        lambda x: 1 + math.exp(-20 - x[1]) ** 2,
+        lambda x: 1e10 * math.exp(x[1]) + 1e-10 * math.exp(x[2]),
+        lambda x: float(x[1]) * 1e-20 + float(x[2]),
+        lambda x: x[3] + (float(x[1]) * 1e-10 * 1e-10 + float(x[2])),
+        lambda x: np.array(list(x), dtype=float) @ [1e-20, 1, 0],
+        lambda x: np.dot(NARROW, list(x)),
+        lambda x: np.array([0.1, 0.6, 0.7], "f4") @ np.array(list(x), "f4"),
+        lambda x: (np.float32([0.1, 0.6, 0.7]) @ np.float32(list(x))).item(),
+    ],
+)
+def test_floats_that_lose_digits_give_no_information(rule):
+    with pytest.raises(sb.SymboundsError, match="depend on rounding"):
+        sb.Centralized(THREE_BITS, rule).information()
+
+
+@pytest.mark.parametrize(
+    ("rule", "weights"),
+    [
+        (lambda x: 1 / (1 + math.e ** -x.sum()), (1, 1, 1)),
+        (lambda x: np.array(list(x), dtype=float).mean(), (1, 1, 1)),
+        (lambda x: 0.1 * float(x[1]) + 0.2 * float(x[2]) + 0.3 * float(x[3]), (1, 2, 3)),
+        (lambda x: x[1] * 1e-20 + x[2], (1, 2, 0)),
+    ],
+)
+def test_floats_that_lose_nothing_are_answered(rule, weights):
+    def entropy(weights):
+        totals = [np.dot(weights, bits) for bits in itertools.product([0, 1], repeat=len(weights))]
+        return -np.mean([math.log(totals.count(x) / len(totals)) for x in totals])
+
+    found = sb.Centralized(THREE_BITS, rule).information(sample=1)
+    assert float(found) == pytest.approx(entropy(weights) - entropy(weights[1:]))
+
+
+def test_a_huge_output_makes_a_short_message():
+    with pytest.raises(sb.SymboundsError, match="Give a `loss`") as caught:
+        sb.Centralized(BITS, lambda x: np.ones(2000)).gen()
+    assert len(str(caught.value)) < 300
+    assert len(str(sb.SymboundsError("x" * 10**5))) < 2100
+
+
+def test_a_python_loop_with_noise_at_each_step():
+    def descent(mean, noise):
+        w = 0
+        for step in range(1, 31):
+            w = -(0.1 * (w - mean) - noise(step)) + w * 3 / 3
+        return 2 * w - w
+
+    N, unit = sb.Gaussian("N", over={t: 30}), np.eye(31)
+    problem = sb.Centralized(X, lambda data: descent(data.mean(), lambda step: N[step]))
+    signal, *noise = descent(unit[0], lambda step: unit[step]) ** 2
+    assert float(problem.leakage().subs({m: 1})) == pytest.approx(math.log(1 + signal / sum(noise)) / 2)

@@ -10,7 +10,7 @@ from sympy import QQ, Expr
 
 from symbounds.algebra.substitute import Values
 from symbounds.algebra.values import variables
-from symbounds.errors import ModelError
+from symbounds.errors import ModelError, brief
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.laws import Law, ValueReader
 from symbounds.probability.finite.rules import Items
@@ -23,7 +23,8 @@ def squared_error(sample: Any, model: Any) -> Any:
     if isinstance(sample, tuple) and isinstance(model, tuple) and len(sample) == len(model):
         return sum(squared_error(a, b) for a, b in zip(sample, model, strict=True))
     if isinstance(sample, tuple | str) or isinstance(model, tuple | str):
-        raise ModelError(f"Squared error makes no sense between {sample!r} and {model!r}. Give a `loss`.")
+        shown = " and ".join(brief(repr(x), 80) for x in (sample, model))
+        raise ModelError(f"Squared error makes no sense between {shown}. Give a `loss`.")
     if isinstance(sample, Expr) or isinstance(model, Expr):
         sample, model = to_sympy(sample), to_sympy(model)
     return (sample - model) ** 2

@@ -42,7 +42,7 @@ from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, su
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import as_meant, exact
-from symbounds.errors import LimitError, ModelError, UnsupportedError
+from symbounds.errors import LimitError, ModelError, UnsupportedError, brief
 from symbounds.probability.gaussian.affine import is_affine
 from symbounds.probability.gaussian.degenerate import unsettled
 from symbounds.probability.gaussian.family import has_gaussian
@@ -78,6 +78,8 @@ def inner_products(expression: Expr) -> list[InnerProduct]:
         return [InnerProduct(S.One, expression)]
     if expression.is_Add:
         return [piece for part in expression.args for piece in inner_products(part)]
+    if isinstance(expression, Piecewise) and not any(has_gaussian(case.cond) for case in expression.args):
+        return _by_cases(expression)
     if isinstance(expression, Sum):
         term, (old, lower, upper) = peel(expression)
         if (upper - lower).is_Integer and upper - lower < MOST_COUPLED:
@@ -93,7 +95,22 @@ def inner_products(expression: Expr) -> list[InnerProduct]:
         random = [expression.args[0]] * 2
     if len(random) == 2 and all(map(is_affine, random)):
         return [InnerProduct(scale, *random)]
-    raise UnsupportedError(f"{expression} is not quadratic in the Gaussian vectors: build it from sb.sqnorm.")
+    raise UnsupportedError(
+        f"{brief(expression)} is not quadratic in the Gaussian vectors: build it from sb.sqnorm."
+    )
+
+
+def _by_cases(cases: Piecewise) -> list[InnerProduct]:
+    """Each inner product once, with the cases in its scale."""
+    scales: dict[InnerProduct, list[Expr]] = {}
+    for place, case in enumerate(cases.args):
+        for piece in inner_products(case.expr):
+            scales.setdefault(replace(piece, scale=S.One), [S.Zero] * len(cases.args))[place] += piece.scale
+    conditions = [case.cond for case in cases.args]
+    return [
+        replace(piece, scale=Piecewise(*zip(values, conditions, strict=True)))
+        for piece, values in scales.items()
+    ]
 
 
 def quadratic_cgf(expression: Expr, lam: Symbol) -> Derivation:
