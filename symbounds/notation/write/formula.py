@@ -55,6 +55,7 @@ class Printer(LatexPrinter):
         self._conditions, self._names, self.words = conditions, {} if names is None else names, words
         self._euler, self._in_script = "e", False
         self._clashing: set[str] = set()
+        self._taken: set[str] = set()  # How the variables look; `W_` stands for any element of `W`.
         self._bracketed: set[str] = set()
         self._whole: Basic | None = None
         self._primes: dict[Basic, int] = {}
@@ -92,6 +93,7 @@ class Printer(LatexPrinter):
         scalars = {self._name(name) for name in symbols}
         shared = Counter(look for look, _ in {(look, x.base.name) for x, look in elements.items()})
         self._bracketed = {x.base.name for x, look in elements.items() if look in scalars or shared[look] > 1}
+        self._taken = scalars | set(elements.values()) | {f"{self._name(name)}_" for name in bases}
         for group in (symbols, bases):
             for look, alike in sift(sorted(group), self._name).items():
                 if len(alike) > 1 and self._names.keys() & alike:
@@ -244,6 +246,8 @@ class Printer(LatexPrinter):
             return str(super()._print(x, **options))
         if x is S.Exp1:
             return self._euler
+        if x is S.ImaginaryUnit and "i" in self._taken:
+            return r"\sqrt{-1}"
         # The layout tries a part in more than one place, which would double the time at each level.
         if (x, self._in_script) not in self._printed:
             self._printed[x, self._in_script] = self._call(x) if _command(x) else str(super()._print(x))
@@ -285,7 +289,10 @@ class Printer(LatexPrinter):
 
     def _print_LambertW(self, call: Expr, exp: str | None = None) -> str:
         branch = call.args[1] if len(call.args) > 1 else S.Zero
-        return f"W_{self._script(branch)}" + _bracketed(self._print(call.args[0]))
+        head = f"W_{self._script(branch)}"
+        if self._taken & {head, "W_"}:
+            return self._print_Function(call)
+        return head + _bracketed(self._print(call.args[0]))
 
     def _print_Max(self, call: Expr, exp: str | None = None) -> str:
         ordered = sorted(call.args, key=lambda x: x == 0)
@@ -299,7 +306,8 @@ class Printer(LatexPrinter):
         return self._hprint_Function(call.func.__name__) + _bracketed(",".join(map(self._print, call.args)))
 
     def _print_gamma(self, call: Expr, exp: str | None = None) -> str:
-        return r"\Gamma" + _bracketed(self._print(call.args[0]))
+        head = r"\operatorname{gamma}" if r"\Gamma" in self._taken else r"\Gamma"
+        return head + _bracketed(self._print(call.args[0]))
 
     def _print_factorial(self, call: Expr, exp: str | None = None) -> str:
         shown = self._print(call.args[0])

@@ -25,6 +25,7 @@ from sympy import (
     Lt,
     Mul,
     Ne,
+    NumberSymbol,
     Piecewise,
     Pow,
     Product,
@@ -34,6 +35,7 @@ from sympy import (
     binomial,
     default_sort_key,
     exp,
+    latex,
     log,
     sift,
 )
@@ -46,7 +48,7 @@ from symbounds.algebra.signs import evident
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import variables
-from symbounds.notation.names import is_letter, parts
+from symbounds.notation.names import is_letter, latex_name, parts
 
 _COUNTS = frozenset("ijkmnKNT")
 
@@ -291,12 +293,15 @@ def with_clear_indices(expression: Basic) -> Basic:
 
 
 def namesakes(expression: Basic) -> dict[Basic, int]:
-    """For different free symbols of one name, how many primes set each apart."""
+    """How many primes set apart the free symbols of one name, and those named as a constant beside them."""
     free = [x for x in variables(expression) if x.is_Symbol]
     names = {x.name for x in free}
+    numbers = expression.atoms(NumberSymbol, type(S.ImaginaryUnit)) - {S.Exp1}
+    constants = {look for x in numbers for look in (str(x), latex(x)) if look != "i"}
     primes: dict[Basic, int] = {}
     for name, alike in sift(free, lambda x: x.name).items():
-        unused = (n for n in count() if not n or name + "'" * n not in names)
+        first = int(name in constants or latex_name(name) in constants)
+        unused = (n for n in count(first) if not n or name + "'" * n not in names)
         ordered = sorted(alike, key=lambda x: (getattr(x, "dummy_index", -math.inf), str(x._assumptions0)))
         primes.update(zip(ordered, unused, strict=False))
     return primes

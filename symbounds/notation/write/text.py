@@ -129,7 +129,9 @@ class _Printer(StrPrinter):
     def __init__(self, expression: Basic, conditions: Conditions) -> None:
         super().__init__({"full_prec": False})
         self._conditions, self._primes = conditions, layout.namesakes(expression)
-        self._euler = "exp(1)" if any(symbol.name == "e" for symbol in expression.atoms(Symbol)) else "e"
+        names = {symbol.name for symbol in expression.atoms(Symbol)}
+        self._euler = "exp(1)" if "e" in names else "e"
+        self._gamma = "Gamma" if "gamma" in names else "gamma"
 
     def _print_Integer(self, number: Expr) -> str:
         return str(Decimal(number.p))  # str(int) refuses past 4,300 digits.
@@ -144,6 +146,9 @@ class _Printer(StrPrinter):
 
     def _print_Exp1(self, _: Expr) -> str:
         return self._euler
+
+    def _print_gamma(self, call: Expr) -> str:
+        return f"{self._gamma}({self._print(call.args[0])})"
 
     def _print_Add(self, total: Expr, order: Any = None) -> str:
         if quotient := layout.over_one_number(total):

@@ -1,7 +1,7 @@
 """What is printed means what the formula does."""
 
 import pytest
-from sympy import Dummy, IndexedBase, Mod, Sum, Symbol, log, symbols
+from sympy import Dummy, EulerGamma, I, IndexedBase, LambertW, Mod, Sum, Symbol, gamma, log, pi, symbols
 
 import symbounds as sb
 
@@ -32,6 +32,10 @@ def test_a_logarithm_keeps_its_base(base):
         (Symbol("x_hat"), Symbol(r"\hat{x}")),
         (Symbol("x"), x),
         (Dummy("x"), x),
+        (Symbol("pi"), pi),
+        (Symbol("gamma"), EulerGamma),
+        (Symbol("i"), I),
+        (Symbol("I"), I),
         (IndexedBase("lam")[k], IndexedBase("lambda")[k]),
         (IndexedBase("a_i")[k], IndexedBase("a")[Symbol("i"), k]),
     ],
@@ -47,3 +51,17 @@ def test_chosen_names_may_swap_but_not_clash():
     for formula, names in ((x - y, {x: "y"}), (x - y, {x: "z", y: "z"}), (Sum(x * k, (k, 1, K)), {x: "k"})):
         with pytest.raises(sb.SymboundsError, match="two different things"):
             sb.latex(formula, names=names)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        Symbol("Gamma") * gamma(x),
+        Symbol("gamma") * gamma(x),
+        Symbol("W_0") * LambertW(x),
+        IndexedBase("W")[k] * LambertW(x, -1),
+    ],
+)
+def test_a_function_beside_its_namesake_is_read_back(formula):
+    for shown in (sb.latex(formula), repr(sb.Derivation(formula))):
+        assert sb.parse(shown, formula) == formula
