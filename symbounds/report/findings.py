@@ -12,8 +12,9 @@ from typing import Any
 
 from sympy import Expr
 
-from symbounds.errors import Fault, SymboundsError
+from symbounds.errors import SymboundsError, brief
 from symbounds.results import Case, Derivation, Verdict
+from symbounds.rules.blame import is_our_failure
 
 OK, WRONG, BAD_INPUT, OPEN = 0, 1, 2, 3
 
@@ -185,15 +186,18 @@ def plural(count: int, one: str, many: str | None = None) -> str:
 
 
 def mistake(error: BaseException, file: str, line: int | None = None, claim: str | None = None) -> Mistake:
-    """An exception as a message, at the innermost line of `file` that it passed through."""
-    if isinstance(error, Fault):  # It is ours, and no mistake of the file's.
+    """An exception as a message, at the innermost line of `file` that it passed through.
+
+    A failure of ours is no mistake of the file's, and is raised again.
+    """
+    if is_our_failure(error, file):
         raise error
     if isinstance(error, SymboundsError):
         message = str(error)
     elif isinstance(error, SystemExit):
         message = "The file exits here, so whatever follows was not checked."
     else:
-        message = f"{type(error).__name__}: {error}"
+        message = f"{type(error).__name__}: {brief(error, 2000)}"
     return Mistake(message, file, _line_in(file, error) or line, claim)
 
 
