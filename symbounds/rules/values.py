@@ -18,7 +18,7 @@ from sympy import Eq, Expr, Ge, Gt, Le, Lt, Ne, Rational, S, Symbol, Tuple
 from sympy.logic.boolalg import BooleanAtom
 
 from symbounds.algebra.values import intended
-from symbounds.rules.call import ASKS_TYPE, current
+from symbounds.rules.call import ASKS_TYPE, CURRENT, current
 from symbounds.rules.floats import Watched, watched
 
 Value = Any
@@ -48,7 +48,7 @@ class StandIn:
         """`match` and `singledispatch` go by this. Only a rule's own code has globals that are no `dict`."""
         names = sys._getframe(1).f_globals
         is_the_rule = type(names) is not dict or names.get("__name__") == "functools"
-        return self.python_type() if is_the_rule else type(self)
+        return self.python_type() if is_the_rule and CURRENT.get(None) else type(self)
 
 
 class Exact(StandIn, Fraction):
