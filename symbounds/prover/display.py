@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import sympy as sp
 from sympy import Basic, Expr, S
 
@@ -16,7 +18,10 @@ _RELATIONS = {GT: sp.Gt, GE: sp.Ge, LT: sp.Lt, LE: sp.Le, EQ: sp.Eq, NE: sp.Ne}
 
 
 def plain(term: Basic) -> Expr:
-    return name_indices(_plain(term))
+    found = _plain(term)
+    with suppress(TypeError):  # SymPy cannot rebuild a case that compares what is undefined.
+        return name_indices(found)
+    return found
 
 
 @cached

@@ -188,7 +188,10 @@ class Refuter:
 
     def _at(self, term: Expr, coordinates: Coordinates) -> Any:
         exact = {x: S(Fraction(int(n.p), int(n.q))) for x, n in coordinates.items() if isinstance(n, fmpq)}
-        number = plain(normal(put(term, exact), Context()))
+        try:
+            number = plain(normal(put(term, exact), Context()))
+        except TypeError:  # SymPy cannot build what is undefined there.
+            raise Rejected("it has no value at this point") from None
         return fmpq(number.p, number.q) if number.is_Rational else number
 
     def _rounded(self, space: Space, coordinates: Coordinates) -> Coordinates:
