@@ -2,34 +2,49 @@
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from typing import Any, Self
 
 from sympy import Basic, Expr
 from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
 
 from symbounds.statements.terms import Call, Term
 
+_PLACE = re.compile(r"#(\()?(\d)(?(1)\))")
 
-class Label(Expr):
-    """The name of a quantity, for display alone: `Label("I(#1; #2)", "I(#1; #2)", x, y)`.
 
-    The first template is plain text and the second LaTeX. Both are ours, never a user's text.
+class _Template(Basic):
+    """The first template is plain text and the second LaTeX. Both are ours, never a user's text.
+
+    `#1` stands for the first part, and `#(1)` for the same in brackets if it is a sum.
     """
+
+    def __new__(cls, plain: str | Str, latex: str | Str, *parts: Basic) -> Self:
+        return Basic.__new__(cls, Str(str(plain)), Str(str(latex)), *parts)
+
+    def _fill(self, template: Str, printer: Any, brackets: str) -> str:
+        def filled(place: re.Match[str]) -> str:
+            part = self.args[1 + int(place[2])]
+            return brackets.format(printer._print(part)) if place[1] and part.is_Add else printer._print(part)
+
+        return _PLACE.sub(filled, template.name)
+
+    def _sympystr(self, printer: Any) -> str:
+        return self._fill(self.args[0], printer, "({})")
+
+    def _latex(self, printer: Any) -> str:
+        return self._fill(self.args[1], printer, r"\left({}\right)")
+
+
+class Label(_Template, Expr):
+    """The name of a quantity, for display alone: `Label("I(#1; #2)", "I(#1; #2)", x, y)`."""
 
     is_commutative = True
 
-    def __new__(cls, plain: str | Str, latex: str | Str, *parts: Basic) -> Label:
-        return Expr.__new__(cls, Str(str(plain)), Str(str(latex)), *parts)
 
-    def _fill(self, template: Str, printer: Any) -> str:
-        first, *pieces = template.name.split("#")
-        return first + "".join(printer._print(self.args[1 + int(p[0])]) + p[1:] for p in pieces)
-
-    def _sympystr(self, printer: Any) -> str:
-        return self._fill(self.args[0], printer)
-
-    def _latex(self, printer: Any) -> str:
-        return self._fill(self.args[1], printer)
+class Remark(_Template, Boolean):
+    """An event or a declaration that SymPy has no form for, for display alone."""
 
 
 class Quantity(Label):

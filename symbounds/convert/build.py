@@ -10,20 +10,25 @@ import sympy as sp
 from sympy import Basic, Expr, S, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.labels import Opaque
+from symbounds.algebra.labels import Label, Opaque, Remark
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.convert import guarded
 from symbounds.convert.inert import FUNCTIONS, SymPyFunction, inert, symbol
+from symbounds.statements.calculus import DECLARATIONS, joint
 from symbounds.statements.domain import needs
+from symbounds.statements.spelling import Spelling, spelling
 from symbounds.statements.terms import (
+    ARRAYS,
     RELATIONS,
     Binder,
     External,
     Number,
+    Sort,
     Term,
     Uninterpreted,
     Variable,
+    call,
     has,
     walk,
 )
@@ -80,6 +85,8 @@ def build(term: Term) -> Any:
         return sp.Rational(term.value.numerator, term.value.denominator)
     if isinstance(term, Variable):
         return symbol(term)
+    if (label := _labelled(term.clear() if isinstance(term, Binder) else term)) is not None:
+        return label
     if isinstance(term, Binder):
         return _bound(term.clear())
     if term.op == "cases":
@@ -96,6 +103,34 @@ def build(term: Term) -> Any:
     if term.op.startswith("is "):
         return sp.Contains(args[0], Symbol(term.op[3:]), evaluate=False)
     return _BUILD[term.op](*args) if term.op in _BUILD else sp.Function(term.op)(*args)
+
+
+def _labelled(term: Term) -> Basic | None:
+    """A term of the calculus."""
+    form = spelling(term)
+    if term.op == "apply" and term.args[0].op == "element":
+        form = Spelling("#1(#2)", r"#1\left(#2\right)", (term.args[0], joint(*term.args[1:])))
+    if form is None:
+        return None
+    parts = (
+        Symbol(x.name) if isinstance(x, Variable) and x.kind == "function" else build(x) for x in form.parts
+    )
+    is_event = term.sort is Sort.EVENT or term.op in DECLARATIONS
+    return (Remark if is_event else Label)(form.plain, form.latex, *parts)
+
+
+def in_order(term: Term) -> Any:
+    """The same as `build`, but with arrays in their order, which SymPy's product would lose."""
+
+    def ordered(part: Term) -> Term:
+        inner = part.with_parts([ordered(x) for x in part.parts])
+        arrays = [new for old, new in zip(part.args, inner.args, strict=True) if old.sort in ARRAYS]
+        if part.op != "mul" or len(arrays) < 2:
+            return inner
+        numbers = (new for old, new in zip(part.args, inner.args, strict=True) if old.sort not in ARRAYS)
+        return call("mul", *numbers, call("beside", *arrays))
+
+    return build(ordered(term))
 
 
 def _decided(event: Term) -> Basic:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -157,9 +158,18 @@ class _Checker:
                 return
 
     def _question(self, step: _Step, marks: list[Directive], extra: list[str]) -> Question:
+        """If the terms of the calculus do not fit together, they are kept as unknowns."""
+        try:
+            return self._reading(step, marks, extra, calculus=True)
+        except InputError:
+            with suppress(SymboundsError):
+                return self._reading(step, marks, extra, calculus=False)
+            raise
+
+    def _reading(self, step: _Step, marks: list[Directive], extra: list[str], calculus: bool) -> Question:
         link, extra = step.link, [Latex(condition) for condition in extra]
         scope, assumed = self.comments.scope(
-            marks, [Latex(link.left), Latex(link.right), *extra], step.context
+            marks, [Latex(link.left), Latex(link.right), *extra], step.context, calculus=calculus
         )
         assumed += map(as_term, scope.assumed(extra))
         claim = scope.claim(Latex(f"{link.left} {COMPARISONS[link.sign.text]} {link.right}"))

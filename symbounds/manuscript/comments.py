@@ -93,7 +93,12 @@ class Comments:
             )
 
     def scope(
-        self, own: Sequence[Directive], texts: list[str], context: Sequence[str] = (), alone: bool = False
+        self,
+        own: Sequence[Directive],
+        texts: list[str],
+        context: Sequence[str] = (),
+        alone: bool = False,
+        calculus: bool = True,
     ) -> tuple[Scope, list[Term]]:
         """A scope for `texts`, and what a display's `own` comments and the standing ones assume in it.
 
@@ -108,7 +113,7 @@ class Comments:
         standing = [filed.comment for filed in relevant]
         comments = [*(c for c in standing if c.verb == "let" or not alone), *own]
         assumed = [comment.text for comment in comments if comment.verb != "let"]
-        scope = Scope(texts, assumed, list(context), log_base=self.log_base, opaque=True)
+        scope = Scope(texts, assumed, list(context), log_base=self.log_base, opaque=True, calculus=calculus)
         for comment in comments:
             if comment.verb == "let":
                 scope.define(*_definition(comment))

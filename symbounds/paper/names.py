@@ -30,7 +30,7 @@ class Names:
         ours = [derived, *where.values(), *assume]
         self.results = [x for x in (*ours, said) if isinstance(x, Derivation)]
         self._model = _model_variables(ours)
-        self._scope = scope = Scope(ours, list(self._model.values()))
+        self._scope = scope = Scope(ours, list(self._model.values()), calculus=derived is None)
         scope.learn(said if isinstance(said, str | Derivation) or derived is None else None)
         self.derived = derived
         if derived is not None and not isinstance(derived, Derivation):

@@ -15,14 +15,16 @@ from sympy import Basic, S
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.convert.build import Said, as_sympy, as_term, build
+from symbounds.convert.build import Said, as_sympy, as_term, build, in_order
 from symbounds.convert.inert import inert
 from symbounds.errors import Fault, FaultWarning, InputError, LimitError, SymboundsError
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import worker
 from symbounds.results import Derivation, Verdict
+from symbounds.statements.sorts import Misfit
 from symbounds.statements.statement import Statement, as_result, stated
 from symbounds.statements.terms import Number, Term, Variable, free_in, has, substitute
+from symbounds.statements.text import show
 
 _FIXED_WORK = 3000  # about what fits in a few seconds
 _LATE = "No proof or counterexample was found within the limit."
@@ -55,7 +57,7 @@ def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_define
     _check(timeout)
     if timeout is not None:
         worker.start()
-    scope = Scope(claim, assume)
+    scope = Scope(claim, assume, calculus=True)
     assumed = scope.assumed(assume)
     question = ask(scope.claim(claim), assumed, scope.results, scope.readings, scope.provisos(claim))
     if timeout is not None:
@@ -71,7 +73,19 @@ def ask(
     provisos: Sequence[Term] = (),
 ) -> Question:
     """The claim under a person's assumptions, and under the conditions of some results."""
-    claim, assumed, results = list(claim), list(assumed), list(results)
+    try:
+        return _asked(list(claim), list(assumed), list(results), readings or {}, provisos)
+    except Misfit as misfit:
+        raise InputError(misfit.args[0].format(*map(show, misfit.args[1:]))) from None
+
+
+def _asked(
+    claim: list[Said],
+    assumed: list[Said],
+    results: list[Derivation],
+    readings: Mapping[Variable, Term],
+    provisos: Sequence[Term],
+) -> Question:
     if not claim:
         raise InputError("There is no claim to judge.")
     settled = [
@@ -82,13 +96,16 @@ def ask(
     relations, events = [as_term(x) for x in claim], [as_term(x) for x in assumed]
     statement, values = (
         stated(relations, events, settled),
-        _in_doubt(readings or {}, free_in(*relations, *events)),
+        _in_doubt(readings, free_in(*relations, *events)),
     )
     reread = ([substitute(x, values) for x in part] for part in (relations, events))
     names, main = ", ".join(sorted(x.name for x in values)), [x for x in relations if x not in provisos]
     others = [(stated(next(reread), next(reread), settled), _ENTRIES.format(names))] if values else []
     if main and len(main) < len(relations):
         others.append((stated(main, [*events, *provisos], settled), _PROVISOS))
+    if statement.is_typed:
+        claims = tuple(map(in_order, statement.claim))
+        return Question(statement, claims, merge(map(in_order, statement.assumptions)), tuple(others))
     shown = [as_sympy(x) for x in claim] if not has(relations, "forall") else map(build, statement.claim)
     added = (
         build(x)

@@ -74,7 +74,7 @@ def confirmed(verdict: Verdict, posed: Statement, budget: Budget) -> Iterator[Ve
     try:
         doubted, unchecked = unmet(posed, budget)
     except Contradiction:
-        raise _impossible(verdict.statement or posed) from None
+        raise impossible(verdict.statement or posed) from None
     if doubted:
         yield doubt(doubted)
         return
@@ -105,7 +105,7 @@ class _Attempt:
 
     def run(self) -> Iterator[Verdict]:
         if is_impossible(self.statement, self.budget):
-            raise _impossible(self.statement)
+            raise impossible(self.statement)
         goals, partly, reported = goals_of(self.statement), False, None
         for depth in range(DEEPEST + 1):
             stuck = [goal for goal in goals if self.search.prove(goal, depth) is None]
@@ -198,7 +198,7 @@ class _Attempt:
         return self.undecided(f"{opening}; {left}.")
 
 
-def _impossible(statement: Statement) -> Impossible:
+def impossible(statement: Statement) -> Impossible:
     return Impossible(f"The assumptions cannot all hold: {_listed(statement.assumptions)}. Drop or mend one.")
 
 

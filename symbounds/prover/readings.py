@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 
 from symbounds.errors import DomainError
@@ -9,6 +10,9 @@ from symbounds.prover import decide
 from symbounds.prover.search.budget import Budget
 from symbounds.results import Verdict
 from symbounds.statements.statement import Statement
+from symbounds.statements.terms import has
+
+_FIRST_TURN, _SECOND_TURN = 400, 1500
 
 
 def verdicts(
@@ -19,7 +23,7 @@ def verdicts(
     hints: bool,
 ) -> Iterator[Verdict]:
     """A proof needs no such care, since each other reading is a special case of the first."""
-    for verdict in decide.verdicts(statement, budget, where_defined, hints):
+    for verdict in _judged(statement, budget, where_defined, hints):
         if verdict.status == "refuted":
             for other, reason in others:
                 yield Verdict("undecided", reason=reason, statement=statement)
@@ -29,10 +33,35 @@ def verdicts(
         yield verdict
 
 
+def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bool) -> Iterator[Verdict]:
+    """A claim about sums goes to the calculus too, once the rules for numbers have had a turn."""
+    if statement.is_typed:
+        from symbounds.prover.calculus import decide as calculus
+
+        yield from calculus.verdicts(statement, budget, where_defined, hints)
+        return
+    if has(statement.claim, "sum"):
+        from symbounds.prover.calculus import decide as calculus
+
+        for turn in (
+            decide.verdicts(statement, _part(budget, _FIRST_TURN, 0.2), where_defined, hints),
+            calculus.proofs(statement, _part(budget, _SECOND_TURN, 0.5)),
+        ):
+            verdict = None
+            for verdict in turn:
+                yield verdict
+            if verdict is not None and verdict.status != "undecided":
+                return
+    yield from decide.verdicts(statement, budget, where_defined, hints)
+
+
+def _part(budget: Budget, work: float, share: float) -> Budget:
+    now = time.monotonic()
+    return Budget(work, now + share * (budget.deadline - now))
+
+
 def _fails(statement: Statement, budget: Budget) -> bool:
     try:
-        return any(
-            verdict.status == "refuted" for verdict in decide.verdicts(statement, budget, False, False)
-        )
+        return any(verdict.status == "refuted" for verdict in _judged(statement, budget, False, False))
     except DomainError:  # That reading makes no sense.
         return True

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sympy import Basic, Symbol
+from sympy import Basic, Symbol, Tuple
 
 from symbounds.errors import InputError
 from symbounds.notation.write.latex import display, escape, latex
@@ -228,6 +228,8 @@ def _evidence(finding: Finding, verdict: Verdict) -> Iterator[str]:
         yield from (rf"\entry{{{'Counterexample' * (not at)}}}{{{line}}}" for at, line in enumerate(lines))
     elif point:
         yield _entry("Counterexample", point)
+    if verdict.probabilities:
+        yield _entry("Probabilities", Tuple(*verdict.probabilities))
     if verdict.sides:
         sides = zip(finding.side_names, verdict.sides, strict=True)
         values = ", ".join(rf"{name} \fit{{{latex(side)}}}" for name, side in sides)

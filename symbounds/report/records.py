@@ -31,6 +31,7 @@ def claim_record(finding: Finding) -> Record:
         "counterexample": None
         if point is None
         else {shown(key): shown(value) for key, value in point.items()},
+        "probabilities": None if verdict.probabilities is None else _texts(verdict.probabilities),
         "conditions": _texts(verdict.conditions),
         "claim": claim,
         "judged": verdict.statement and _judged(verdict.statement),

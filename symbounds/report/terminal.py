@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from symbounds.notation.read.tokens.source import printable
-from symbounds.notation.write.text import scope_lines
+from symbounds.notation.write.text import counterexample_parts, scope_lines
 from symbounds.report.findings import OK, OPEN, WRONG, Finding, Report, Simulation
 from symbounds.report.records import Record, claim_record, shown
 from symbounds.results import Derivation, Step
@@ -39,7 +39,9 @@ def finding_lines(finding: Finding, with_source: bool = True) -> list[Line]:
     lines = [head + [(f"  ({finding.remark})", style)] * bool(finding.remark)]
     for label, words in _details(claim_record(finding), finding):
         if words and (with_source or label != "source"):
-            first, *rest = words.strip().split("\n") if label == "reason" else [" ".join(words.split())]
+            first, *rest = (
+                words.strip().split("\n") if label in ("reason", "outcomes") else [" ".join(words.split())]
+            )
             lines.append([(" " * _MARGIN + f"{label}:".ljust(10), "dim"), (printable(first), "")])
             lines += [[(" " * (_MARGIN + 10) + printable(more), "")] for more in rest]
     return lines
@@ -64,11 +66,13 @@ def _details(record: Record, finding: Finding) -> Iterator[tuple[str, str | None
             "also",
             f"{case['value']} if {', '.join(case['conditions'])}" + " (not judged)" * (not case["judged"]),
         )
-    point = [f"{name} = {value}" for name, value in (record["counterexample"] or {}).items()]
+    constants, table = ({}, []) if finding.verdict is None else counterexample_parts(finding.verdict)
+    point = [f"{shown(name)} = {shown(value)}" for name, value in constants.items()]
     if sum(map(len, point)) > 80:
         yield from (("at", part) for part in point)
     else:
         yield "at", ", ".join(point)
+    yield "outcomes", "\n".join(table)
     if record["sides"]:
         yield (
             "values",

@@ -44,6 +44,8 @@ class Verdict(Displayed):
 
     - `claim`: the relations judged; several for a chain.
     - `counterexample`: if refuted, exact values of the symbols and of elements such as `n[1]`.
+      A vector is a tuple of coordinates, and a random name a tuple of its values at the outcomes.
+    - `probabilities`: those of the outcomes, if the counterexample has a random name.
     - `sides`: the two sides' values at the counterexample, in decimals enough to tell them apart.
     - `hints`: proved statements close to a refuted claim.
     - `rests_on`: the textbook results used without proof.
@@ -63,6 +65,7 @@ class Verdict(Displayed):
     reason: str = ""
     proof: Any = None
     statement: Statement | None = None
+    probabilities: tuple[Expr, ...] | None = None
 
     def __bool__(self) -> NoReturn:
         raise _NoTruthValue('A verdict has three values, not two: test verdict.status == "proved".')

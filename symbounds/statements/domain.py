@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from math import prod
 
+from symbounds.statements import calculus
 from symbounds.statements.terms import (
     FALSE,
     TRUE,
     Binder,
     External,
     Number,
+    Sort,
     Term,
     call,
     conjuncts,
@@ -76,8 +78,11 @@ def _needs(term: Term) -> Iterator[Term]:
         domain = term.at(term.declared.domain or ())
         yield from (need for part in (*term.at(term.declared.operands), *domain) for need in needs(part))
         yield from domain
+    elif calculus.may_diverge(term) or term.op == "finite":
+        yield from [call("finite", term)] * (term.op != "finite")
     elif isinstance(term, Binder):
         yield from (need for limit in term.limits for need in needs(limit))
+        yield from _of_range(term)
         yield from (_on_every_term(term, need) for need in needs(term.body))
     elif term.op == "cases":
         values, conditions = term.args[::2], term.args[1::2]
@@ -93,6 +98,25 @@ def _needs(term: Term) -> Iterator[Term]:
     else:
         yield from (need for part in term.args for need in needs(part))
         yield from _NEEDS[term.op](*map(_literal, term.args)) if term.op in _NEEDS else ()
+        given = calculus.given_in(term) if term.op in calculus.AVERAGES else ()
+        if events := [x for x in given if x.sort is Sort.EVENT]:
+            yield call(
+                ">", call("probability", joined("and", events), *(x for x in given if x not in events)), 0
+            )
+
+
+def _of_range(binder: Binder) -> Iterator[Term]:
+    if binder.op == "integral" and not any(map(calculus.is_infinite, binder.limits)):
+        yield call("<=", *binder.limits)
+    elif binder.op in calculus.EXTREMES and (ends := calculus.whole_range(binder)):
+        yield from (*(call("integer", end) for end in ends if not isinstance(end, Number)), call("<=", *ends))
+    elif binder.op in calculus.EXTREMES and any(x.op != "integer" for x in binder.guards):
+        sets = [x.args[1] for x in binder.guards if x.op == "member"]
+        yield (
+            call(">=", call("size", *sets), 1)
+            if len(binder.guards) == len(sets) == 1
+            else calculus.somewhere(binder)
+        )
 
 
 def _unless(need: Term, excuses: Sequence[Term]) -> Term:
@@ -100,13 +124,14 @@ def _unless(need: Term, excuses: Sequence[Term]) -> Term:
 
 
 def _on_every_term(binder: Binder, need: Term) -> Term:
-    guards = binder.guards
-    if binder.limits:
-        (index,), (first, last) = binder.variables, binder.limits
-        if index not in need.free and not guards:
-            return _unless(need, [call("<", last, first)])
-        guards = (call("integer", index), call("<=", first, index), call("<=", index, last), *guards)
-    return Binder("forall", binder.variables, need, guards=guards)
+    if (
+        binder.op in ("sum", "product")
+        and binder.limits
+        and not binder.guards
+        and binder.variables[0] not in need.free
+    ):
+        return _unless(need, [call("<", *binder.limits[::-1])])
+    return Binder("forall", binder.variables, need, guards=calculus.range_of(binder))
 
 
 def _literal(term: Term) -> Term:

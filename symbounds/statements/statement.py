@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from symbounds.statements.calculus import DEPENDENCES, joint, whole_range
+from symbounds.statements.domain import needs
+from symbounds.statements.sorts import Misfit, needs_sorts, typed
 from symbounds.statements.terms import (
     TRUE,
     Binder,
@@ -15,6 +18,7 @@ from symbounds.statements.terms import (
     call,
     conjuncts,
     free_in,
+    joined,
     walk,
 )
 
@@ -28,11 +32,14 @@ class Statement:
     claim is defined and true.
 
     `samples`, in a claim about every learning problem, are its indices with their sizes, outermost first.
+    `is_typed` says that it has terms of the calculus, and `doubt` what keeps a counterexample from counting.
     """
 
     claim: tuple[Term, ...]
     assumptions: tuple[Term, ...] = ()
     samples: tuple[tuple[Variable, Term], ...] | None = None
+    is_typed: bool = False
+    doubt: str = ""
 
     @property
     def names(self) -> list[Variable]:
@@ -61,7 +68,7 @@ def indices_of(term: Term) -> frozenset[Variable]:
     """The free variables in its subscripts, those of uninterpreted terms included."""
     found: set[Variable] = set()
     for part, bound in walk(term):
-        places = part.args[1:] * (part.op == "element")
+        places = part.args[1:] * (part.op in ("element", "slice"))
         places += tuple(part.args[at] for at in part.indices) if isinstance(part, Uninterpreted) else ()
         found |= {x for x in free_in(*places) - bound if x.kind == "value"}
     return frozenset(found)
@@ -114,16 +121,59 @@ def stated(claim: Sequence[Term], assumed: Sequence[Term] = (), settled: Sequenc
             ranges += event.guards
             event = event.body
         relations += conjuncts(event) or [TRUE]
-    assumptions = conjuncts(*settled, *generalised(assumed, free_in(*relations)), *ranges)
-    whole = (call("integer", x) for x in sorted(_counts(*relations, *assumptions)))
-    return Statement(tuple(relations), conjuncts(*assumptions, *whole))
+    assumptions = conjuncts(*settled, *generalised(assumed, free_in(*relations) | _sizes(assumed)), *ranges)
+    if not needs_sorts([*relations, *assumptions]):
+        whole = (call("integer", x) for x in sorted(_counts(*relations, *assumptions)))
+        return Statement(tuple(relations), conjuncts(*assumptions, *whole))
+    found = typed(relations, [_family(event) for event in assumptions])
+    whole = (call("integer", x) for x in sorted(_counts(*found.claim, *found.assumptions)))
+    sets = (x for need in needs(joined("and", found.claim)) for x, _ in walk(need) if x.op == "size")
+    filled = (call(">=", x, 1) for x in sets if x.free <= free_in(*found.claim))
+    return Statement(found.claim, conjuncts(*found.assumptions, *whole, *filled), None, True, found.doubt)
+
+
+def _sizes(events: Sequence[Term]) -> frozenset[Variable]:
+    """The n of `X[1:n] independent` is one number, though it stands in a subscript."""
+    slices = (x for event in events if event.op in DEPENDENCES for x, _ in walk(event) if x.op == "slice")
+    alone = free_in(*(i for x, _ in walk(*events) if x.op == "element" for i in x.args[1:]))
+    return free_in(*(end for x in slices for end in x.args[1:])) - alone
+
+
+def _family(event: Term) -> Term:
+    """`X[i] independent` is about all the entries together, whether or not the claim has an i."""
+    law = event if isinstance(event, Binder) else Binder("forall", (), event)
+    said = law.body
+    if said.op not in ("independent", "alike") or len(said.args) != 1 + (said.op == "independent"):
+        return event
+    *given, group = said.args
+    if group.args[0].op == "slice":
+        (sequence, first, last), index = group.args[0].args, Variable("i", tag="bound family")
+        guards = (call("integer", index), call("<=", first, index), call("<=", index, last))
+        family = Binder("lambda", (index,), joint(call("element", sequence, index)), guards=guards)
+    else:
+        indices = tuple(sorted(indices_of(group)))
+        whole = (call("integer", x) for x in indices)
+        family = Binder("lambda", indices, group, guards=conjuncts(*whole, *law.guards))
+    is_plain = all(x.op == "element" and set(x.args[1:]) == set(family.variables) for x in family.body.args)
+    if (
+        not is_plain
+        or not free_in(*given).isdisjoint(family.variables)
+        or not set(law.variables) <= set(family.variables)
+    ):
+        raise Misfit(
+            "Cannot tell which variables {} is about. Write X, Y independent, or X[i] independent.", said
+        )
+    return call(said.op, *given, family)
 
 
 def _counts(*terms: Term) -> set[Variable]:
     """The free variables that can only be integers, as they pick an element or end a sum."""
     found = set()
     for part, bound in walk(*terms):
-        for count in part.limits if isinstance(part, Binder) else part.args[1:] * (part.op == "element"):
+        counts = part.args[1:] * (part.op in ("element", "slice"))
+        if isinstance(part, Binder) and part.op not in ("integral", "limit", "forall", "lambda"):
+            counts = part.limits or whole_range(part) or ()
+        for count in counts:
             moving = [x for x in (count.args if count.op == "add" else [count]) if not _is_whole_number(x)]
             if len(moving) == 1 and isinstance(x := moving[0], Variable) and x not in bound:
                 found.add(x)

@@ -7,6 +7,7 @@ A `Call` names one of these operations. All are real, and undefined where an ope
 - `element(sequence, *indices)` and `apply(function, *operands)`;
 - `cases(value, condition, ...)`: the first value whose condition holds;
 - the events `==`, `!=`, `<`, `<=`, `>`, `>=`, `integer`, `not`, `and`, `or`, and `is <flag>`;
+- the expectations, informations, products of vectors and declarations that `calculus.py` lists;
 - the quantities of a learning problem, which `prover/kernel/rules/decoupling.py` lists.
 """
 
@@ -21,14 +22,39 @@ from typing import Any, Literal, Protocol
 
 RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
 DENIED = dict(zip(RELATIONS, ("!=", "==", ">=", ">", "<=", "<"), strict=True))
-_EVENTS = (*RELATIONS, "integer", "not", "and", "or", "forall")
+_EVENTS = (*RELATIONS, "integer", "not", "and", "or", "forall", "exists", "occurs", "member", "finite")
+_NUMBERS: tuple[str, ...] = (
+    "sqnorm",
+    "norm",
+    "dot",
+    "trace",
+    "size",
+    "variance",
+    "covariance",
+    "probability",
+)
+_NUMBERS += ("entropy", "differential", "mutual", "divergence")
 
 
 class Sort(Enum):
     NUMBER = "number"
     VECTOR = "vector"
+    ROW = "row"
     MATRIX = "matrix"
     EVENT = "event"
+    SET = "set"
+    LAW = "law"
+
+
+TRANSPOSED = {Sort.VECTOR: Sort.ROW, Sort.ROW: Sort.VECTOR}
+PRODUCTS = {
+    (Sort.ROW, Sort.VECTOR): Sort.NUMBER,
+    (Sort.VECTOR, Sort.ROW): Sort.MATRIX,
+    (Sort.ROW, Sort.MATRIX): Sort.ROW,
+    (Sort.MATRIX, Sort.VECTOR): Sort.VECTOR,
+    (Sort.MATRIX, Sort.MATRIX): Sort.MATRIX,
+}
+ARRAYS = (Sort.MATRIX, Sort.VECTOR, Sort.ROW)
 
 
 class Term:
@@ -74,8 +100,24 @@ class Term:
     def sort(self) -> Sort:
         if self.op in _EVENTS or self.op.startswith("is "):
             return Sort.EVENT
-        sorts = {part.sort for part in self.parts if self.op != "sqnorm"}
-        return next((sort for sort in (Sort.MATRIX, Sort.VECTOR) if sort in sorts), Sort.NUMBER)
+        if self.op in _NUMBERS:
+            return Sort.NUMBER
+        if self.op in ("element", "apply", "expectation") or isinstance(self, Binder):
+            return self.parts[0].sort
+        if self.op == "transpose":
+            return TRANSPOSED.get(self.args[0].sort, self.args[0].sort)
+        sorts = [part.sort for part in self.parts if part.sort in ARRAYS]
+        if self.op == "mul" and (shape := shape_of(sorts)):
+            return shape
+        return next((sort for sort in ARRAYS if sort in sorts), Sort.NUMBER)
+
+
+def shape_of(factors: Sequence[Sort]) -> Sort | None:
+    """That of a product of arrays, if they fit."""
+    found: Sort | None = Sort.NUMBER
+    for sort in factors:
+        found = sort if found is Sort.NUMBER else found and PRODUCTS.get((found, sort))
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +137,7 @@ class Variable(Term):
     kind: Literal["value", "sequence", "function"] = "value"
     tag: str = ""
     sort: Sort = Sort.NUMBER
+    random: bool = False
 
     @cached_property
     def free(self) -> frozenset[Variable]:
@@ -112,7 +155,7 @@ class Binder(Term):
     """`body` at each value of the `variables` that meets the `guards`. The `limits` are outside its scope.
 
     `sum` and `product` run over the integers between two limits, and are empty if the last is the smaller.
-    `forall` and `lambda` have no limits.
+    `forall` and `lambda` have no limits. `calculus.py` lists the other kinds.
     """
 
     op: str = ""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 from itertools import groupby
 
+from symbounds.statements.calculus import EXTREMES, INFORMATIONS, may_diverge, whole_range
+from symbounds.statements.spelling import spelling
 from symbounds.statements.statement import Statement, flag_conditions
 from symbounds.statements.terms import (
     RELATIONS,
@@ -21,6 +24,13 @@ from symbounds.statements.terms import (
 )
 
 _OR, _AND, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(7)
+_PLACE = re.compile(r"#(\()?(\d)(?(1)\))")
+_TAKEN_FINITE = {
+    **dict.fromkeys(["expectation", "variance", "covariance"], "expectations"),
+    **dict.fromkeys([*INFORMATIONS, "divergence"], "informations"),
+    **dict.fromkeys(EXTREMES, "suprema and infima"),
+    **{"integral": "integrals", "series": "series", "size": "sets"},
+}
 _CALLED = {
     "lambertw": "LambertW",
     "delta": "KroneckerDelta",
@@ -48,6 +58,10 @@ def _shown(term: Term) -> tuple[str, int]:
         return text, _SUM if term.value < 0 else _ATOM if below == "1" else _PRODUCT
     if isinstance(term, Variable):
         return term.name, _ATOM
+    if form := spelling(term.clear() if isinstance(term, Binder) else term):
+        parts = form.parts
+        text = _PLACE.sub(lambda m: show(parts[int(m[2]) - 1], _POWER if m[1] else _OR), form.plain)
+        return text, _RELATION if term.sort is Sort.EVENT else _ATOM
     if isinstance(term, Binder):
         return _bound(term.clear())
     if isinstance(term, External):
@@ -95,7 +109,7 @@ def spelled(pieces: tuple[str, ...], arguments: list[str]) -> str:
 def _bound(binder: Binder) -> tuple[str, int]:
     if binder.op == "forall":
         whole = [x for x in binder.variables if call("integer", x) in binder.guards]
-        names = ", ".join(f"{'integer' if x in whole else 'real'} {x.name}" for x in binder.variables)
+        names = ", ".join(f"{_sort(x.sort, x in whole)} {x.name}" for x in binder.variables)
         guards = [show(g, _RELATION) for g in binder.guards if g not in [call("integer", x) for x in whole]]
         return f"{show(binder.body)} for all {names}" + f" with {' and '.join(guards)}" * bool(guards), _OR
     span = f"({_listed((*binder.variables, *binder.limits))})"
@@ -103,10 +117,17 @@ def _bound(binder: Binder) -> tuple[str, int]:
     return f"{_CALLED.get(binder.op, binder.op)}({parts})", _ATOM
 
 
+def _sort(sort: Sort, is_whole: bool) -> str:
+    return sort.value if sort != Sort.NUMBER else "integer" if is_whole else "real"
+
+
 def declarations(statement: Statement) -> list[str]:
     """Each name's sort and the range that its flags give it, and the terms that are taken as unknown."""
     everything = (*statement.claim, *statement.assumptions)
-    vectors = {part.args[0] for part, _ in walk(*everything) if part.op == "sqnorm"}
+    vectors = {
+        part.args[0] for part, _ in walk(*everything) if part.op == "sqnorm" and not statement.is_typed
+    }
+    is_random = any(x.random for x in statement.names)
     vectors |= {x.args[0] for x in vectors if x.op == "element"}
 
     def described(x: Variable) -> str:
@@ -117,18 +138,23 @@ def declarations(statement: Statement) -> list[str]:
         ]
         if "integer" in flags:
             ranges = [{"> 0": ">= 1", "< 0": "<= -1"}.get(one, one) for one in ranges]
-        return " ".join(
-            [sort.value if sort != Sort.NUMBER else "integer" if "integer" in flags else "real", *ranges]
-        )
+        chance = ["random" if x.random else "constant"] * is_random
+        return " ".join([*chance, _sort(sort, "integer" in flags), *ranges])
 
     suffixes = {"value": "", "sequence": "[...]", "function": "(...)"}
     groups = groupby(sorted(statement.names, key=described), key=described)
     found = [f"{', '.join(x.name + suffixes[x.kind] for x in names)} {words}" for words, names in groups]
     unknown = [part for part, _ in walk(*everything) if isinstance(part, Uninterpreted) and part.finite]
-    sorts = {Sort.NUMBER: "finite and real", Sort.VECTOR: "vector", Sort.MATRIX: "matrix"}
-    return found + list(
-        dict.fromkeys(f"{show(x)} {sorts[x.sort]}" + " >= 0" * x.nonnegative for x in unknown)
+    sorts = {Sort.NUMBER: "finite and real"}
+    found += dict.fromkeys(
+        f"{show(x)} {sorts.get(x.sort, x.sort.value)}" + " >= 0" * x.nonnegative for x in unknown
     )
+    kinds = dict.fromkeys(_TAKEN_FINITE.get(x.op) for x, _ in walk(*everything) if _is_taken_finite(x))
+    return found + [f"{kind} finite" for kind in kinds if kind]
+
+
+def _is_taken_finite(term: Term) -> bool:
+    return not may_diverge(term) and not (isinstance(term, Binder) and whole_range(term))
 
 
 def claimed(statement: Statement) -> str:

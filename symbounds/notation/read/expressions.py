@@ -15,10 +15,12 @@ from symbounds.convert import guarded
 from symbounds.convert.inert import inert
 from symbounds.errors import SymboundsError
 from symbounds.notation.read import calls, opaque, ranges, statements, variables
+from symbounds.notation.read.calculus import operators
+from symbounds.notation.read.calculus.survey import TRANSPOSE
 from symbounds.notation.read.functions import FUNCTIONS
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, Summand, lone
-from symbounds.notation.read.tokens.source import DEEPEST_NESTING, Foreign, Token
+from symbounds.notation.read.tokens.source import DEEPEST_NESTING, Foreign, ParseError, Token
 from symbounds.statements.terms import Term, call, joined, quotient
 
 _NAMED = ("NAME", "FUNCTION", "OPERATOR", "BIG")
@@ -110,7 +112,7 @@ class ExpressionReader(Reader):
                     raise self.source.too_deep(factor.start)
                 self.count()
                 factor = self._unbraced(factor)
-                value = self._reading(factor)(self, factor, row)
+                value = self._of_calculus(factor, row) or self._reading(factor)(self, factor, row)
                 return self.checked(call("neg", value) if factor.negated else value, factor.start)
         finally:
             self.tally.depth -= 1
@@ -127,6 +129,20 @@ class ExpressionReader(Reader):
             return factor
         named = replace(inner.head, start=head.start, end=head.end if inner.is_bare else inner.head.end)
         return replace(factor, head=named, suffixes=inner.suffixes + factor.suffixes)
+
+    def _of_calculus(self, factor: Factor, row: Row) -> Term | None:
+        """What is beyond the calculus may still be kept as an unknown."""
+        if (read := operators.reading(self, factor, row)) is None:
+            return None
+        whole = list(row)
+        try:
+            return read(self, factor, row)
+        except ParseError:
+            if not self.allows_opaque:
+                raise
+        row.clear()
+        row.extend(whole)
+        return None
 
     def _reading(self, factor: Factor) -> Callable[[Any, Factor, Row], Term]:
         if opaque.is_foreign(self, factor):
@@ -154,6 +170,8 @@ class ExpressionReader(Reader):
                 value = call("factorial", value)
             elif script and [t.text for t in script.contents] == ["+"] and factor.head.inner:
                 value = call("max", value, 0)
+            elif script and sign.kind == "SUP" and (script.kind, script.text) == ("CONSTANT", TRANSPOSE):
+                value = call(TRANSPOSE, value)
             elif script and sign.kind == "SUP":
                 value = call("pow", value, self.value(script))
             else:

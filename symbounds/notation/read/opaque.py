@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symbounds.convert.inert import inert
-from symbounds.notation.names import MARK_OF, parts
+from symbounds.notation.names import MARK_OF, key, parts
 from symbounds.notation.read import statements
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside
@@ -46,7 +46,9 @@ def is_foreign(reader: Reader, factor: Factor) -> bool:
     if reader.allows_opaque and head.kind != "BIG":
         marked = head.inner[0] if head.is_bracket("||") and head.inner else head
         if marked.kind == "NAME" and re.search("_(bold|vec|cal|bb)", marked.text):
-            return marked.text not in reader.vocabulary.definitions
+            survey = reader.vocabulary.survey_of_calculus
+            is_declared = survey is not None and key(marked.text) in survey.arrays | survey.random
+            return not is_declared and marked.text not in reader.vocabulary.definitions
         if head.kind != "NAME" and any(
             s.kind in ("SUB", "PRIME") and _texts(x) != ["+"] for s, x in factor.suffixes
         ):

@@ -13,12 +13,12 @@ from symbounds.convert.build import build
 from symbounds.convert.inert import inert
 from symbounds.errors import InputError
 from symbounds.notation.names import key
-from symbounds.notation.read import opaque
+from symbounds.notation.read import opaque, statements
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, Summand, beside, lone
 from symbounds.notation.read.tokens.source import Foreign, Token, split, walk
 from symbounds.notation.read.vocabulary import BINDERS, bound_names, index_of
-from symbounds.statements.terms import Binder, Term, call, number, substitute
+from symbounds.statements.terms import Binder, Term, Variable, call, number, substitute
 
 _INTEGRALS = ("int", "iint", "iiint", "oint")
 
@@ -133,6 +133,38 @@ def _range(reader: Reader, factor: Factor, row: Row) -> Range:
     if len(upper) != 1 or len(lower) > 1 or not (lower or (above and skipped)):
         raise unknown
     return Range(index.text, lower[0] if lower else number(1), upper[0], tuple(skipped))
+
+
+def members(reader: Reader, factor: Factor) -> tuple[Reader, Variable, tuple[Term, ...]]:
+    """A reader for what follows `\\sup_{x > 0}` or `\\sum_{k \\in S}`, the variable, and what it meets."""
+    below, above = factor.script("SUB"), factor.script("SUP")
+    index = index_of(below.contents) if below else None
+    if below is None or index is None or len(factor.suffixes) != 1 + (above is not None):
+        raise reader.source.error(
+            factor.start, f"Cannot tell what {reader.shown(factor)} runs over.", Foreign
+        )
+    tokens = [replace(t, kind="COMMA") if t.text in (":", ";") else t for t in below.contents]
+    if above is not None or (tokens[1:] and tokens[1].text == "=" and any(t.kind == "DOTS" for t in tokens)):
+        first, *rest = split(tokens[2:], "COMMA")
+        is_plain = tokens[1:2] and tokens[1].text == "=" and len(rest) == (0 if above else 2)
+        if not is_plain:
+            raise reader.source.error(
+                factor.start, f"Cannot tell what {reader.shown(factor)} runs over.", Foreign
+            )
+        ends = (
+            reader.expression(first, below.end),
+            reader.value(above) if above else reader.expression(rest[-1], below.end),
+        )
+        inside, x = reader.binding(index.text, ("real",))
+        return inside, x, (call("integer", x), call("<=", ends[0], x), call("<=", x, ends[1]))
+    inside, x = reader.binding(index.text, ("real",))
+    if len(split(tokens, "COMMA")[0]) == 1 and tokens[2:] and index.text not in _free_names(tokens[2:]):
+        raise reader.source.error(factor.start, "Give each variable a supremum of its own.", Foreign)
+    tokens = tokens[2:] if tokens[1:] and tokens[1].kind == "COMMA" else tokens
+    if tokens[1:] and tokens[1].kind in ("SUB", "PRIME", "SUP"):
+        raise reader.source.error(factor.start, "The variable here must be a plain letter.", Foreign)
+    guards = statements.read(replace(inside, allows_opaque=False), tokens, below.end) if tokens[1:] else []
+    return inside, x, tuple(guards)
 
 
 def _is_index(side: list[Summand], index: Token) -> bool:

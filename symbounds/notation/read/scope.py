@@ -18,6 +18,7 @@ from symbounds.convert.inert import inert
 from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
 from symbounds.notation.names import key
 from symbounds.notation.read import statements, variables
+from symbounds.notation.read.calculus.survey import Survey
 from symbounds.notation.read.expressions import ExpressionReader
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import lone
@@ -51,14 +52,18 @@ class Scope:
     - `new`: the symbols and bases that the texts introduced.
 
     With `opaque`, a term that cannot be interpreted is kept as an unknown instead of an error.
+    With `calculus`, expectations, informations, vectors and their declarations are read, to be judged.
     """
 
-    def __init__(self, *things: Any, log_base: Any = None, opaque: bool = False) -> None:
+    def __init__(
+        self, *things: Any, log_base: Any = None, opaque: bool = False, calculus: bool = False
+    ) -> None:
         self.conditions: Conditions = ()
         self.results: list[Derivation] = []
         self._read: list[Term] = []
         self._assumed: Conditions = ()
         self._vocabulary = Vocabulary()
+        self._vocabulary.survey_of_calculus = Survey() if calculus else None
         self._tokens: dict[Source, tuple[Token, ...]] = {}
         self._opaque = opaque
         self._log_base = None if log_base is None else exact(log_base)
@@ -83,6 +88,11 @@ class Scope:
 
     def learn(self, *things: Any) -> None:
         """Take in the names of more arguments."""
+        if (survey := self._vocabulary.survey_of_calculus) is not None:
+            for text in (x for x in _flattened(things) if isinstance(x, str)):
+                with suppress(SymboundsError):
+                    if Source.of(text) not in self._tokens:
+                        survey.notice(tokenize(Source.of(text)), Source.of(text))
         for thing in things:
             if isinstance(thing, str):
                 with suppress(SymboundsError):  # It may be no formula. If it is one, reading it will raise.
@@ -223,7 +233,8 @@ class Scope:
 
     def _tokenized(self, source: Source) -> tuple[Token, ...]:
         if source not in self._tokens:
-            self._tokens[source] = tokenize(source)
+            tokens, survey = tokenize(source), self._vocabulary.survey_of_calculus
+            self._tokens[source] = tokens if survey is None else survey.promoted(tokens, source)
             self._vocabulary.survey(self._tokens[source])
         return self._tokens[source]
 

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 from symbounds.convert.build import build
+from symbounds.notation.read.calculus import declarations
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Clause, Factor, Summand, lone
 from symbounds.notation.read.tokens.source import Token, split
 from symbounds.notation.read.vocabulary import quantified
+from symbounds.statements.calculus import head_of
 from symbounds.statements.statement import flag_conditions, for_all
-from symbounds.statements.terms import TRUE, Term, call, free_in, has, joined, walk
+from symbounds.statements.terms import TRUE, Term, Variable, call, free_in, has, joined, number, walk
 from symbounds.statements.text import show
 
 _CALLED = {"Eq": "==", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
@@ -20,13 +24,17 @@ def is_statement(tokens: Sequence[Token]) -> bool:
     if len(tokens) == 1 and tokens[0].is_bracket("()"):
         return is_statement(tokens[0].inner)
     is_called = len(tokens) == 2 and tokens[0].text in _CALLED
-    return is_called or any(token.kind in ("REL", "QUALITY", "AND", "OR", "FORALL") for token in tokens)
+    return is_called or any(
+        token.kind in ("REL", "QUALITY", "AND", "OR", "FORALL", "DECLARATION") for token in tokens
+    )
 
 
 def read(reader: Reader, tokens: Sequence[Token], end: int) -> list[Term]:
     """All that the text states. `and` binds tighter than `or`, and a comma looser."""
     if any(token.kind == "FORALL" for token in tokens):
         return _for_all(reader, tokens, end)
+    if any(token.kind == "DECLARATION" for token in tokens):
+        return declarations.read(reader, tuple(tokens), end, lambda run: read(reader, run, end))
     if any(token.kind == "OR" for token in tokens):
         runs = split(tokens, "COMMA")
         if len(runs) > 1:
@@ -188,7 +196,24 @@ def _member(reader: Reader, x: Term, side: list[Summand]) -> list[Term]:
             first, *second, last = (reader.expression(run, head.end - 1) for run in (*runs[:-2], runs[-1]))
             if build(first).is_Integer and [*map(build, second)] in ([], [build(first) + 1]):
                 return _between(x, first, last)
+    if factor and reader.vocabulary.survey_of_calculus is not None and (found := _in_set(reader, x, factor)):
+        return found
     raise reader.source.error(head.start, r"Expected an interval, a list such as \{1, 2\}, or Z, N or R.")
+
+
+def _in_set(reader: Reader, x: Term, factor: Factor) -> list[Term]:
+    """`[K]` is 1 to K, `R^d` holds vectors, and a capital names a set."""
+    head, raised = factor.head, factor.script("SUP")
+    if head.is_bracket("[]") and factor.is_bare:
+        return _between(x, number(1), reader.value(head))
+    if (head.kind, head.text) == ("SET", "R") and raised and len(factor.suffixes) == 1:
+        sizes = split(raised.contents, "TIMES")
+        is_square = len(sizes) == 2 and [t.text for t in sizes[0]] == [t.text for t in sizes[1]]
+        return [call("is vector" if len(sizes) == 1 else "is matrix", x)] * (len(sizes) == 1 or is_square)
+    if head.kind == "NAME" and head.text[0].isupper() and not raised and not factor.power:
+        name = replace(reader, allows_opaque=False).item(deque([factor]))
+        return [call("member", x, name)] * isinstance(head_of(name), Variable)
+    return []
 
 
 def indicator(reader: Reader, bracket: Token) -> Term:

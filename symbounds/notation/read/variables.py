@@ -11,6 +11,7 @@ from symbounds.convert.inert import inert, variable
 from symbounds.errors import InputError, SymboundsError
 from symbounds.notation.names import Name, is_letter, key, parts
 from symbounds.notation.read import calls, opaque
+from symbounds.notation.read.calculus import functions
 from symbounds.notation.read.definitions import but_for_entries, expand, with_argument
 from symbounds.notation.read.functions import FUNCTIONS
 from symbounds.notation.read.reader import Reader
@@ -51,7 +52,7 @@ def read(reader: Reader, factor: Factor, row: Row) -> Term:
     if bracket and not definition:
         branch = {"W": 0, "W_0": 0, "W_(-1)": -1}.get(name)
         is_free = not (vocabulary.is_scalar(name) or vocabulary.is_indexed("W") or rest)
-        is_free &= "W" not in vocabulary.families
+        is_free &= "W" not in vocabulary.families and not _is_declared(reader, "W")
         if (
             branch is not None
             and is_free
@@ -66,6 +67,14 @@ def read(reader: Reader, factor: Factor, row: Row) -> Term:
             and not is_exponential
             and _may_be_call(reader, stem, name, bracket.head, bool(rest))
         ):
+            survey = vocabulary.survey_of_calculus
+            if (
+                survey
+                and survey.operators
+                and not (reader.allows_opaque or rest)
+                and name not in opaque.ORDERS
+            ):
+                return functions.applied(reader, factor, row)
             hint = f"{name} is not a known function. If this is a product, write {name}*(...)."
             return opaque.of_factors(reader, [factor, row.popleft()], row, hint)
     if reader.allows_opaque and following and not definition and _may_be_operator(reader, name):
@@ -75,6 +84,11 @@ def read(reader: Reader, factor: Factor, row: Row) -> Term:
         indices = _indices(reader, str(stem), split(script.contents, "COMMA"), script)
         value = but_for_entries(reader, str(stem), indices, value, definition)
     return reader.finish(value, factor, row, rest)
+
+
+def _is_declared(reader: Reader, name: str) -> bool:
+    survey = reader.vocabulary.survey_of_calculus
+    return survey is not None and key(name) in survey.random | survey.arrays
 
 
 def plain_name(reader: Reader, factor: Factor | None) -> str | None:

@@ -13,6 +13,7 @@ from sympy.core.function import AppliedUndef
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError
 from symbounds.notation.names import is_letter, key, latex_name, parts
+from symbounds.notation.read.calculus.survey import Survey
 from symbounds.notation.read.tokens.source import Source, Token, split, walk
 from symbounds.statements.terms import Term, Variable
 
@@ -101,10 +102,11 @@ class Vocabulary:
         self.unindexed: dict[object, str] = {}
         # For such a symbol, the element that may be meant instead.
         self.readings: dict[Variable, Term] = {}
+        self.survey_of_calculus: Survey | None = None  # if its terms are read
 
     def copy(self) -> Vocabulary:
         twin = Vocabulary()
-        vars(twin).update({name: held.copy() for name, held in vars(self).items()})
+        vars(twin).update({name: held if held is None else held.copy() for name, held in vars(self).items()})
         twin.ranges = {place: set(found) for place, found in self.ranges.items()}
         return twin
 
@@ -138,8 +140,12 @@ class Vocabulary:
                     self.subscripts.append((_core(*token.names), _letters(script)))
                     self.arities.add((_core(*token.names), _arity(script)))
                     self.indexed |= {_core(*token.names)} if script.kind == "INDEX" else set()
+        if self.survey_of_calculus is not None:
+            self.indexed |= set(map(_core, self.survey_of_calculus.sequences))
+            self.indices |= self.survey_of_calculus.indices
         self.add_indices(bound_names(tokens))
-        self._survey_alone(tokens)
+        if not any(token.text in ("convex", "strongly convex", "smooth") for token in tokens):
+            self._survey_alone(tokens)
         waiting: list[str] = []
         for clause in split(tokens, "COMMA", "AND"):
             waiting += [token.text for token in clause if token.kind == "NAME"][:1]
@@ -162,6 +168,7 @@ class Vocabulary:
         return name in self.indices
 
     def _survey_alone(self, level: Sequence[Token]) -> None:
+        is_read = self.survey_of_calculus is not None and "declaration" in self.survey_of_calculus.operators
         for at, token in enumerate(level):
             before = level[at - 1].kind if at else ""
             if token.kind == "NAME" and before != "SUB":
@@ -171,7 +178,7 @@ class Vocabulary:
                     self.standing_alone.add(
                         key(f"{token.text}_{subscript_text(script)}" if script else token.text)
                     )
-            elif before not in ("SUB", "OPERATOR") and not token.is_bracket("‖‖"):
+            elif before != "SUB" and (is_read or (before != "OPERATOR" and not token.is_bracket("‖‖"))):
                 self._survey_alone(token.inner)
 
     def is_indexed(self, name: str) -> bool:
@@ -282,13 +289,14 @@ def bound_names(tokens: Sequence[Token]) -> set[str]:
     found: list[Token | None] = []
     for level in (tokens, *(token.inner for token in walk(tokens))):
         for at, token in enumerate(level[:-1]):
-            if token.text in BINDERS and token.kind != "NAME":
+            if token.text in (*BINDERS, r"\bigcup", r"\bigcap") and token.kind != "NAME":
                 scripts = level[at + 1 : at + 5]
                 pairs = zip(scripts[::2], scripts[1::2], strict=False)
                 found += [index_of(script.contents) for sign, script in pairs if sign.kind == "SUB"][:1]
-            elif token.text in ("Sum", "sum", "Product", "prod"):
+            elif token.text in ("Sum", "sum", "Product", "prod", "sup", "maximum", "minimum"):
                 limits = split(level[at + 1].inner, "COMMA")[1:]
                 found += [index_of(limit[0].inner) for limit in limits if len(limit) == 1]
+                found += [limit[0] for limit in limits if limit[1:] and limit[1].text == "in"]
     quantifiers = (tokens[at + 1 :] for at, token in enumerate(tokens) if token.kind == "FORALL")
     return {token.text for token in found if token}.union(*(quantified(after)[0] for after in quantifiers))
 

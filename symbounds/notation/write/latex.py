@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from sympy import Basic, Indexed, IndexedBase, Symbol
+from sympy import Basic, Indexed, IndexedBase, Symbol, Tuple
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.sums.normal import name_indices
@@ -209,6 +209,8 @@ class _Writer:
             notes += [(f"{label} {words}.",) for label, words in in_words(thing)]
             if thing.counterexample:
                 notes.append(("It fails at ", thing.counterexample, "."))
+            if thing.probabilities:
+                notes.append(("The outcomes have the probabilities ", Tuple(*thing.probabilities), "."))
             if thing.sides:
                 notes.append(
                     ("The left side is ", thing.sides[0], " and the right side ", thing.sides[1], ".")

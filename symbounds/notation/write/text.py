@@ -59,8 +59,10 @@ def _derivation(result: Derivation) -> str:
 def _verdict(verdict: Verdict) -> str:
     lines = [f"{verdict.status}: {_claim(verdict)}" if verdict.claim else verdict.status]
     lines += [f"  {word} {words}" for word, words in scope_lines(verdict) if words]
-    if verdict.counterexample:
-        lines.append(f"  fails at {text(verdict.counterexample)}")
+    constants, table = counterexample_parts(verdict)
+    if constants or table:
+        lines.append(f"  fails at {text(constants)}".rstrip())
+    lines += [f"    {row}" for row in table]
     if verdict.sides:
         lines.append(
             f"  the left side is {text(verdict.sides[0])} and the right side {text(verdict.sides[1])}"
@@ -73,6 +75,26 @@ def _verdict(verdict: Verdict) -> str:
     return "\n".join(lines)
 
 
+def counterexample_parts(verdict: Verdict) -> tuple[dict[Any, Any], list[str]]:
+    """Its constants, and the lines of a table with a row for each outcome and a column a name."""
+    point, statement = dict(verdict.counterexample or {}), verdict.statement
+    if verdict.probabilities is None or statement is None:
+        return point, []
+    random = [
+        x
+        for x in point
+        if any(name.random and name.name == getattr(x, "base", x).name for name in statement.names)
+    ]
+    columns = [
+        ["probability", *map(text, verdict.probabilities)],
+        *([text(x), *map(text, point[x])] for x in random),
+    ]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return {x: point[x] for x in point if x not in random}, [
+        "  ".join(row).rstrip() for row in zip(*padded, strict=True)
+    ]
+
+
 def is_simplified(verdict: Verdict) -> bool:
     """Whether SymPy's view of the claim has lost a name or a function of the one that was judged."""
 
@@ -83,19 +105,28 @@ def is_simplified(verdict: Verdict) -> bool:
         }
 
     statement = verdict.statement
-    return statement is not None and not marks(statement.claim) <= marks(map(inert, verdict.claim))
+    return (
+        statement is not None
+        and not statement.is_typed
+        and not marks(statement.claim) <= marks(map(inert, verdict.claim))
+    )
 
 
 def _claim(verdict: Verdict) -> str:
+    statement = verdict.statement
     return (
-        claimed(verdict.statement) if verdict.statement and is_simplified(verdict) else _chain(verdict.claim)
+        claimed(statement)
+        if statement and (statement.is_typed or is_simplified(verdict))
+        else _chain(verdict.claim)
     )
 
 
 def scope_lines(verdict: Verdict) -> Iterator[tuple[str, str]]:
     """What the claim was judged for: the conditions with quantifiers, and each name's sort and range."""
     statement = verdict.statement
-    if statement is not None and any(isinstance(event, Binder) for event in statement.assumptions):
+    if statement and (
+        statement.is_typed or any(isinstance(event, Binder) for event in statement.assumptions)
+    ):
         yield "for", "; ".join(assumed(statement))
     else:
         yield "for", ", ".join(map(text, verdict.conditions))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from symbounds.prover.kernel.base import Rejected, cached, forget_everything
+from symbounds.prover.kernel.calculus import rules
 from symbounds.prover.kernel.goals import Goal
 from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.kernel.rules import basic, calculus, decoupling
@@ -22,7 +23,7 @@ RULES: dict[str, Callable[..., list[Goal]]] = {
         *(basic.termwise, basic.peel, basic.induct, calculus.slope, calculus.extremes, calculus.boxes),
     )
 }
-# The first rule of a proof takes the statement to one that implies it, whose goals are then proved.
+# These take a statement to one that implies it, whose goals are then proved. The calculus has more.
 OPENINGS: dict[str, Callable[..., Statement]] = {
     "directly": lambda statement: statement,
     "donsker_varadhan": decoupling.donsker_varadhan,
@@ -47,14 +48,29 @@ def premises(goal: Goal, rule: str, arguments: tuple[Any, ...]) -> tuple[Goal, .
         return None
 
 
-def _prove_all(proofs: Sequence[Proof], goals: Sequence[Goal] | None) -> bool:
-    return (
-        goals is not None
-        and len(proofs) == len(goals)
-        and all(
-            _prove_all(p.parts, premises(g, p.rule, p.arguments)) for p, g in zip(proofs, goals, strict=True)
-        )
-    )
+@cached
+def reduced(
+    statement: Statement, rule: str, arguments: tuple[Any, ...]
+) -> tuple[Statement | Goal, ...] | None:
+    """The same for a whole statement."""
+    try:
+        if rule in OPENINGS:
+            return goals_of(OPENINGS[rule](statement, *arguments))
+        return tuple(rules.apply(statement, rule, arguments))
+    except Rejected:
+        return None
+
+
+def _proves(proof: Proof, goal: Statement | Goal, done: set[tuple[int, Statement | Goal]]) -> bool:
+    if (id(proof), goal) in done:
+        return True
+    left = (premises if isinstance(goal, Goal) else reduced)(goal, proof.rule, proof.arguments)
+    if left is None or len(left) != len(proof.parts):
+        return False
+    if not all(_proves(part, premise, done) for part, premise in zip(proof.parts, left, strict=True)):
+        return False
+    done.add((id(proof), goal))
+    return True
 
 
 def check(statement: Statement, proof: Proof, cold: bool = True) -> bool:
@@ -66,7 +82,7 @@ def check(statement: Statement, proof: Proof, cold: bool = True) -> bool:
         if cold:
             forget_everything()
         try:
-            return _prove_all(proof.parts, goals_of(OPENINGS[proof.rule](statement, *proof.arguments)))
+            return _proves(proof, statement, set())
         except (Rejected, KeyError, TypeError, AttributeError):  # not a rule, or not its arguments
             return False
 

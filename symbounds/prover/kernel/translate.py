@@ -50,6 +50,7 @@ from symbounds.prover.kernel.terms import (
     put,
     sub,
 )
+from symbounds.statements.calculus import OPERATIONS
 from symbounds.statements.statement import flag_conditions
 from symbounds.statements.terms import (
     Binder,
@@ -211,6 +212,8 @@ class Translator:
     def _term(self, e: Term) -> Expr:
         if isinstance(e, Number):
             return Rational(e.value.numerator, e.value.denominator)
+        if e.op in OPERATIONS:
+            raise Rejected(f"it has no rule for {e.op}")
         if isinstance(e, Variable):
             if e.kind != "value":
                 raise Rejected(f"{e.name} is not a number")

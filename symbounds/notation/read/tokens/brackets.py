@@ -85,13 +85,18 @@ def _pair_bars(tokens: list[Token], source: Source) -> list[Token]:
     for token in tokens:
         if token.kind != "BAR":
             done.append(token)
-        elif opened and done[opened[-1]].text == token.text and done[-1].kind in _ENDS_A_VALUE:
+        elif opened and done[opened[-1]].text == token.text and _ends_a_value(done):
             at = opened.pop()
             done[at:] = [_group(done[at], done[at + 1 :], token, source)]
         else:
             opened.append(len(done))
             done.append(token)
     return done
+
+
+def _ends_a_value(tokens: list[Token]) -> bool:
+    """The star of `w^*` does."""
+    return tokens[-1].kind in _ENDS_A_VALUE or [token.kind for token in tokens[-2:-1]] == ["SUP"]
 
 
 def _dress(tokens: list[Token], source: Source) -> list[Token]:

@@ -124,7 +124,8 @@ def _tokens(match: re.Match[str], source: Source) -> Iterator[Token]:
     elif group == "cases":
         yield Token("OPEN" if "begin" in text else "CLOSE", "cases", start, end)
     elif text in ("^", "**"):
-        yield Token("SUP" if source.is_latex else "POWER", "^", start, end)
+        is_script = source.is_latex or source.text.startswith("^*", start)
+        yield Token("SUP" if is_script else "POWER", "^", start, end)
     elif text in ("&", "&&"):
         yield Token("CELL" if source.is_latex else "AND", "&", start, end)
     elif text in "½⅓¼¾⅔⅛":

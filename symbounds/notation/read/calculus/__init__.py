@@ -1,0 +1,1 @@
+"""Expectations, informations, vectors, suprema and integrals, and the declarations that they need."""

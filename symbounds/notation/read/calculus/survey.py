@@ -1,0 +1,158 @@
+"""What the texts of one call declare, which is known before any of them is read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from symbounds.notation.names import key
+from symbounds.notation.read.calculus.words import Declaration, Run, heads, is_bar, items, parted, worded
+from symbounds.notation.read.tokens.source import Source, Token, walk
+
+TRANSPOSE = "transpose"
+CALLS = (
+    "Var",
+    "Cov",
+    "KL",
+    "norm",
+    "dot",
+    "grad",
+    "trace",
+    "tr",
+    "Tr",
+    TRANSPOSE,
+    "sup",
+    "maximum",
+    "minimum",
+    "limit",
+    "Integral",
+)
+_OPERATORS = ("E", "P", "Pr", "int", "sup", "inf", "lim", "nabla", *CALLS)
+_INDICES = "ijklmnst"
+
+
+@dataclass
+class Survey:
+    """The sets hold the keys of names without their subscripts."""
+
+    random: set[object] = field(default_factory=set)
+    declared: set[object] = field(default_factory=set)  # those of the random ones that a declaration names
+    arrays: set[object] = field(default_factory=set)
+    functions: set[object] = field(default_factory=set)
+    sequences: set[str] = field(default_factory=set)
+    indices: set[str] = field(default_factory=set)
+    operators: set[str] = field(default_factory=set)  # with "declaration" and "information"
+    laws: set[str] = field(default_factory=set)  # what stands under each expectation or probability
+
+    def copy(self) -> Survey:
+        return self
+
+    def holds_random(self, tokens: Iterable[Token]) -> bool:
+        return any(key(name) in self.random for token in tokens for name in token.names)
+
+    def notice(self, tokens: Run, source: Source) -> None:
+        tokens = worded(tokens, source)
+        if any(token.kind == "DECLARATION" for token in tokens):
+            self.operators.add("declaration")
+            for item in items(tokens[: [*(t.kind for t in tokens), "FORALL"].index("FORALL")], source):
+                if isinstance(item, Declaration):
+                    self._declare(item)
+        for level in (tokens, *(token.inner for token in walk(tokens) if token.inner)):
+            self._notice_level(_joined(level, source), source)
+
+    def _declare(self, said: Declaration) -> None:
+        tails = [t for word, tail in said.words if word.text != "is" for t in tail]
+        named = {key(token.text) for token in heads(said.subjects)}
+        if said.says("convex", "strongly convex", "smooth"):
+            self.functions |= named
+        elif any(
+            word.text not in ("vector", "matrix", "is") and word.kind != "QUALITY" for word, _ in said.words
+        ):
+            self.declared |= named | {key(token.text) for token in heads(tails)}
+            self.random |= self.declared
+        self.arrays |= named if said.says("vector", "matrix") else set()
+        self._notice_slices([*said.subjects, *tails])
+        for sign, script in zip(said.subjects, said.subjects[1:], strict=False):
+            if sign.kind == "SUB":
+                self.indices |= {name for name in script.names if name in _INDICES}
+
+    def _notice_level(self, level: Run, source: Source) -> None:
+        for at, token in enumerate(level):
+            after = level[at + 1 : at + 3]
+            inside = after[0].inner if after and after[0].is_bracket("()", "[]") else ()
+            if token.kind == "OPERATOR" and token.text in _OPERATORS or (token.text in CALLS and inside):
+                self.operators.add(token.text)
+            elif token.is_bracket("⟨⟩") or (token.is_bracket("‖‖") and not after):
+                self.operators.add("norm")
+            elif token.text == "P" and any(t.kind in ("REL", "OR", "AND") for t in inside):
+                self.operators.add("P")
+            elif token.text in ("I", "H", "h") and (
+                len(parted(inside, ";")) == 2 or any(map(is_bar, inside))
+            ):
+                self.operators.add("information")
+                self.random |= {key(name.text) for name in heads(inside) if name.text[0].isupper()}
+            if token.text in ("I", "H", "h"):
+                self._notice_slices(inside)
+            if token.kind == "OPERATOR" and token.text in ("E", "P", "Pr", "Var", "Cov"):
+                script = after[1] if after[1:] and after[0].kind == "SUB" else None
+                self.laws.add("".join(t.text for t in walk(script.contents)) if script else "")
+            if token.text == "nabla" and after and after[0].kind == "NAME":
+                self.functions.add(key(after[0].text))
+            if token.text == "grad" and inside:
+                self.functions.add(key(inside[0].text))
+
+    def _notice_slices(self, tokens: Sequence[Token]) -> None:
+        """`S_{1:n}`, `S^n` and `S_1, \\dots, S_n` make a sequence of S."""
+        names = list(heads(tokens))
+        for at, token in enumerate(tokens):
+            before = [name.text for name in names if name.start < token.start][-1:]
+            is_raised = (
+                at and tokens[at - 1].kind in ("SUP", "POWER") and token.names and before[0][0].isupper()
+            )
+            if token.kind == "DOTS" or is_raised or len(parted(token.inner, ":")) == 2:
+                self.sequences.update(before)
+
+    def promoted(self, tokens: Run, source: Source) -> Run:
+        """With the words, the plain `E[X]` and the transposes that the declarations let us see."""
+        return tuple(self._promoted(worded(tokens, source), source))
+
+    def _promoted(self, level: Run, source: Source) -> Iterator[Token]:
+        rest = list(_joined(level, source))[::-1]
+        base, in_script = None, False
+        while rest:
+            token = rest.pop()
+            is_index = [t.kind for t in rest[-2:]] == ["INDEX", "SUB"]
+            if token.text in ("E", "P", "Var", "Cov") and is_index and self.holds_random(rest[-2:]):
+                rest[-2:] = [replace(rest[-2], kind="SQUARE")]
+                token = replace(token, kind="OPERATOR")
+                self.operators.add(token.text)
+            elif token.kind in ("SUP", "POWER") and rest and self._is_transpose(base, rest[-1]):
+                rest[-1] = Token("CONSTANT", TRANSPOSE, rest[-1].start, rest[-1].end)
+                token = replace(token, kind="SUP")
+            base, in_script = base if in_script or token.kind == "SUB" else token, token.kind == "SUB"
+            yield replace(token, inner=tuple(self._promoted(token.inner, source))) if token.inner else token
+
+    def _is_transpose(self, base: Token | None, script: Token) -> bool:
+        texts = [token.text for token in script.contents]
+        is_array = base is not None and any(key(name) in self.arrays for name in base.names)
+        return bool(self.arrays) and (
+            texts in ([r"\top"], [r"\intercal"], ["T_sf"]) or (texts == ["T"] and is_array)
+        )
+
+
+def _joined(level: Run, source: Source) -> Run:
+    """In LaTeX the letters of `Var(X)` are three tokens."""
+    found = list(level)
+    for at in reversed(range(len(level))) if source.is_latex else ():
+        for word in ("Var", "Cov", "KL", "tr", "Tr"):
+            *letters, bracket = found[at : at + len(word) + 1] or [level[0]]
+            is_spelled = [t.text for t in letters] == list(word) and source.text.startswith(
+                word, level[at].start
+            )
+            if (
+                is_spelled
+                and bracket.is_bracket("()", "[]")
+                and not source.text[: level[at].start][-1:].isalpha()
+            ):
+                found[at : at + len(word)] = [Token("NAME", word, letters[0].start, letters[-1].end)]
+    return tuple(found)

@@ -1,0 +1,1 @@
+"""Small models in floating point, which steer the search and suggest counterexamples."""
