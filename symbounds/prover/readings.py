@@ -9,8 +9,8 @@ from symbounds.errors import DomainError
 from symbounds.prover import decide
 from symbounds.prover.search.budget import Budget
 from symbounds.results import Verdict
-from symbounds.statements.statement import Statement
-from symbounds.statements.terms import has
+from symbounds.statements.statement import Statement, indices_of
+from symbounds.statements.terms import Binder, has
 
 _FIRST_TURN, _SECOND_TURN = 400, 1500
 
@@ -34,13 +34,14 @@ def verdicts(
 
 
 def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bool) -> Iterator[Verdict]:
-    """A claim about sums goes to the calculus too, once the rules for numbers have had a turn."""
+    """A claim about sums, or from an assumption on all real numbers, gets a turn in the calculus too."""
     if statement.is_typed:
         from symbounds.prover.calculus import decide as calculus
 
         yield from calculus.verdicts(statement, budget, where_defined, hints)
         return
-    if has(statement.claim, "sum"):
+    laws = (x for x in statement.assumptions if isinstance(x, Binder))
+    if has(statement.claim, "sum") or any(not indices_of(law.body) for law in laws):
         from symbounds.prover.calculus import decide as calculus
 
         for turn in (

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from symbounds.prover.calculus.site import Fact
@@ -71,6 +72,10 @@ class Builder(ABC):
     def prove(self, statement: Statement, depth: int) -> Found | None: ...
 
     @abstractmethod
+    def shared(self, statement: Statement, lemma: Term) -> int:
+        """How many of the first assumptions may be enough for the lemma, and are the same elsewhere."""
+
+    @abstractmethod
     def of_numbers(self, goals: Sequence[Goal]) -> list[Proof] | None: ...
 
     def side(self, statement: Statement) -> Found | None:
@@ -109,16 +114,12 @@ class Builder(ABC):
         if need is None:
             return then(statement)
 
-        def silently(premise: Statement) -> Found | None:
-            return (found := self.side(premise)) and found.saying()
-
-        return self.step(
-            statement,
-            "first",
-            (need, len(statement.assumptions)),
-            silently,
-            lambda x: self.defined(x, then, granted),
-        )
+        for lemma in [*need.args, need] if need.op == "or" else [need]:
+            for kept in dict.fromkeys([self.shared(statement, lemma), len(statement.assumptions)]):
+                if found := self.side(Statement((lemma,), statement.assumptions[:kept])):
+                    rest = partial(self.defined, then=then, granted=granted)
+                    return self.step(statement, "first", (lemma, kept), lambda _, x=found: x.saying(), rest)  # type: ignore[misc]
+        return None
 
     def plainly(self, statement: Statement) -> Found | None:
         """By the normal form, or by the rules for numbers with no further facts."""
@@ -178,6 +179,8 @@ class Builder(ABC):
                     return found
         if fact.parts:
             return self.combined(statement, fact.parts, self.side)
+        if fact.since:
+            return self.given(statement, fact.since, self.plainly)
         if fact.inner:
             over, scale, inner = fact.inner
             body = call("mul", scale, gap_of(inner.relation))

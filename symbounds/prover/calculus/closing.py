@@ -26,6 +26,7 @@ from symbounds.prover.kernel.problem import goals_of
 from symbounds.statements.calculus import (
     AVERAGES,
     DEPENDENCES,
+    EXTREMES,
     INFORMATIONS,
     given_in,
     is_infinite,
@@ -226,7 +227,11 @@ def _by_inside(search: Prover, statement: Statement, depth: int) -> Found | None
         for a, b in alike
         for x, y in ((a, b), (b, a))
     )
-    return _by_lemmas(search, statement, depth, options)
+    whole = islice(
+        _variants(search.site(statement), claim),
+        claim.args[0].op in ("abs", "max") and has([claim], *EXTREMES),
+    )
+    return _by_lemmas(search, statement, depth, [*options, *whole])
 
 
 def at_last(search: Prover, statement: Statement, depth: int) -> Found | None:

@@ -22,7 +22,7 @@ from symbounds.prover.search import deepening
 from symbounds.prover.search.budget import Budget, Exhausted
 from symbounds.statements.calculus import is_infinite, minus
 from symbounds.statements.statement import Statement
-from symbounds.statements.terms import RELATIONS, Binder, Term, call, free_in, number, walk
+from symbounds.statements.terms import RELATIONS, Binder, Term, call, denied, free_in, number, walk
 
 # For each effort: the links of a chain, the choices tried for each, and the depth and work for numbers.
 EFFORTS = ((0, 0, 3, 60), (1, 8, 4, 120), (2, 8, 6, 200), (3, 6, 8, 500), (4, 8, 14, 2500))
@@ -32,7 +32,7 @@ _MOST_NESTED = 14
 class Search(closing.Prover):
     def __init__(self, root: Statement, cloud: Cloud, budget: Budget) -> None:
         super().__init__()
-        self.cloud, self.budget = cloud, budget
+        self._root, self.cloud, self.budget = root, cloud, budget
         self.is_limited = False  # whether more effort might find more
         self._known = [side for relation in root.claim for side in relation.args if not is_infinite(side)]
         self._found: dict[Statement, Found] = {}
@@ -40,6 +40,13 @@ class Search(closing.Prover):
         self._goals: dict[Goal, Proof | float] = {}  # a proof, or the effort at which there was none
         self._gathered: dict[Statement, list[Fact]] = {}
         self._path: list[Statement] = []
+
+    def shared(self, statement: Statement, lemma: Term) -> int:
+        count = len(self._root.assumptions)
+        is_shared = statement.assumptions[:count] == self._root.assumptions and lemma.free <= set(
+            self._root.names
+        )
+        return count if is_shared else len(statement.assumptions)
 
     def site(self, statement: Statement) -> Site:
         sides = [side for side in statement.claim[0].args if not is_infinite(side)]
@@ -123,7 +130,9 @@ class Search(closing.Prover):
             term := next((x.args[0] for x in missing(statement, claim) if x.op == "finite"), None)
         ) is not None:
             return self._converging(statement, term, depth)
-        return self._instance(statement) or self._relation(statement, depth)
+        if claim.op in (">", ">="):
+            return self._instance(statement) or self._turned(statement, depth)
+        return self._instance(statement) or self.defined(statement, lambda x: self._relation(x, depth))
 
     def _some_value(self, statement: Statement, claim: Binder) -> Found | None:
         ends = [
@@ -178,9 +187,7 @@ class Search(closing.Prover):
 
     def _relation(self, statement: Statement, depth: int) -> Found | None:
         claim = statement.claim[0]
-        if claim.op in (">", ">="):
-            return self._turned(statement, depth)
-        if found := self.defined(statement, lambda x: closing.closed(self, x, depth)):
+        if found := closing.closed(self, statement, depth):
             return found
         if claim.op == "==":
             return self.step(statement, "each", (), *[lambda x: self.prove(x, depth)] * 2)
@@ -191,7 +198,20 @@ class Search(closing.Prover):
         for fact, link in self._links(statement) if depth else ():
             if found := self.linked(statement, fact, link, lambda x: self.prove(x, depth - 1)):
                 return found
-        return self.defined(statement, lambda x: closing.at_last(self, x, depth)) if depth else None
+        return closing.at_last(self, statement, depth) or self._by_cases(statement, depth) if depth else None
+
+    def _by_cases(self, statement: Statement, depth: int) -> Found | None:
+        def case(x: Statement) -> Found | None:
+            found = self.prove(x, depth)
+            return found and found.saying(*(line._replace(depth=line.depth + 1) for line in found.lines))
+
+        for event in assumed.provisos(self.site(statement)):
+            if event not in statement.assumptions and denied(event) not in statement.assumptions:
+                found = self.step(statement, "cases", (event,), case, case)
+                return found and found.saying(
+                    *found.lines, Line(statement.claim[0], "whether or not #1", (event,))
+                )
+        return None
 
     def _from(self, statement: Statement, stronger: Term, depth: int) -> Found | None:
         found = self.prove(claiming(statement, stronger), depth)

@@ -37,6 +37,7 @@ class Fact(NamedTuple):
     because: str = ""
     laws: tuple[Use, ...] = ()
     parts: tuple[tuple[Term, Fact], ...] = ()  # each with its multiplier
+    since: tuple[Fact, ...] = ()  # from these, by the rules for numbers
     inner: tuple[Term, Term, Fact] | None = (
         None  # a functional, and a multiple of a fact at each of its points
     )
@@ -107,7 +108,14 @@ class Site:
             for x in self.assumptions
             if x.op in RELATIONS and (not is_plain(x) or has([x], Binder, "apply"))
         )
-        return [side for x in said for side in x.args if not is_infinite(side)]
+        laws = (x for x in self.assumptions if isinstance(x, Binder) and x.body.op in RELATIONS)
+        fixed = (
+            y
+            for x in laws
+            for y in surface(*x.body.args)
+            if y.free.isdisjoint(x.variables) and not is_plain(y)
+        )
+        return [side for side in (*(side for x in said for side in x.args), *fixed) if not is_infinite(side)]
 
     @cached_property
     def terms(self) -> list[Term]:

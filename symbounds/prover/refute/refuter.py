@@ -192,6 +192,8 @@ class Refuter:
             number = plain(normal(put(term, exact), Context()))
         except TypeError:  # SymPy cannot build what is undefined there.
             raise Rejected("it has no value at this point") from None
+        if number.free_symbols:
+            raise Rejected("it depends on a coordinate that is not a fraction")
         return fmpq(number.p, number.q) if number.is_Rational else number
 
     def _rounded(self, space: Space, coordinates: Coordinates) -> Coordinates:

@@ -4,30 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
+from itertools import islice, product
 
 import sympy as sp
 
 from symbounds.convert.inert import inert
 from symbounds.prover.calculus.bridge import FAILURES, Bridge
 from symbounds.prover.calculus.facts.assumed import candidates
-from symbounds.prover.calculus.site import Fact, Site
+from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.display import plain
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.analysis import limits, towards
 from symbounds.prover.kernel.calculus.polynomials import Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.prover.kernel.calculus.setting import is_plain
+from symbounds.prover.search.budget import QUICK_WORK, Budget
+from symbounds.prover.search.deepening import is_proved
 from symbounds.statements.calculus import (
     EXTREMES,
     INFINITY,
     at,
+    everywhere,
     is_infinite,
     may_diverge,
     minus,
     range_of,
     whole_range,
 )
+from symbounds.statements.statement import stated
 from symbounds.statements.terms import (
     RELATIONS,
     Binder,
@@ -37,6 +43,7 @@ from symbounds.statements.terms import (
     has,
     number,
     quotient,
+    rewritten,
     substitute,
     walk,
 )
@@ -89,11 +96,58 @@ def _bridge(site: Site, term: Binder, flag: str = "real") -> tuple[Bridge, sp.Sy
     bridge, (x,) = Bridge(site), term.variables
     positive = Binder("forall", (x,), call(">", x, 0), guards=range_of(term))
     name = bridge.name(x, "positive" if flag == "real" and site.normal.setting.shows(positive) else flag)
-    return bridge, name, bridge.there(term.body)
+    return bridge, name, bridge.there(_in_one_dimension(term.body))
 
 
-def _of_integral(site: Site, term: Binder) -> Iterator[Fact]:
-    (bridge, x, body), (a, b) = _bridge(site, term), term.limits
+def _in_one_dimension(term: Term) -> Term:
+    args = [_in_one_dimension(x) for x in term.args]
+    return (
+        call("mul", args[0], args[-1])
+        if term.op in ("dot", "sqnorm")
+        else term.with_parts(args)
+        if args
+        else term
+    )
+
+
+def _corners(term: Binder) -> Iterator[tuple[Term, Term]]:
+    """Each absolute value or maximum of two that moves, and the term whose sign decides it."""
+    for x in surface(term.body):
+        if not x.free.isdisjoint(term.variables) and (
+            x.op == "abs" or (x.op in ("max", "min") and len(x.args) == 2)
+        ):
+            yield x, x.args[0] if x.op == "abs" else minus(*x.args[:: 1 if x.op == "max" else -1])
+
+
+def _of_cornered(site: Site, term: Binder, same: Binder, corner: Term, test: Term) -> Iterator[Fact]:
+    """With the branch that holds all along, or else cut where the branches meet."""
+    branches = (corner.args[0], call("neg", *corner.args) if corner.op == "abs" else corner.args[1])
+    for op, branch in zip((">=", "<="), branches, strict=True):
+        if is_proved(
+            stated([everywhere(term, call(op, test, 0))], settled=tuple(filter(is_plain, site.assumptions))),
+            Budget(QUICK_WORK / 3),
+        ):
+            smooth = rewritten(same.body, {corner: branch}.get)
+            yield from _of_integral(site, term, replace(term, body=smooth))
+            return
+    bridge, x, gap = _bridge(site, replace(term, body=test))
+    for cut in map(bridge.back, sp.solve(gap, x, check=False)[:2]):
+        ends = ((term.limits[0], cut), (cut, term.limits[1]))
+        if cut not in term.limits and site.seems(*(call("<=", *pair) for pair in ends)):
+            halves = [list(islice(values(site, replace(term, limits=pair)), 1)) for pair in ends]
+            for low, high in product(*halves):
+                yield from site.law(
+                    "in two pieces", ("in_pieces", term, cut, low.relation.args[1], high.relation.args[1])
+                )
+
+
+def _of_integral(site: Site, term: Binder, same: Binder | None = None) -> Iterator[Fact]:
+    """`same` has the same integrand within the range."""
+    same = same or term
+    if corner := next(_corners(same), None):
+        yield from _of_cornered(site, term, same, *corner)
+        return
+    (bridge, x, body), (a, b) = _bridge(site, same), term.limits
     found = _generic(sp.integrate(body, x, meijerg=False if body.has(sp.log) else None))
     primitive = bridge.back(found.rewrite(sp.erf) if found.has(sp.erfc) else found)
     because = "by an antiderivative, checked by differentiating it"

@@ -6,25 +6,32 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
 
+import sympy as sp
+
+from symbounds.prover.calculus.bridge import FAILURES, Bridge
 from symbounds.prover.calculus.facts.tails import rates
 from symbounds.prover.calculus.facts.vectors import points
-from symbounds.prover.calculus.site import Fact, Site
+from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.dependence import indices_in
 from symbounds.prover.kernel.calculus.setting import is_plain
-from symbounds.statements.calculus import at, minus, with_body
+from symbounds.statements.calculus import OPERATIONS, at, minus, sources, with_body
 from symbounds.statements.statement import indices_of
-from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, Variable, call, free_in, has, walk
+from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, Variable, call, free_in, has
 
 _MOST_INSTANCES = 24
 
 
 def facts(site: Site) -> Iterator[Fact]:
     for event in site.assumptions:
-        if not is_plain(event) or has([event], "element", "apply"):
-            yield from (
-                Fact(x, "as assumed") for x in instances(site, event) if x.op in RELATIONS and x.op != "!="
-            )
+        for x in (
+            instances(site, event) if not is_plain(event) or has([event], "element", "apply", Binder) else ()
+        ):
+            if x.op in RELATIONS and x.op != "!=":
+                yield Fact(x, "as assumed")
+                low, high = x.args[:: -1 if ">" in x.op else 1]
+                for inner in low.args if low.op == "abs" and x.op != "==" else ():
+                    yield from (Fact(call("<=", y, high), "as assumed") for y in (inner, call("neg", inner)))
 
 
 def instances(site: Site, event: Term) -> Iterator[Term]:
@@ -56,7 +63,8 @@ def candidates(site: Site, law: Binder, x: Variable) -> list[Term]:
         for y in sorted(free_in(*site.own))
         if y.kind == "value" and (y.name == x.name or y.tag.startswith("open"))
     ]
-    if not found or not any(y.op in ("apply", "gradient", "exp", "e") for y, _ in walk(law)):
+    found += (best := _stationary(site, law) if law.op == "forall" else [])
+    if not best and not has([law], "apply", "gradient", *["exp", "e"] * bool(found)):
         found += [
             y
             for y in site.own
@@ -90,15 +98,38 @@ def matched(law: Binder, event: Term) -> list[Term] | None:
 
 def telescopes(site: Site) -> Iterator[Fact]:
     """A recurrence `w[t + 1] = w[t] + ...`, added up over the range of one of the claim's sums."""
-    laws = [
-        x for x in site.assumptions if isinstance(x, Binder) and x.body.op == "==" and len(x.variables) == 1
-    ]
-    sums: list[Binder] = [x for x in site.functionals if isinstance(x, Binder) and x.limits] if laws else []
-    for over in (x for x in sums if x.op == "sum"):
-        for law in laws:
-            later, value = at(law, law.body, *over.variables).args
-            if later.op == "element":
-                potential = at(over, later, minus(over.variables[0], 1))
-                yield from site.law(
-                    "telescoping", ("telescope", with_body(over, minus(value, potential)), potential)
-                )
+    for law in site.assumptions:
+        if isinstance(law, Binder) and law.body.op == "==" and len(law.variables) == 1:
+            for over in site.functionals if law.body.args[0].op == "element" else ():
+                if isinstance(over, Binder) and over.op == "sum" and over.limits:
+                    later, value = at(law, law.body, *over.variables).args
+                    potential = at(over, later, minus(over.variables[0], 1))
+                    yield from site.law(
+                        "telescoping", ("telescope", with_body(over, minus(value, potential)), potential)
+                    )
+
+
+def provisos(site: Site) -> Iterator[Term]:
+    """What the best value of a quantifier must meet, where that is so only in some models."""
+    for law in site.assumptions:
+        if isinstance(law, Binder) and len(law.variables) == 1 and len(law.guards) == 1:
+            for guard in (at(law, *law.guards, x) for x in _stationary(site, law)):
+                yield from [guard] * (guard.op in RELATIONS and not sources(guard) and not site.seems(guard))
+
+
+def _stationary(site: Site, law: Binder) -> list[Term]:
+    """Where an assumption about all real numbers says the most."""
+    (x, *others), parts = law.variables, surface(law.body)
+    is_hidden = any(
+        x in y.free for y in parts if y.op in (*OPERATIONS, "apply", "element") or isinstance(y, Binder)
+    )
+    if others or is_hidden or x.sort is not Sort.NUMBER or law.body.op not in RELATIONS:
+        return []
+    with suppress(*FAILURES):
+        bridge = Bridge(site)
+        gap = bridge.there(minus(*law.body.args))
+        return [
+            bridge.back(root)
+            for root in sp.solve(sp.diff(gap, bridge.name(x)), bridge.name(x), check=False)[:2]
+        ]
+    return []

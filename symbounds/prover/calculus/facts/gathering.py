@@ -45,7 +45,7 @@ def signs(site: Site) -> Iterator[Fact]:
 
 def gathered(site: Site, claim: Term | None, depth: int = 2) -> list[Fact]:
     sources = [assumed.facts(site), vectors.norms(site), vectors.functions(site), tails.facts(site)]
-    sources += [informations.comparisons(site), analysis.extremes(site)]
+    sources += [informations.comparisons(site), analysis.extremes(site), means.tangents(site)]
     sources += [means.chords(site) if claim is None else analysis.integral_tests(site)]
     for term in site.own if claim is not None else ():
         sources += (
@@ -58,6 +58,7 @@ def gathered(site: Site, claim: Term | None, depth: int = 2) -> list[Fact]:
     ]
     for over in site.functionals:
         sources += [means.of_means(site, over), means.of_terms(site, over), means.holder(site, over)]
+        sources += [means.of_products(site, over), informations.superadditive(site, over)]
         sources += [_lifted(site, over, depth)] * (depth > 0)
     return list(_safely(site, *sources))
 

@@ -12,8 +12,8 @@ from symbounds.prover.calculus.shannon import certificate
 from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.polynomials import Monomial
-from symbounds.statements.calculus import INFORMATIONS, joint, minus, total
-from symbounds.statements.terms import Binder, Term, Variable, call, has
+from symbounds.statements.calculus import INFORMATIONS, joint, minus, total, with_body
+from symbounds.statements.terms import Binder, Term, Variable, call, has, rewritten
 
 _MOST_FORMS = 6
 
@@ -62,3 +62,20 @@ def chain_rules(site: Site) -> Iterator[Fact]:
                 yield Fact(
                     call("==", term, Binder("sum", (i,), term.with_parts(parts), (first, last))), "chain rule"
                 )
+
+
+def superadditive(site: Site, over: Term) -> Iterator[Fact]:
+    """A sum of informations about single entries, beside the one about them all."""
+    if not isinstance(over, Binder) or over.op != "sum" or not over.limits:
+        return
+    for body in (x for x in surface(*site.bodies(over, surface(*site.sides))) if x.op in INFORMATIONS):
+        whole = rewritten(
+            body,
+            lambda x: (
+                call("slice", x.args[0], *over.limits)
+                if x.op == "element" and x.args[1:] == over.variables
+                else None
+            ),
+        )
+        for op in ("<=", ">=") if site.moves(over, body) and not site.moves(over, whole) else ():
+            yield Fact(call(op, with_body(over, body), whole))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations_with_replacement, permutations
+from itertools import combinations, combinations_with_replacement, permutations
 
 import sympy as sp
 
 from symbounds.prover.calculus.bridge import FAILURES, Bridge
 from symbounds.prover.calculus.facts.vectors import declared
 from symbounds.prover.calculus.peeling import parted, peeled, weights
-from symbounds.prover.calculus.site import Fact, Site, surface
+from symbounds.prover.calculus.site import FUNCTIONALS, Fact, Site, surface
 from symbounds.prover.kernel.calculus.polynomials import product
 from symbounds.statements.calculus import AVERAGES, at, minus, sources, with_body
 from symbounds.statements.terms import (
@@ -163,6 +163,40 @@ def holder(site: Site, over: Term) -> Iterator[Fact]:
                     yield from site.law(
                         name, ("holder", with_body(over, call("joint", f, u, v)), share, rest)
                     )
+
+
+def of_products(site: Site, over: Term) -> Iterator[Fact]:
+    """The same for terms that the claim lacks: the squares of two factors, or the product of two roots."""
+    inner, bodies = site.inside(over), site.bodies(over, site.own)
+    roots = [x.args[0] for x in bodies if x.op == "sqnorm" or (x.op == "pow" and x.args[1] == number(2))]
+    pairs = [pair for pair in combinations(roots, 2) if pair[0].sort is pair[1].sort]
+    for body in bodies:
+        factors = [x for x in body.args if site.moves(over, x)] if body.op in ("mul", "dot") else []
+        pairs += [(factors[0], factors[1])] if len(factors) == 2 else []
+        if [x.op for x in factors] == ["pow"] * 2 and inner.seems(
+            call("==", call("add", *(x.args[1] for x in factors)), 1)
+        ):
+            (u, share), (v, rest) = (x.args for x in factors)
+            yield from site.law(
+                "Holder", ("holder", with_body(over, call("joint", call("mul", *factors), u, v)), share, rest)
+            )
+    for a, b in pairs:
+        f = call("dot" if a.sort is b.sort is Sort.VECTOR else "mul", a, b)
+        sizes = (
+            call("sqnorm", x) if x.sort is Sort.VECTOR else x.args[0] if x.op == "sqrt" else call("pow", x, 2)
+            for x in (a, b)
+        )
+        for fact in site.law(
+            "Cauchy-Schwarz", ("holder", with_body(over, call("joint", f, *sizes)), _HALF, _HALF)
+        ):
+            root = call("<=", with_body(over, f), call("sqrt", fact.relation.args[1]))
+            yield from [fact, *[Fact(root, fact.because, since=(fact,))] * (f.sort is Sort.NUMBER)]
+
+
+def tangents(site: Site) -> Iterator[Fact]:
+    for x in site.own:
+        if x.op == "log" and not x.args[1:] and has([x], *FUNCTIONALS):
+            yield Fact(call("<=", x, minus(x.args[0], 1)), "log lies below its tangent")
 
 
 def chords(site: Site) -> Iterator[Fact]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from symbounds.prover.calculus.models.batch import Batch
 from symbounds.prover.calculus.models.values import TOLERANCE, Array, Unknown, Values, constant
-from symbounds.statements.calculus import range_of
+from symbounds.statements.calculus import range_of, sources
 from symbounds.statements.statement import Statement, flag_conditions
 from symbounds.statements.terms import (
     ARRAYS,
@@ -95,28 +95,30 @@ class Cloud:
         self._batches = [batch for batch in found if batch.valid.any() and not batch.skipped]
         self.has_models = bool(self._batches)
         self._values = [batch.values() for batch in self._batches]
-        self._names = set(statement.names)
+        self._names, self._assumed = set(statement.names), set(statement.assumptions)
         self._views: dict[tuple[Term, ...], View] = {}
 
     def _view(self, assumptions: tuple[Term, ...], *terms: Term) -> View:
         """The models, at values of the variables that a proof has opened."""
         opened = free_in(*terms) - self._names
-        guards = [
-            x for x in assumptions if x.op in (*RELATIONS, "integer", "member") and x.free - self._names
+        added = [
+            x for x in assumptions if x.op in (*RELATIONS, "integer", "member") and x not in self._assumed
         ]
-        while more := free_in(*(guard for guard in guards if guard.free & opened)) - self._names - opened:
+        while more := free_in(*(x for x in added if x.free & opened)) - self._names - opened:
             opened |= more
         guards = [
-            guard
-            for guard in guards
-            if guard.free & opened and not has([guard], Binder, "expectation", "mutual")
+            x for x in added if x.free <= opened | self._names and not has([x], Binder) and not sources(x)
         ]
         names: list[Variable] = sorted(opened)
         if (key := (*names, *guards)) not in self._views:
             self._views[key] = []
             for batch, values in zip(self._batches, self._values, strict=True):
                 with suppress(Unknown), np.errstate(all="ignore"):
-                    found = islice(values.inside(names, guards), 12) if names else [(values, constant(1) > 0)]
+                    found = (
+                        islice(values.inside(names, guards), 12)
+                        if names
+                        else [(values, values.holds(call("and", *guards)))]
+                    )
                     self._views[key] += [(inner, batch.valid & inner.surely(mask)) for inner, mask in found]
         return self._views[key]
 

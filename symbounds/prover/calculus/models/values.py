@@ -30,12 +30,14 @@ from symbounds.statements.terms import (
     Variable,
     call,
     number,
+    walk,
 )
 
 Array = Any
 
 TOLERANCE = 1e-8
 _LONGEST_RANGE = 40
+_GAUSS = np.polynomial.legendre.leggauss(6)
 _REALS = (0, 1, -1, 0.5, -0.5, 2, -2, 0.1, -0.1, 0.01, -0.01, 5, -5, 30, -30, 1e-4, -1e-4, 300, -300)
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{
@@ -71,6 +73,16 @@ class Unknown(Exception):
 
 def constant(x: float) -> Array:
     return np.full((1, 1, 1, 1), float(x))
+
+
+def _is_polynomial(integral: Binder) -> bool:
+    """Unknown functions are quadratics here, so quadrature is then exact."""
+    moving = (x for x, _ in walk(integral.body) if not x.free.isdisjoint(integral.variables))
+    return all(
+        x.op in ("", "add", "mul", "neg", "apply", "gradient", "dot", "sqnorm")
+        or (x.op == "pow" and x.args[1] == number(2))
+        for x in moving
+    )
 
 
 class Values:
@@ -206,6 +218,13 @@ class Values:
                 raise Unknown
             inner = (self.at({binder.variables[0]: constant(k)}) for k in range(first, last + 1))
             terms = [x.of(binder.body) for x in inner if x.holds(call("and", *binder.guards)).all()]
+        elif binder.op == "integral" and not any(map(is_infinite, binder.limits)) and _is_polynomial(binder):
+            low, high = map(self.of, binder.limits)
+            nodes = (
+                (self.at({binder.variables[0]: low + (high - low) * (1 + x) / 2}), w)
+                for x, w in zip(*_GAUSS, strict=True)
+            )
+            return sum(inner.of(binder.body) * w * (high - low) / 2 for inner, w in nodes)
         elif binder.op == "sum":
             terms = [inner.of(binder.body) for inner, _ in self.inside(binder.variables, guards)]
         elif binder.op in EXTREMES and not may_diverge(

@@ -117,6 +117,15 @@ def antiderivative(normal: Normal, term: Binder, primitive: Term, low: Term | No
     return Law(call("==", term, minus(high, low)), premises, term)
 
 
+def in_pieces(normal: Normal, term: Binder, cut: Term, low: Term, high: Term) -> Law:
+    require(term.op == "integral" and not has([cut, low, high], "oo"), "not an integral and finite values")
+    a, b = term.limits
+    halves = (
+        call("==", replace(term, limits=ends), value) for ends, value in (((a, cut), low), ((cut, b), high))
+    )
+    return Law(call("==", term, call("add", low, high)), list(halves), term)
+
+
 def _partial_sums(normal: Normal, term: Binder, *beside: Term) -> tuple[Variable, Term, tuple[Term, ...]]:
     require(term.op == "series", "not a series")
     (n,), first = normal.setting.opened(term, "bound last", beside).variables, term.limits[0]

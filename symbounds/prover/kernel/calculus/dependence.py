@@ -83,6 +83,12 @@ class Dependence:
         """Whether the term is a function of what is given."""
         if self._holds(given, term):
             return True
+        for whole in (
+            x for x in given if x.op == "add" and depth
+        ):  # A sum and its other terms give the last.
+            others = [x for x in whole.args if x not in (term, call("neg", term))]
+            if len(others) == len(whole.args) - 1 and all(self.determines(given, x, 0) for x in others):
+                return True
         if term not in sources(term):
             return all(self.determines(given, source, depth) for source in sources(term))
         options = self.parents(term) if depth else ()

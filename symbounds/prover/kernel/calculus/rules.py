@@ -13,11 +13,22 @@ from symbounds.prover.kernel.calculus.setting import is_finite, setting_of
 from symbounds.prover.kernel.goals import Goal
 from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.kernel.rules.basic import require
-from symbounds.statements.calculus import minus, total
+from symbounds.statements.calculus import minus, sources, total
 from symbounds.statements.domain import needs
 from symbounds.statements.sorts import Misfit, check
 from symbounds.statements.statement import Statement
-from symbounds.statements.terms import RELATIONS, Binder, Term, Variable, call, conjuncts, free_in, walk
+from symbounds.statements.terms import (
+    RELATIONS,
+    Binder,
+    Sort,
+    Term,
+    Variable,
+    call,
+    conjuncts,
+    denied,
+    free_in,
+    walk,
+)
 
 Premises = list[Statement | Goal]
 
@@ -39,6 +50,7 @@ LAWS: dict[str, Callable[..., laws.Law]] = {
         *(
             analysis.tends,
             analysis.antiderivative,
+            analysis.in_pieces,
             analysis.summed,
             analysis.bounded_sums,
             analysis.dominated,
@@ -142,6 +154,17 @@ def either(statement: Statement, place: int) -> Premises:
     return _asking(statement, _claim(statement).args[place])
 
 
+def cases(statement: Statement, event: Term) -> Premises:
+    """On a relation between constants, which holds either surely or never."""
+    require(
+        event.op in RELATIONS and event.args[0].sort is Sort.NUMBER and not sources(event),
+        "not about constants",
+    )
+    require(not any(missing(statement, event)) and is_finite(event), "it is not known to be defined")
+    _asking(statement, event)
+    return [statement.assuming(x) for x in (event, denied(event))]
+
+
 def turned(statement: Statement) -> Premises:
     relation = _claim(statement)
     require(relation.op in (">", ">="), "not an order")
@@ -208,6 +231,7 @@ RULES: dict[str, Callable[..., Premises]] = {
         any_value,
         some_value,
         either,
+        cases,
         turned,
         first,
         through,

@@ -9,7 +9,16 @@ from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.algebra import Algebra
 from symbounds.prover.kernel.calculus.linear import places, pulled
 from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial, key
-from symbounds.statements.calculus import INFINITY, at, may_diverge, minus, range_of, total, with_body
+from symbounds.statements.calculus import (
+    INFINITY,
+    at,
+    is_infinite,
+    may_diverge,
+    minus,
+    range_of,
+    total,
+    with_body,
+)
 from symbounds.statements.domain import needs
 from symbounds.statements.terms import Binder, Term, call, number, walk
 
@@ -55,9 +64,29 @@ def of_binder(normal: Algebra, binder: Binder) -> Polynomial:
         points = (call("add", binder.limits[0], k) for k in range(int(count) + 1))
         return normal.of(total([at(binder, binder.body, point) for point in points]))
     terms = normal.assuming(*range_of(binder)).of(binder.body)
-    if any(may_diverge(with_body(binder, monomial.term())) for monomial in terms.terms):
+    powers = {
+        m: _of_power(normal, binder, m) for m in terms.terms if may_diverge(with_body(binder, m.term()))
+    }
+    if None in powers.values():
         return _whole(normal, binder)
-    return Polynomial.sum(_of_monomial(normal, binder, monomial) * scale for monomial, scale in terms)
+    parts = ((powers[m] if m in powers else _of_monomial(normal, binder, m), scale) for m, scale in terms)
+    return Polynomial.sum(part * scale for part, scale in parts if part)
+
+
+def _of_power(normal: Algebra, binder: Binder, monomial: Monomial) -> Polynomial | None:
+    """The integral of a multiple of a whole power, between finite limits."""
+    (x,), power = binder.variables, dict(monomial.powers).get(binder.variables[0], Fraction(0))
+    rest = monomial._replace(powers=monomial.powers - {(x, power)}).term()
+    if (
+        binder.op != "integral"
+        or power < 0
+        or x in rest.free
+        or needs(rest)
+        or any(map(is_infinite, binder.limits))
+    ):
+        return None
+    low, high = (call("pow", end, number(power + 1)) for end in binder.limits)
+    return normal.of(call("mul", number(1 / (power + 1)), rest, minus(high, low)))
 
 
 def _height(term: Term) -> int:
