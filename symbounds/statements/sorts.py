@@ -57,7 +57,7 @@ def _is_series(term: Term) -> bool:
 
 
 def typed(claim: Sequence[Term], assumptions: Sequence[Term]) -> Typed:
-    names = _Names([*claim, *assumptions])
+    names = _Names(claim, assumptions)
     assumed = conjuncts(*map(names.retyped, assumptions), *[call("densities")] * names.has("differential"))
     found = Typed(tuple(map(names.retyped, claim)), assumed, next(names.doubts(claim), ""))
     if names.has("differential") and names.has("entropy"):
@@ -76,7 +76,8 @@ def _listed(names: set[Variable] | frozenset[Variable]) -> str:
 
 
 class _Names:
-    def __init__(self, terms: list[Term]) -> None:
+    def __init__(self, claim: Sequence[Term], assumptions: Sequence[Term]) -> None:
+        terms, self._assumptions = [*claim, *assumptions], assumptions
         self.terms, self.parts = terms, [x for x, _ in walk(*terms)]
         self.sorts: dict[object, Sort] = {}
         for x in self.parts:
@@ -125,10 +126,16 @@ class _Names:
         plain = (head_of(x) for x in (*groups, *given, *events) if x.op != "apply")
         self.random = self.named | {x for x in plain if isinstance(x, Variable)}
         self.unsure: set[Variable] = set()
+        inside = free_in(*(x for x in self.parts if x.op in AVERAGES))
         if not self.named:
-            inside = free_in(*(x for x in self.parts if x.op in AVERAGES))
             inside |= {x for x in free_in(*groups) if x.kind != "function" and x.name[0].isupper()}
             self.unsure = set(inside & free - free_in(*places) - self.random)
+        else:  # Beside a random X, neither X' nor X_1 is meant for a constant.
+            alike = (
+                x for x in inside & free - self.random - self.declared if _stem(x) in map(_stem, self.named)
+            )
+            self.unsure = set(alike) - free_in(*places)
+        self._follow_equations()
         # A name such as W_S or L_S is a function of S.
         letters = {x.name for x in self.random | self.unsure}
         self.hidden = {x for x in free if letters & set(re.split(r"[_(),|]", x.name)[1:])} - self.named
@@ -139,8 +146,24 @@ class _Names:
             if isinstance(over, Binder) and over.op == "sum" and over.limits
             for x, _ in walk(over.body)
             if x.op == "element" and x.args[1:] == over.variables
-        } | {x.args for x in self.parts if x.op == "slice" and not x.free - free}
+        }
+        sliced = {x.args[0] for x in self.parts if x.op == "slice"}
+        self.ranges = {x for x in self.ranges if x[0] not in sliced}
         self.wholes = {x for x in groups if isinstance(x, Variable) and any(_is_entry(y, x) for y in free)}
+
+    def _follow_equations(self) -> None:
+        """What is assumed equal to a random term is random."""
+        assumed = [x.body if isinstance(x, Binder) else x for x in self._assumptions]
+        for equation in [x for x in assumed if x.op == "=="] * len(assumed):
+            names, lone = _outside([equation]), {head_of(x) for x in equation.args if x.op in ("", "element")}
+            if names & (self.random | self.unsure):
+                self.named |= (defined := {x for x in names - self.random if x in lone})
+                self.random |= defined
+                self.unsure |= {
+                    x
+                    for x in names - self.random
+                    if not lone & names and x.name[0].isupper() and x.kind != "function"
+                }
 
     def _infer(self) -> bool:
         """Take for vectors the names that can be nothing else."""
@@ -219,7 +242,16 @@ class _Names:
         arrays = {x for x in free_in(*self.terms) if self.sorts.get(x, x.sort) in ARRAYS} - self.declared
         if arrays := {x for x in arrays if x.kind != "function"}:
             yield f'Declare the vectors and matrices among {_listed(arrays)}, as in "u, v vectors".'
-        if loose := {x for x in self.wholes if not self._whole(x)}:
+        sorted_ = {x: self.sorts.get(x, x.sort) for x in free_in(*self.terms)}
+        numbers, arrays = ({x for x in sorted_ if (sorted_[x] in ARRAYS) == side} for side in (False, True))
+        if entries := {
+            x
+            for x in numbers
+            for y in arrays
+            if _is_entry(x, y) or (_stem(x) == "I" and sorted_[y] is Sort.MATRIX)
+        }:
+            yield f"{_listed(entries)} is taken for a number of its own, as coordinates and I are not read."
+        if loose := self.wholes:
             yield f"{_listed(loose)} may stand for all its entries. If so, write a slice such as S[1:n]."
         if self.hidden:
             yield f"{_listed(self.hidden)} may depend on the random name in its subscript. If not, rename it."
@@ -232,6 +264,11 @@ class _Names:
             yield f"Nothing is known of the set {_listed(free_in(*sets))}. Assume what its size bounds."
         if has(self.terms, Uninterpreted):
             yield "It has a term that cannot be interpreted."
+
+
+def _stem(x: Variable) -> str:
+    """The name without its primes and its subscript. A hat, a bar or a star makes another."""
+    return re.sub(r"'|\^.*|_(?!hat|bar|star|tilde|bold|cal)[^_]*$|(?<=[A-Z])\d+$", "", x.name)
 
 
 def _is_entry(name: Term, whole: Term) -> bool:

@@ -112,7 +112,7 @@ def _of_binder(binder: Binder) -> Spelling | None:
         return Spelling(f"limit(#1, #2, #3{plain})", latex, (body, names, *binder.limits))
     if op not in (*EXTREMES, "exists") and (op != "sum" or binder.limits):
         return None
-    word, guards = op[:3] if op in EXTREMES else op, [x for x in binder.guards if x.op != "integer"]
+    word, guards = op[:3] if op in EXTREMES else op, list(binder.guards)
     name = {"sum": "Sum", "max": "maximum", "min": "minimum"}.get(word, word)
     if ends := whole_range(binder):
         return Spelling(

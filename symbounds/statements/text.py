@@ -6,7 +6,7 @@ import re
 from decimal import Decimal
 from itertools import groupby
 
-from symbounds.statements.calculus import EXTREMES, INFORMATIONS, may_diverge, whole_range
+from symbounds.statements.calculus import AVERAGES, EXTREMES, INFORMATIONS, may_diverge, whole_range
 from symbounds.statements.spelling import spelling
 from symbounds.statements.statement import Statement, flag_conditions
 from symbounds.statements.terms import (
@@ -20,6 +20,7 @@ from symbounds.statements.terms import (
     Uninterpreted,
     Variable,
     call,
+    has,
     walk,
 )
 
@@ -127,7 +128,7 @@ def declarations(statement: Statement) -> list[str]:
     vectors = {
         part.args[0] for part, _ in walk(*everything) if part.op == "sqnorm" and not statement.is_typed
     }
-    is_random = any(x.random for x in statement.names)
+    is_random = any(x.random for x in statement.names) or has(everything, *AVERAGES)
     vectors |= {x.args[0] for x in vectors if x.op == "element"}
 
     def described(x: Variable) -> str:

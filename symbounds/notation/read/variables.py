@@ -181,6 +181,14 @@ def _may_be_call(reader: Reader, stem: Name, name: str, bracket: Token, is_raise
         return is_lone or not (
             is_scalar or (is_element and str(stem) in vocabulary.bases and _given(reader, stem))
         )
+    if (
+        is_lone
+        and inside
+        and _is_declared(reader, inside.head.text)
+        and name not in reader.local
+        and not is_raised
+    ):
+        return True
     if name in reader.local or is_element or vocabulary.is_surely_scalar(name):
         return False
     if reader.is_judged and not is_raised and name not in CONSTANTS:  # `f(x + y)`, with f nowhere a number

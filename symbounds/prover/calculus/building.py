@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from symbounds.prover.calculus.site import Fact
+from symbounds.prover.calculus.site import Fact, surface
 from symbounds.prover.kernel.base import Rejected
+from symbounds.prover.kernel.calculus.algebra import is_indicator
 from symbounds.prover.kernel.calculus.rules import gap_of, law_of, missing
 from symbounds.prover.kernel.checker import Proof, reduced
 from symbounds.prover.kernel.goals import Goal
-from symbounds.statements.calculus import everywhere, with_body
+from symbounds.statements.calculus import everywhere, sources, with_body
 from symbounds.statements.domain import needs
 from symbounds.statements.statement import Statement
-from symbounds.statements.terms import Term, call, number
+from symbounds.statements.terms import Term, call, number, rewritten
 
 _UNDER = {"expectation": "at each outcome", "integral": "at each point"}
 
@@ -39,6 +40,8 @@ class Found(NamedTuple):
 
     def leading_to(self, relation: Term, how: str = "") -> tuple[Line, ...]:
         """Lines that end in a relation which follows from this one. A single reason is passed on."""
+        if len(self.lines) == 1 and self.lines[0].terms == (relation,) and relation.op == ">=":
+            return (Line(relation, "an information is not negative"),)
         if len(self.lines) == 1:
             return (
                 self.lines[0]._replace(
@@ -59,6 +62,21 @@ def under(over: Term) -> str:
     return _UNDER.get(over.op, "term by term")
 
 
+def _of_indicators(gap: Term) -> str:
+    """The name of a bound on probabilities that holds for their indicators."""
+    count = len({x for x in surface(gap) if x.op == "cases" and is_indicator(x)})
+    rest = rewritten(gap, lambda x: number(0) if x.op == "cases" else None)
+    return (
+        ""
+        if not count
+        else "Markov"
+        if sources(rest)
+        else "union bound"
+        if count > 2
+        else "comparing the events"
+    )
+
+
 def claiming(statement: Statement, event: Term) -> Statement:
     return Statement((event,), statement.assumptions)
 
@@ -74,6 +92,10 @@ class Builder(ABC):
     @abstractmethod
     def shared(self, statement: Statement, lemma: Term) -> int:
         """How many of the first assumptions may be enough for the lemma, and are the same elsewhere."""
+
+    @abstractmethod
+    def values(self, statement: Statement, term: Term) -> Iterator[Fact]:
+        """Guesses at the closed form of a limit, an integral, a series or a supremum."""
 
     @abstractmethod
     def of_numbers(self, goals: Sequence[Goal]) -> list[Proof] | None: ...
@@ -114,10 +136,16 @@ class Builder(ABC):
         if need is None:
             return then(statement)
 
+        rest = partial(self.defined, then=then, granted=granted)
+        if need.op == "finite":
+            facts = (
+                x for x in self.values(statement, need.args[0]) if x.relation not in statement.assumptions
+            )
+            fact = next((x for x in facts if self.fact(statement, x)), None)
+            return fact and self.given(statement, [fact], rest)
         for lemma in [*need.args, need] if need.op == "or" else [need]:
             for kept in dict.fromkeys([self.shared(statement, lemma), len(statement.assumptions)]):
                 if found := self.side(Statement((lemma,), statement.assumptions[:kept])):
-                    rest = partial(self.defined, then=then, granted=granted)
                     return self.step(statement, "first", (lemma, kept), lambda _, x=found: x.saying(), rest)  # type: ignore[misc]
         return None
 
@@ -178,7 +206,7 @@ class Builder(ABC):
                 if found := self.defined(statement, lambda x, use=use: self._by_law(x, use), granted):  # type: ignore[misc]
                     return found
         if fact.parts:
-            return self.combined(statement, fact.parts, self.side)
+            return self.combined(statement, fact.parts, lambda x: self.step(x, "cancelled") or self.side(x))
         if fact.since:
             return self.given(statement, fact.since, self.plainly)
         if fact.inner:
@@ -245,4 +273,6 @@ class Builder(ABC):
             return self.step(x, "first", (points, kept), lambda _: inner, by_law)
 
         found = self.step(statement, "first", (fact, kept), with_points, finished)
+        if [line.because for line in inner.lines] == ["by algebra"]:
+            inner = inner.saying(inner.lines[0]._replace(because=_of_indicators(body) or "by algebra"))
         return found and found.saying(*inner.leading_to(claim, under(over)))

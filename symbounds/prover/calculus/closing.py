@@ -9,7 +9,7 @@ from itertools import islice, product, takewhile
 
 from symbounds.prover.calculus import shannon
 from symbounds.prover.calculus.building import Builder, Found, Line, Solver, claiming
-from symbounds.prover.calculus.entropies import by_factor, readable
+from symbounds.prover.calculus.display import by_factor, readable
 from symbounds.prover.calculus.facts.assumed import telescopes
 from symbounds.prover.calculus.facts.gathering import for_all_terms, signs
 from symbounds.prover.calculus.facts.informations import chain_rules
@@ -19,7 +19,7 @@ from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.calculus.squares import squares
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.numbers import in_numbers
-from symbounds.prover.kernel.calculus.polynomials import Polynomial
+from symbounds.prover.kernel.calculus.polynomials import ONE, Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.prover.kernel.calculus.setting import is_plain
 from symbounds.prover.kernel.problem import goals_of
@@ -107,7 +107,7 @@ def _by_shannon(search: Prover, statement: Statement, depth: int) -> Found | Non
         or (rest and not site.seems(call(claim.op.replace("<", ">"), rest.term(), 0)))
     ):
         return None
-    steps: list[tuple[Polynomial, Fact]] = []
+    steps: list[list[tuple[Polynomial, Fact]]] = []
     start = by_factor(site.normal.of(claim.args[0]))[0]
     for factor, entropies in groups.items():
         way = 1 if site.seems(call(">=", factor.term(), 0)) else -1
@@ -115,17 +115,24 @@ def _by_shannon(search: Prover, statement: Statement, depth: int) -> Found | Non
         if found is None or (claim.op == "==" and not all(fact.relation.op == "==" for _, fact in found)):
             return None
         ordered = shannon.in_order(site, start.get(factor, Polynomial()) * way, found)
-        steps += [(Polynomial.of(factor) * (scale * way), fact) for scale, fact in ordered]
+        steps += [[(Polynomial.of(factor) * (scale * way), fact) for scale, fact in link] for link in ordered]
     return None if claim.op == "==" else _chain(search, statement, steps)
 
 
-def _chain(search: Prover, statement: Statement, steps: Sequence[tuple[Polynomial, Fact]]) -> Found | None:
+def _chain(
+    search: Prover, statement: Statement, steps: Sequence[Sequence[tuple[Polynomial, Fact]]]
+) -> Found | None:
+    """Each step is some multiples of facts, which are added to the left side."""
     site, (low, high) = search.site(statement), statement.claim[0].args
     if not steps:
         return (found := search.plainly(statement)) and found.saying(Line(statement.claim[0], "by algebra"))
-    (scale, fact), *later = steps
-    middle = site.normal.of(low) + site.normal.product([scale, site.normal.of(gap_of(fact.relation))])
-    shown = readable(site, middle) if middle - site.normal.of(high) else high
+    parts, later = steps[0], steps[1:]
+    gaps = (site.normal.product([scale, site.normal.of(gap_of(fact.relation))]) for scale, fact in parts)
+    middle = site.normal.of(low) + Polynomial.sum(gaps)
+    shown, (scale, fact) = readable(site, middle) if middle - site.normal.of(high) else high, parts[0]
+    if parts[1:]:
+        because = ", ".join(dict.fromkeys(x.because.partition(",")[0] for _, x in parts))
+        scale, fact = ONE, Fact(call("<=", low, shown), because, parts=tuple((m.term(), x) for m, x in parts))
     return search.linked(statement, fact, Link(0, shown, scale.term()), lambda x: _chain(search, x, later))
 
 
@@ -210,7 +217,11 @@ def _term_by_term(search: Prover, statement: Statement, depth: int) -> Found | N
 def _by_chain_rule(search: Prover, statement: Statement, depth: int) -> Found | None:
     """Along a slice, so that the sides can be compared term by term."""
     site, claim = search.site(statement), statement.claim[0]
-    for fact in chain_rules(site) if claim.op in ("<", "<=") and has([claim], Binder, "element") else ():
+    for fact in (
+        chain_rules(site)
+        if claim.op in ("<", "<=") and has([claim, *site.assumptions], "forall", "sum", "element")
+        else ()
+    ):
         for link in islice(links(site, claim, fact), 1):
             if found := search.linked(statement, fact, link, lambda x: search.prove(x, depth)):
                 return found

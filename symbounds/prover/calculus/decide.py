@@ -65,7 +65,11 @@ def _steps(lines: tuple[Line, ...]) -> tuple[Step, ...]:
 class _Attempt:
     def __init__(self, statement: Statement, budget: Budget, prune: bool) -> None:
         self.statement, self.budget = statement, budget
-        self.steering = [batch for batch in islice(batches(statement, _ROOM), _STEERING) if batch]
+        self.steering: list[Batch] = []
+        for batch in filter(None, islice(batches(statement, _ROOM), _STEERING)):
+            self.steering.append(batch)
+            if batch.chances.size > 2 * _ROOM and batch.valid.any():  # So many variables make each one dear.
+                break
         self.suspects = [counterexample.suspects(batch) for batch in self.steering]
         self.seems_false = prune and any(mask.any() for mask in self.suspects)
         self.has_model = any(batch.valid.any() for batch in self.steering)
@@ -214,7 +218,8 @@ class _Attempt:
         if not all(check(equation, found.proof) for equation, found in proved):
             raise Rejected("the checker refused the value that was found")
         for verdict in decide.verdicts(plain, self.budget, where_defined, hints, self._prune):
-            yield replace(verdict, steps=steps + verdict.steps, statement=self.statement)
+            rest = (x for x in verdict.steps if len(set(getattr(x.statement, "args", ()))) != 1)
+            yield replace(verdict, steps=(*steps, *rest), statement=self.statement)
 
     def accepted(self, statement: Statement, found: Found) -> Verdict:
         return replace(accept(statement, found.proof), steps=_steps(found.lines))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations, permutations
+from functools import partial
+from itertools import permutations
 
 from symbounds.prover.calculus.site import Site
 from symbounds.prover.kernel.calculus.dependence import span
 from symbounds.prover.kernel.calculus.information import DENSITIES, gathered
-from symbounds.prover.kernel.calculus.polynomials import Monomial, Polynomial, key
-from symbounds.statements.calculus import joint, minus, with_body
-from symbounds.statements.terms import Term, call, has
+from symbounds.prover.kernel.calculus.polynomials import Polynomial, key
+from symbounds.statements.calculus import joint, minus
+from symbounds.statements.terms import Term, call
 
 ENTROPIES = ("entropy", "differential")
 _MOST_CUTS = 12
@@ -21,20 +22,6 @@ Form = dict[int, Fraction]  # the coefficient of each set's entropy; a set is a 
 
 def is_entropy(atom: Term) -> bool:
     return atom.op in ENTROPIES
-
-
-def by_factor(whole: Polynomial) -> tuple[dict[Monomial, Polynomial], Polynomial]:
-    """The sum of entropies that each other factor multiplies, and the rest."""
-    found: dict[Monomial, Polynomial] = {}
-    rest = []
-    for monomial, scale in whole:
-        own = [pair for pair in monomial.powers if is_entropy(pair[0])]
-        if [power for _, power in own] == [1]:
-            factor = monomial._replace(powers=monomial.powers - set(own))
-            found[factor] = found.get(factor, Polynomial()) + Polynomial.of(own[0][0]) * scale
-        else:
-            rest.append((monomial, scale))
-    return found, Polynomial(rest)
 
 
 class Units:
@@ -105,47 +92,21 @@ def less(form: Form, scale: Fraction, u: int, v: int) -> Form:
 
 
 def regrouped(form: Form) -> Iterator[tuple[Fraction, int, int]]:
-    """Few informations that add up to it. Each in turn takes away as many entropies as it can."""
+    """Few informations that add up to it. Each takes away the largest set, and as many others as it can."""
     while form:
-        shared = min(form, key=lambda mask: (-sum(mask & other == mask for other in form), mask))
-
-        def left(
-            option: tuple[Fraction, int, int], form: Form = form, shared: int = shared
-        ) -> tuple[int, bool, bool]:
-            scale, u, v = option
-            change = sum((form.get(m, 0) != scale * s) - (m in form) for m, s in signs(u, v).items())
-            return change, u & v in (u, v), scale < 0
-
-        options = [(form[u], u, v) for u, v in permutations(form, 2) if u & v != u]
-        options += [
-            (-form[w], u, w ^ u | x)
-            for w, u in permutations(form, 2)
-            if u & w == u
-            for x in (0, shared & u)
-            if x != u
-        ]
-        best = min([*options, *((form[u], u, 0) for u in form)], key=left)
+        whole = max(form, key=lambda mask: (mask.bit_count(), -mask))
+        within = [mask for mask in form if mask & whole == mask != whole]
+        options = [(-form[whole], u, v) for u in within for v in {whole ^ u, *within} if u | v == whole]
+        options += [(form[whole], whole, u) for u in (0, *within)]
+        best = min(options, key=partial(_cost, form))
         yield best
         form = less(form, *best)
 
 
-def readable(site: Site, whole: Polynomial) -> Term:
-    """The polynomial as a term, with its entropies gathered into informations, those under a sum too."""
-    groups, rest = by_factor(whole)
-    parts = []
-    for factor, entropies in groups.items():
-        units = Units(site, (atom.args[0].args for atom in entropies.atoms()))
-        for scale, u, v in regrouped(units.form(entropies)):
-            parts.append(Polynomial.of(factor) * Polynomial.of(units.term(u, v)) * scale)
-    sums = [
-        (m, c) for m, c in rest if len(m.powers) == 1 and m.term().op == "sum" and has([m.term()], *ENTROPIES)
-    ]
-    if sums and all(site.body(a.term(), b.term()) for (a, _), (b, _) in combinations(sums, 2)):
-        outer = Site(site.assumptions, site.cloud, [Polynomial(sums).term()])
-        for over in outer.functionals:
-            inner = outer.inside(over)
-            body = Polynomial.sum(
-                inner.normal.of(outer.body(over, m.term()) or m.term()) * c for m, c in sums
-            )
-            parts += [Polynomial.of(with_body(over, readable(inner, body))), Polynomial(sums) * -1]
-    return Polynomial.sum([*parts, rest]).term()
+def _cost(form: Form, option: tuple[Fraction, int, int]) -> tuple[int, bool, bool, int]:
+    """How many more sets there are once it is taken away. Then an information comes before an entropy."""
+    scale, u, v = option
+    change = sum(
+        (form.get(m, 0) != (scale if s > 0 else -scale)) - (m in form) for m, s in signs(u, v).items()
+    )
+    return change, scale < 0, u & v in (u, v), -u

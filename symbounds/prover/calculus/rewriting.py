@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from symbounds.prover.calculus.entropies import readable
+from symbounds.prover.calculus.display import CURVES, readable
 from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.algebra import is_indicator
@@ -15,8 +15,6 @@ from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.prover.kernel.calculus.setting import is_plain
 from symbounds.statements.calculus import AVERAGES, sources
 from symbounds.statements.terms import Binder, Sort, Term, call, has, rewritten
-
-_CURVES = ("sqrt", "log", "exp", "pow", "add", "abs", "max", "min")
 
 
 class Link(NamedTuple):
@@ -79,7 +77,10 @@ def links(site: Site, claim: Term, fact: Fact) -> Iterator[Link]:
         yield Link(side, next(written, None) or readable(site, middle), scale.term())
     yield from (Link(side, middle, None) for side, middle in literal)
     for side in (0, 1):
-        yield from (Link(side, middle, None) for middle in _within(site, normal.of(sides[side]), said))
+        yield from (
+            Link(side, readable(site, normal.of(x)), None)
+            for x in _within(site, normal.of(sides[side]), said)
+        )
 
 
 def _put(whole: Term, old: Term, new: Term) -> Term:
@@ -91,14 +92,12 @@ def _put(whole: Term, old: Term, new: Term) -> Term:
 def _within(site: Site, whole: Polynomial, said: Polynomial) -> Iterator[Term]:
     """With the fact put in under a root, a logarithm or the like."""
     for atom in (
-        x for x in whole.atoms() if x.op in _CURVES and x.sort is Sort.NUMBER and not is_indicator(x)
+        x for x in whole.atoms() if x.op in CURVES and x.sort is Sort.NUMBER and not is_indicator(x)
     ):
         for part in [atom] if atom.op == "add" else atom.args:
             with suppress(Rejected):
                 inner = site.normal.of(part)
-                changed = [
-                    readable(site, inner - site.normal.product([m, said])) for m in multipliers(inner, said)
-                ]
+                changed = [(inner - site.normal.product([m, said])).term() for m in multipliers(inner, said)]
                 for new in (*changed, *_within(site, inner, said)):
                     other = (
                         new

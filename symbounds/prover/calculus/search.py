@@ -15,6 +15,7 @@ from symbounds.prover.calculus.models.cloud import Cloud
 from symbounds.prover.calculus.rewriting import Link, links
 from symbounds.prover.calculus.site import Fact, Site
 from symbounds.prover.kernel.base import Rejected
+from symbounds.prover.kernel.calculus.normal import normal_of
 from symbounds.prover.kernel.calculus.rules import gap_of, missing
 from symbounds.prover.kernel.checker import Proof
 from symbounds.prover.kernel.goals import Goal
@@ -47,6 +48,10 @@ class Search(closing.Prover):
             self._root.names
         )
         return count if is_shared else len(statement.assumptions)
+
+    def values(self, statement: Statement, term: Term) -> Iterator[Fact]:
+        assert isinstance(term, Binder)
+        return analysis.values(Site(statement.assumptions, self.cloud, [term]), term)
 
     def site(self, statement: Statement) -> Site:
         sides = [side for side in statement.claim[0].args if not is_infinite(side)]
@@ -224,9 +229,33 @@ class Search(closing.Prover):
         """The chain is sought upward, and told downward."""
         claim = statement.claim[0]
         upward = call(claim.op.replace(">", "<"), *claim.args[::-1])
+        if (
+            claim.args[1] == number(0)
+            and [x.op for x in claim.args[0].args][1:] == ["neg"]
+            and claim.args[0].op == "add"
+        ):
+            return self._apart(statement, depth)
         found = self.prove(claiming(statement, upward), depth)
         whole = found and self.step(statement, "turned", (), lambda _: found)
         return whole and whole.saying(*_downward(whole.lines))
+
+    def _apart(self, statement: Statement, depth: int) -> Found | None:
+        """`b - a >= 0` as a chain from `a` to `b`."""
+        claim = statement.claim[0]
+        high, low = claim.args[0].args
+        relation = call(claim.op.replace(">", "<"), *low.args, high)
+        found = self.prove(claiming(statement, relation), depth)
+
+        def finished(x: Statement) -> Found | None:
+            return (
+                self.plainly(x)
+                if claim.op == ">"
+                else self.step(x, "combined", ((number(1), relation),), self.plainly)
+            )
+
+        return found and self.step(
+            statement, "first", (relation, len(statement.assumptions)), lambda _: found, finished
+        )
 
     def _links(self, statement: Statement) -> Iterator[tuple[Fact, Link]]:
         """Those that seem to leave a true claim, the ones that leave the least first."""
@@ -257,16 +286,23 @@ class Search(closing.Prover):
 
     def linked(self, statement: Statement, fact: Fact, link: Link, rest: Solver) -> Found | None:
         claim = statement.claim[0]
-        weak = "==" if fact.relation.op == "==" else "<="
+        weak, other = "==" if fact.relation.op == "==" else "<=", claim.args[1 - link.side]
+        middle = link.middle if normal_of(statement.assumptions).of(minus(link.middle, other)) else other
 
         def by_fact(x: Statement) -> Found | None:
             proved = self.fact(statement, fact)
+            if x.claim[0] == fact.relation:
+                return (
+                    proved.saying(*proved.leading_to(fact.relation))
+                    if proved and len(proved.lines) == 1
+                    else proved
+                )
             found = proved and (
                 self.given(x, [fact], self.plainly)
                 if link.scale is None
                 else self.combined(
                     x,
-                    [(link.scale if x.claim[0].op != "==" else call("neg", link.scale), fact)],
+                    [(link.scale if weak != "==" else call("neg", link.scale), fact)],
                     self.plainly,
                 )
             )
@@ -277,10 +313,10 @@ class Search(closing.Prover):
             return found and (found.saying() if x.claim[0].args[0] == x.claim[0].args[1] else found)
 
         if link.side == 0:
-            return self.step(statement, "through", (link.middle, weak), by_fact, remaining)
+            return self.step(statement, "through", (middle, weak, claim.op), by_fact, remaining)
         if self.fact(statement, fact) is None:
             return None
-        return self.step(statement, "through", (link.middle, claim.op), remaining, by_fact)
+        return self.step(statement, "through", (middle, claim.op, weak), remaining, by_fact)
 
 
 def _downward(lines: Sequence[Line]) -> list[Line]:

@@ -9,7 +9,8 @@ from itertools import combinations
 
 import numpy as np
 
-from symbounds.prover.calculus.entropies import Form, Units, by_factor, is_entropy, regrouped, signs
+from symbounds.prover.calculus.display import by_factor
+from symbounds.prover.calculus.entropies import Form, Units, is_entropy, regrouped, signs
 from symbounds.prover.calculus.site import Fact, Site
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.information import DENSITIES, gathered
@@ -19,6 +20,7 @@ from symbounds.statements.calculus import INFORMATIONS, NOTHING, joint, sources
 from symbounds.statements.terms import Term, call, has, number
 
 _ALL_PAIRS, _MOST_UNITS = 5, 9
+_MOST_SINGLE = 6  # steps of a chain that each have one reason
 _DISCRETE = 30  # the cost of a step that densities would not allow
 
 Pair = tuple[int, int]
@@ -146,8 +148,10 @@ def _solved(
 
 
 def _is_zero(site: Site, units: Units, u: int, v: int) -> bool:
-    a, b = (u ^ v, u ^ v) if u & v in (u, v) else (u & ~v, v & ~u)
-    return site.normal.dependence.independent(*map(units.items, (a, b, u & v)))
+    dependence, given = site.normal.dependence, units.items(u & v)
+    if u & v in (u, v):
+        return all(dependence.determines(given, x) for x in units.items(u ^ v))
+    return dependence.independent(units.items(u & ~v), units.items(v & ~u), given)
 
 
 def _fact(site: Site, units: Units, u: int, v: int, is_zero: bool) -> Fact:
@@ -171,8 +175,11 @@ def _fact(site: Site, units: Units, u: int, v: int, is_zero: bool) -> Fact:
 
 def in_order(
     site: Site, start: Polynomial, steps: list[tuple[Fraction, Fact]]
-) -> Iterator[tuple[Fraction, Fact]]:
-    """So that each line of the chain, which begins with the entropies `start`, is as short as can be."""
+) -> Iterator[list[tuple[Fraction, Fact]]]:
+    """So that each line of the chain, which begins with the entropies `start`, is as short as can be.
+
+    In a long chain, each inequality takes along the equations that then shorten the line.
+    """
     forms = {fact: site.normal.of(gap_of(fact.relation)) for _, fact in steps}
     atoms = (atom for whole in (start, *forms.values()) for atom in whole.atoms() if is_entropy(atom))
     units = Units(site, (atom.args[0].args for atom in atoms))
@@ -187,11 +194,21 @@ def in_order(
         }
 
     def length(step: tuple[Fraction, Fact, Form]) -> tuple[int, int, bool]:
-        parts = list(regrouped(after(step[2]))) if len(waiting) < 7 else []
+        if is_long:
+            return step[0] < 0, max(mask.bit_count() for mask in step[2]) if step[2] else 0, False
+        parts = regrouped(after(step[2]))
         return sum(1 + (scale < 0) for scale, _, _ in parts), len(after(step[2])), step[0] < 0
 
+    is_long = len(waiting) > _MOST_SINGLE
     while waiting:
-        best = min(waiting, key=length)
-        waiting.remove(best)
-        line = after(best[2])
-        yield best[:2]
+        link = [min(waiting, key=length)]
+        for step in link:
+            waiting.remove(step)
+            line = after(step[2])
+            within = (
+                x
+                for x in waiting
+                if x[0] < 0 and max(x[2], default=0) | max(link[0][2], default=0) in link[0][2]
+            )
+            link += [x for x in within if is_long and len(after(x[2])) < len(line)][:1]
+        yield [step[:2] for step in link]

@@ -15,6 +15,7 @@ from symbounds.prover.kernel.calculus.setting import is_plain
 from symbounds.statements.calculus import (
     AVERAGES,
     INFORMATIONS,
+    at,
     given_in,
     indicator,
     is_infinite,
@@ -22,8 +23,8 @@ from symbounds.statements.calculus import (
     range_of,
     sources,
 )
-from symbounds.statements.statement import Statement
-from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, call, conjuncts, has
+from symbounds.statements.statement import Statement, indices_of
+from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, call, conjuncts, has, walk
 
 FUNCTIONALS = ("expectation", "sum", "integral", "series")
 
@@ -95,7 +96,7 @@ class Site:
 
     @cached_property
     def written(self) -> set[Term]:
-        return set(surface(*self.sides, *self._known, *(x for x in self.assumptions if x.op in RELATIONS)))
+        return set(surface(*self.sides, *self._known, *self.assumed_sides))
 
     @cached_property
     def own(self) -> list[Term]:
@@ -115,11 +116,31 @@ class Site:
             for y in surface(*x.body.args)
             if y.free.isdisjoint(x.variables) and not is_plain(y)
         )
-        return [side for side in (*(side for x in said for side in x.args), *fixed) if not is_infinite(side)]
+        places = [
+            x.args[1] for x, bound in walk(*self.sides) if x.op == "element" and x.free.isdisjoint(bound)
+        ]
+        about = (
+            x
+            for x in self.assumptions
+            if isinstance(x, Binder) and len(x.variables) == 1 and has([x], *INFORMATIONS)
+        )
+        entries = (
+            at(x, y, i)
+            for x in about
+            if x.body.op in RELATIONS
+            for y in x.body.args
+            for i in places
+            if x.variables[0] in indices_of(y)
+        )
+        return [
+            side
+            for side in (*(side for x in said for side in x.args), *fixed, *entries)
+            if not is_infinite(side)
+        ]
 
     @cached_property
     def terms(self) -> list[Term]:
-        return list(dict.fromkeys([*self.own, *self.forms([*self._known, *self.assumed_sides])]))
+        return list(dict.fromkeys([*self.own, *self.forms([*self.assumed_sides, *self._known])]))
 
     @cached_property
     def functionals(self) -> list[Term]:

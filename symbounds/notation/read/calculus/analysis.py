@@ -14,9 +14,10 @@ from symbounds.notation.read.tokens.source import Foreign, Token, split
 from symbounds.notation.read.vocabulary import index_of
 from symbounds.statements.calculus import is_infinite, whole_range
 from symbounds.statements.statement import indices_of
-from symbounds.statements.terms import Binder, Term, Variable, call, conjuncts, number
+from symbounds.statements.terms import Binder, Term, Variable, call, conjuncts, has, number
 
 EXTREMES = {"sup": "sup", "inf": "inf", "max": "maximum", "min": "minimum"}
+_FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", "phi", "varphi", "psi")  # which may hide their argument
 _ARROWS = {r"\to": "", r"\rightarrow": "", "→": "", r"\downarrow": "+", r"\searrow": "+"}
 _ARROWS |= {r"\uparrow": "-", r"\nearrow": "-"}
 
@@ -42,7 +43,14 @@ def over_set(reader: Reader, factor: Factor, row: Row) -> Term:
 
 def _bound(reader: Reader, factor: Factor, op: str, x: Variable, guards: Sequence[Term], body: Term) -> Term:
     is_member = [guard.op for guard in guards] == ["member"]
-    whole = [call("integer", x)] * (x in indices_of(body) and not is_member)
+    if op != "sum" and x not in body.free:
+        raise _unread(reader, factor, f"the term with its {x.name}")
+    is_counted = (
+        x.name in "ijkmn"
+        and bool(guards)
+        and all(g.op in ("<=", ">=") and not has([g], "reciprocal") for g in guards)
+    )
+    whole = [call("integer", x)] * ((is_counted or x in indices_of(body)) and not is_member)
     found = Binder(op, (x,), body, guards=conjuncts(*whole, *guards))
     if op == "sum" and (ends := whole_range(found)):
         return Binder(op, (x,), body, ends)
@@ -93,8 +101,11 @@ def integral(reader: Reader, factor: Factor, row: Row) -> Term:
         if name:
             inside, x = reader.binding(name.text, ("real",))
             body = inside.product(deque(taken)) if taken else number(1)
-            if row and x.name not in reader.local and any(x.name in t.names for t in row[0].tokens()):
-                raise _unread(reader, factor, f"d{x.name} after the integrand")
+            is_measure = bool(row) and (
+                row[0].head.is_bracket("()") or any(x.name in t.names for t in row[0].tokens())
+            )
+            if is_measure or (x not in body.free and any(y.name in _FUNCTIONS for y in body.free)):
+                raise _unread(reader, factor, r"it as in \int_a^b f(x)\,dx")
             return Binder("integral", (x,), body, (_end(reader, below), _end(reader, above)))
     raise _unread(reader, factor, "its dx at the end, and brackets round a sum")
 
@@ -132,7 +143,9 @@ def limit(reader: Reader, factor: Factor, row: Row) -> Term:
     if [token.kind for token in point[-1].contents] == ["SIGN"] if point else False:
         point, side = point[: -2 if point[2:] and point[-2].kind == "SUP" else -1], point[-1].contents[0].text
     inside, x = reader.binding(name[0].text, ("real",))
-    return _limit(x, inside.product(row), reader.expression(point, script.end), side)
+    if x not in (body := inside.product(row)).free:
+        raise _unread(reader, factor, f"the term with its {x.name}")
+    return _limit(x, body, reader.expression(point, script.end), side)
 
 
 def plain_limit(reader: Reader, factor: Factor, bracket: Token) -> Term:

@@ -47,10 +47,7 @@ def average(reader: Reader, factor: Factor, row: Row, survey: Survey) -> Term:
         _check_law(reader, factor, [token for one in taken for token in one.tokens()], survey)
         return _raised(reader, factor, call(op, reader.product(taken)))
     _check_law(reader, factor, bracket.inner, survey)
-    if op == "expectation" and bracket.is_bracket("()") and not row[0].is_bare:
-        inside, after = reader.shown(bracket), reader.source.excerpt(bracket.end, row[0].end)
-        if lone(reader.side(parted(bracket.inner, *_BARS)[0], bracket.end)) is not None:
-            raise reader.source.ambiguous(bracket.end, f"E[{inside}{after}]", f"(E{inside}){after}")
+    if op == "expectation" and not row[0].is_bare and _takes_its_power(reader, bracket, row[0]):
         return _raised(reader, factor, call(op, reader.product(_reach(reader, factor, row))))
     own, given = _conditioned(reader, bracket)
     if reader.allows_opaque and any(token.text == "=" for token in walk(given)):
@@ -65,6 +62,16 @@ def average(reader: Reader, factor: Factor, row: Row, survey: Survey) -> Term:
     )
     conditions = [event(reader, given, end)] if is_event else group(reader, given, end).args if given else []
     return reader.finish(_raised(reader, factor, call(op, *operands, *conditions)), row.popleft(), row)
+
+
+def _takes_its_power(reader: Reader, bracket: Token, factor: Factor) -> bool:
+    """`E(X - c)^2` is a mean square and `E[X]^2` is not. Books differ on `E(X)^2` and `E[X - c]^2`."""
+    own, *given = parted(bracket.inner, *_BARS)
+    is_sum, is_round = len(reader.side(own, bracket.end)) > 1, bracket.is_bracket("()")
+    if not given and is_sum != is_round and (is_round or reader.source.is_latex):
+        inside, after = reader.shown(bracket)[1:-1], reader.source.excerpt(bracket.end, factor.end)
+        raise reader.source.ambiguous(bracket.end, f"E[({inside}){after}]", f"(E[{inside}]){after}")
+    return is_round and not given
 
 
 def _is_set(given: Run, survey: Survey) -> bool:
@@ -119,9 +126,12 @@ def _check_law(reader: Reader, factor: Factor, inside: Sequence[Token], survey: 
         return
     names, *law = parted(script.contents, r"\sim", "∼")
     over = {key(token.text) for token in heads(names)}
-    is_law = not law and len(names) == 1 and names[0].text[0].isupper() and not over & survey.random
-    under = {key(name) for token in inside for name in token.names} & survey.declared
-    is_whole = is_law or ((bool(law) or over <= survey.random) and under <= over)
+    inner = {key(name) for token in inside for name in token.names}
+    is_law = not law and len(names) == 1 and names[0].text[0].isupper() and not over & (survey.random | inner)
+    is_named = over <= survey.random or (
+        not survey.declared and (bool(law) or all(x.text[0].isupper() for x in heads(names)))
+    )
+    is_whole = is_law or (is_named and inner & survey.declared <= over)
     if len(survey.laws) > 1 or not is_whole or any(map(is_bar, walk(script.contents))):
         reason = "Only expectations over everything random, under one law, are read. Write a conditional one."
         raise _unread(reader, factor, f"Cannot interpret {reader.shown(factor)}. {reason}")

@@ -45,6 +45,7 @@ def _of_functions(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
         modulus = reader.expression(before, word.start) if before else number(0)
         for name in filter(None, names) if word.text != "is" else ():
             yield call(word.text.split()[-1], function(reader, name), modulus)
+        yield from [call(">=" if word.text == "smooth" else ">", modulus, 0)] * bool(modulus.free)
         before = _trimmed(tail)
     if before:
         raise _left_over(reader, before[0])

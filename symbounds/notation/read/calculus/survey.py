@@ -91,6 +91,10 @@ class Survey:
             ):
                 self.operators.add("information")
                 self.random |= {key(name.text) for name in heads(inside) if name.text[0].isupper()}
+            elif (
+                token.text == "E" and [t.kind for t in after] == ["SUB", "INDEX"] and not _is_index(after[1])
+            ):
+                self.operators.add("E")
             if token.text in ("I", "H", "h"):
                 self._notice_slices(inside)
             if token.kind == "OPERATOR" and token.text in ("E", "P", "Pr", "Var", "Cov"):
@@ -122,7 +126,7 @@ class Survey:
         while rest:
             token = rest.pop()
             is_index = [t.kind for t in rest[-2:]] == ["INDEX", "SUB"]
-            if token.text in ("E", "P", "Var", "Cov") and is_index and self.holds_random(rest[-2:]):
+            if token.text in ("E", "P", "Var", "Cov") and is_index and self._is_averaged(rest[-2]):
                 rest[-2:] = [replace(rest[-2], kind="SQUARE")]
                 token = replace(token, kind="OPERATOR")
                 self.operators.add(token.text)
@@ -132,12 +136,29 @@ class Survey:
             base, in_script = base if in_script or token.kind == "SUB" else token, token.kind == "SUB"
             yield replace(token, inner=tuple(self._promoted(token.inner, source))) if token.inner else token
 
+    def _is_averaged(self, index: Token) -> bool:
+        """`E[i]` stays an entry of a sequence, and so does `E[K]` if nothing else here is an expectation."""
+        is_counted = index.names <= set(_INDICES) and _is_index(index)
+        return self.holds_random([index]) or (
+            not is_counted and (bool(self.declared) or "E" in self.operators)
+        )
+
     def _is_transpose(self, base: Token | None, script: Token) -> bool:
         texts = [token.text for token in script.contents]
         is_array = base is not None and any(key(name) in self.arrays for name in base.names)
         return bool(self.arrays) and (
             texts in ([r"\top"], [r"\intercal"], ["T_sf"]) or (texts == ["T"] and is_array)
         )
+
+
+def _is_index(script: Token) -> bool:
+    """Whether it has no capital, or is one name and whole numbers to add."""
+    is_shift = len(script.names) == 1 and all(t.kind in ("NAME", "NUMBER", "SIGN") for t in script.inner)
+    return (
+        is_shift
+        or not any(name[0].isupper() for name in script.names)
+        or any(t.kind == "COMMA" for t in script.inner)
+    )
 
 
 def _joined(level: Run, source: Source) -> Run:

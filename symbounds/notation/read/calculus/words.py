@@ -20,7 +20,7 @@ _WORDS = {
     "event": "events?",
     "iid": r"i\.?i\.?d\.?|independent\s+and\s+identically\s+distributed",
     "independent of": r"independent\s+of|\\perp(?:\s*(?:\\!)*\s*\\perp)?|⊥|⫫",
-    "independent": r"(?:(?:mutually|conditionally)\s+)?independent",
+    "independent": r"(?:mutually\s+|conditionally\s+(?=independent\s+given))?independent",
     "given": "given",
     "function of": r"(?:deterministic\s+)?function\s+of",
     "->": r"->|→|\\(?:to|rightarrow|longrightarrow)",

@@ -57,7 +57,7 @@ def gathered(site: Site, claim: Term | None, depth: int = 2) -> list[Fact]:
         _of_product(site, x) for x in site.own if isinstance(x, Binder) and x.op == "product" and depth
     ]
     for over in site.functionals:
-        sources += [means.of_means(site, over), means.of_terms(site, over), means.holder(site, over)]
+        sources += [means.of_terms(site, over), means.of_means(site, over), means.holder(site, over)]
         sources += [means.of_products(site, over), informations.superadditive(site, over)]
         sources += [_lifted(site, over, depth)] * (depth > 0)
     return list(_safely(site, *sources))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 
-from symbounds.prover.calculus.entropies import by_factor, readable
+from symbounds.prover.calculus.display import by_factor, readable
 from symbounds.prover.calculus.shannon import certificate
 from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.kernel.base import Rejected

@@ -10,6 +10,7 @@ from itertools import combinations, combinations_with_replacement, permutations
 import sympy as sp
 
 from symbounds.prover.calculus.bridge import FAILURES, Bridge
+from symbounds.prover.calculus.display import readable
 from symbounds.prover.calculus.facts.vectors import declared
 from symbounds.prover.calculus.peeling import parted, peeled, weights
 from symbounds.prover.calculus.site import FUNCTIONALS, Fact, Site, surface
@@ -107,10 +108,16 @@ def of_means(site: Site, over: Term) -> Iterator[Fact]:
             for weight in weights(site, over):
                 with suppress(*FAILURES):
                     body = peeled(site, over, part, weight) or part
-                    term = inner.normal.term(
-                        call(
-                            "mul", body, site.normal.term(with_body(over, weight)), call("reciprocal", weight)
-                        )
+                    term = readable(
+                        inner,
+                        inner.normal.of(
+                            call(
+                                "mul",
+                                body,
+                                site.normal.term(with_body(over, weight)),
+                                call("reciprocal", weight),
+                            )
+                        ),
                     )
                     yield from _jensen(site, over, weight, term, _curve(whole, part))
 

@@ -29,6 +29,7 @@ from symbounds.statements.terms import (
     Uninterpreted,
     Variable,
     call,
+    has,
     number,
     walk,
 )
@@ -37,6 +38,7 @@ Array = Any
 
 TOLERANCE = 1e-8
 _LONGEST_RANGE = 40
+_MIXER = 6364136223846793005  # odd, so that a product that overflows loses nothing
 _GAUSS = np.polynomial.legendre.leggauss(6)
 _REALS = (0, 1, -1, 0.5, -0.5, 2, -2, 0.1, -0.1, 0.01, -0.01, 5, -5, 30, -30, 1e-4, -1e-4, 300, -300)
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
@@ -257,14 +259,12 @@ class Values:
 
     def _classes(self, items: Sequence[Term]) -> Array:
         """A number for each model and outcome, the same just where the model and the items are."""
-        label = np.zeros(self.chances.shape[:2])
-        for place, item in enumerate(self.entries(items)):
-            value = np.nan_to_num(self.of(item)).round(9)
-            weights = np.sqrt(np.arange(value[0, 0].size) * 7.3 + place * 1.7 + 2).reshape(value.shape[2:])
-            label = label + (value * weights).sum((2, 3))
-        return np.unique(label + 1j * np.arange(len(label))[:, None], return_inverse=True)[1].reshape(
-            label.shape
-        )
+        label = np.zeros(self.chances.shape[:2], np.int64) + np.arange(len(self.chances))[:, None]
+        for item in self.entries(items):
+            digits = np.nan_to_num(self.of(item) * 1e9).round().clip(-1e18, 1e18).astype(np.int64)
+            for row in np.moveaxis(digits.reshape(*digits.shape[:2], -1), 2, 0):
+                label = label * _MIXER + row
+        return np.unique(label, return_inverse=True)[1].reshape(label.shape)
 
     def entropy(self, *groups: Term) -> Array:
         key = call("joint", *sorted({x for group in groups for x in group.args}, key=hash))
@@ -335,7 +335,7 @@ class Values:
         if op == "member":
             return np.isin(self.of(args[0]), self.of(args[1]))
         if isinstance(event, Binder):
-            each = list(self.inside(event.variables, event.guards))
+            each = [*self.inside(event.variables, event.guards), *self._at_the_vertex(event)]
             if op == "exists":
                 return reduce(
                     np.logical_or, (mask & x.holds(event.body) for x, mask in each), constant(0) > 0
@@ -348,6 +348,21 @@ class Values:
         if op not in ("independent", "markov", "determined", "alike"):
             raise Unknown
         return abs(self._defect(event)) < TOLERANCE
+
+    def _at_the_vertex(self, law: Binder) -> Iterator[tuple[Values, Array]]:
+        """Where a relation that is quadratic in one real variable is tightest."""
+        (x, *others), guards = law.variables, call("and", *law.guards)
+        if (
+            not others
+            and x.sort is Sort.NUMBER
+            and law.body.op in RELATIONS
+            and not has([guards], "integer", "member")
+        ):
+            low, middle, high = (self.at({x: constant(k)}).gap(law.body)[0][:, :1] for k in (1, 2, 3))
+            inner = self.at(
+                {x: np.clip(np.nan_to_num(2 - (high - low) / (high - 2 * middle + low) / 2), -1e4, 1e4)}
+            )
+            yield inner, inner.holds(guards)
 
     def holds_or_overflows(self, event: Term) -> Array:
         if event.op not in RELATIONS:

@@ -13,13 +13,20 @@ from typing import Self
 
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.dependence import dependence_of
-from symbounds.prover.kernel.calculus.polynomials import ONE, ZERO, Monomial, Polynomial, key, transposed
+from symbounds.prover.kernel.calculus.polynomials import (
+    ONE,
+    ZERO,
+    Monomial,
+    Polynomial,
+    Power,
+    key,
+    transposed,
+)
 from symbounds.prover.kernel.calculus.setting import setting_of
 from symbounds.statements.calculus import indicator, minus, sources, whole_range, with_body
 from symbounds.statements.terms import DENIED, TRUE, Binder, Number, Sort, Term, call, joined, number
 
 _MOST_POWER = 12
-_SQUARES = {"norm": "sqnorm", "abs": "sqnorm"}
 
 
 def is_indicator(term: Term) -> bool:
@@ -55,20 +62,14 @@ class Algebra(ABC):
         return found
 
     def _reduced(self, monomial: Monomial) -> Polynomial:
-        for atom, power in sorted(monomial.powers, key=lambda pair: key(pair[0])):
-            if power > 1 and is_indicator(atom):
-                less, instead = power - 1, ONE
-            elif power > 1 and atom.op in (*_SQUARES, "sqrt"):
-                less, instead = (
-                    Fraction(2),
-                    self.of(call("sqnorm", *atom.args) if atom.op in _SQUARES else atom.args[0]),
-                )
-            elif (
-                power > 0
-                and atom.op == "dot"
-                and (instead := self.atom(atom)).terms != Polynomial.of(atom).terms
-            ):
-                less = Fraction(1)
+        reducible = (pair for pair in monomial.powers if pair[1] > 1 or pair[0].op == "dot")
+        for atom, power in sorted(reducible, key=lambda pair: key(pair[0])):
+            if is_indicator(atom):
+                less, instead = 1, ONE
+            elif atom.op in ("norm", "abs", "sqrt"):
+                less, instead = 2, self.of(atom.args[0] if atom.op == "sqrt" else call("sqnorm", *atom.args))
+            elif power > 0 and atom.op == "dot" and self.atom(atom).atoms() != [atom]:
+                less, instead = 1, self.atom(atom)
             else:
                 continue
             divisor = Polynomial.of(Monomial(frozenset([(atom, -less)])))
@@ -80,7 +81,7 @@ class Algebra(ABC):
             raise Rejected("it divides by 0")
         scale, rest = x.primitive()
         if len(x) > 1:
-            return Polynomial.of(Monomial(frozenset([(rest.term(), Fraction(-1))]))) * (1 / scale)
+            return Polynomial.of(Monomial(frozenset([(rest.term(), -1)]))) * (1 / scale)
         powers = next(iter(rest))[0].powers
         sums = (self.of(atom) for atom, power in powers if atom.op == "add" for _ in range(int(-power)))
         inverse = Monomial(frozenset((atom, -power) for atom, power in powers if atom.op != "add"))
@@ -127,8 +128,8 @@ class Algebra(ABC):
         )
         return self.product([*sizes, own]) * abs(scale * more)
 
-    def _size(self, atom: Term, power: Fraction) -> Polynomial:
-        is_signed = power % 2 == 0 or atom.op in ("exp", "sqrt", *_SQUARES) or is_indicator(atom)
+    def _size(self, atom: Term, power: Power) -> Polynomial:
+        is_signed = power % 2 == 0 or atom.op in ("exp", "sqrt", "norm", "abs") or is_indicator(atom)
         is_signed = is_signed or self.setting.shows(call(">=", atom, 0))
         return Polynomial.of(Monomial(frozenset([(atom if is_signed else call("abs", atom), power)])))
 

@@ -30,7 +30,7 @@ from symbounds.statements.calculus import (
     with_body,
 )
 from symbounds.statements.domain import needs
-from symbounds.statements.terms import Binder, Term, Variable, call, has
+from symbounds.statements.terms import Binder, Call, Term, Variable, call, has
 
 
 def towards(x: Variable, body: Term, end: Term, side: int) -> Binder:
@@ -52,6 +52,13 @@ def _end(translator: Translator, end: Term) -> Expr:
     )
 
 
+def _by_logarithms(term: Term) -> Term:
+    """The same where the base of each power with a varying exponent is positive, and else undefined."""
+    term = term.with_parts([_by_logarithms(x) for x in term.parts]) if isinstance(term, Call) else term
+    is_varying = term.op == "pow" and term.args[0].op != "e" and all(x.free for x in term.args)
+    return call("exp", call("mul", term.args[1], call("log", term.args[0]))) if is_varying else term
+
+
 def limits(normal: Normal, term: Binder, reach: Term) -> list[tuple[list[Goal], Expr]]:
     """For each side, what makes the body defined within `reach` of the point, and its limit.
 
@@ -67,7 +74,11 @@ def limits(normal: Normal, term: Binder, reach: Term) -> list[tuple[list[Goal], 
             "not a side",
         )
         sides = [{">": 1, "<": -1}[term.guards[0].op]]
-    end, width, body = _end(translator, point), translator.term(reach), translator.term(opened.body)
+    end, width, body = (
+        _end(translator, point),
+        translator.term(reach),
+        translator.term(_by_logarithms(opened.body)),
+    )
     found = []
     for side in sides:
         near = [-side * x - width] if is_infinite(point) else [side * (x - end), width - side * (x - end)]

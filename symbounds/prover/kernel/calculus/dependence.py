@@ -36,13 +36,14 @@ class Dependence:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self._said = [x for x in setting.assumptions if (x.body if x.op == "forall" else x).op in DEPENDENCES]  # type: ignore[attr-defined]
+        self._is_ground = not any(isinstance(said, Binder) for said in self._said)
         self._instances: dict[tuple[Term, ...], list[Term]] = {}
+        self._places: dict[tuple[Term, ...], Span | None] = {}
         self._covers: dict[tuple[Term, Term], bool] = {}
 
     def declared(self, op: str, about: Collection[Term]) -> list[Term]:
         """Those for all indices are taken at the indices of these terms, and one to each side."""
-        is_ground = not any(isinstance(said, Binder) for said in self._said)
-        indices = () if is_ground else tuple(sorted(indices_in(*about), key=key))
+        indices = () if self._is_ground else tuple(sorted(indices_in(*about), key=key))
         if indices not in self._instances:
             near = [x for i in indices for x in (i, call("add", i, 1), call("add", i, -1))]
             found = (one for said in self._said for one in self._at(said, near))
@@ -144,10 +145,16 @@ class Dependence:
         return all(self.are_apart(one, other) for one, other in pairs)
 
     def _place(self, groups: Sequence[Term], term: Term) -> Span | None:
-        if isinstance(family := groups[0], Binder):
-            return self.in_family(family, term)
-        found = (number(at) for at, group in enumerate(groups) if self._holds(group.args, term))
-        return next((((at, at),) for at in found), None)
+        if (asked := (term, *groups)) not in self._places:
+            found = (
+                ((number(at), number(at)),)
+                for at, group in enumerate(groups)
+                if self._holds(group.args, term)
+            )
+            self._places[asked] = (
+                self.in_family(groups[0], term) if isinstance(groups[0], Binder) else next(found, None)
+            )
+        return self._places[asked]
 
     def in_family(self, family: Binder, term: Term) -> Span | None:
         """The members of the family that hold the entry or the slice."""

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from itertools import combinations
 
 from symbounds.prover.kernel.calculus.algebra import Algebra
 from symbounds.prover.kernel.calculus.dependence import indices_in
 from symbounds.prover.kernel.calculus.information import gathered
 from symbounds.prover.kernel.calculus.linear import places, pulled
-from symbounds.prover.kernel.calculus.polynomials import ONE, Monomial, Polynomial, key, product
+from symbounds.prover.kernel.calculus.polynomials import ONE, Monomial, Polynomial, Power, key, product
 from symbounds.statements.calculus import AVERAGES, given_in, indicator, minus, range_of, sources, with_body
 from symbounds.statements.domain import needs
 from symbounds.statements.terms import (
@@ -173,7 +172,7 @@ def _of_product(normal: Algebra, monomial: Monomial, given: Given) -> Iterator[T
         yield with_body(whole, _mean(body, given))
 
 
-def _as_product(normal: Algebra, atom: Term, power: Fraction) -> Binder | None:
+def _as_product(normal: Algebra, atom: Term, power: Power) -> Binder | None:
     if isinstance(atom, Binder):
         return atom if atom.op == "product" and power == 1 else None
     exponent = list(normal.of(atom.args[0])) if atom.op == "exp" else []

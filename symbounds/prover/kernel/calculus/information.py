@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import permutations
+from itertools import combinations, permutations
 
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.algebra import Algebra
@@ -69,18 +69,16 @@ def of_information(normal: Algebra, term: Term) -> Polynomial:
         items = joint(*sorted((likeness.get(x, x) for x in items.args), key=key))
         return Polynomial.of(call(op, items, NOTHING)) if items.args else ZERO
 
-    if op == "differential" and own[1:] and not _are_apart(normal, *own):
+    items = [x for group in (*own, given) for item in group for x in _entries(normal, item)]
+    if op == "differential" and any(_overlap(normal, x, y) for x, y in combinations(items, 2)):
         raise Rejected("a variable with a density has no finite information about itself")
     if own[1:]:
         return entropy(own[0], given) + entropy(own[1], given) - entropy(*own, given) - entropy(given)
     return entropy(own[0], given) - entropy(given)
 
 
-def _are_apart(normal: Algebra, a: tuple[Term, ...], b: tuple[Term, ...]) -> bool:
-    def overlap(x: Term, y: Term) -> bool:
-        one, other = span(x), span(y)
-        if one is None or other is None or x.args[0] != y.args[0] or len(one) != len(other):
-            return normal.dependence.covers(x, y) or normal.dependence.covers(y, x)
-        return not normal.dependence.are_apart(one, other)
-
-    return not any(overlap(x, y) for x in gathered(normal, a) for y in gathered(normal, b))
+def _overlap(normal: Algebra, x: Term, y: Term) -> bool:
+    one, other = span(x), span(y)
+    if one is None or other is None or x.args[0] != y.args[0] or len(one) != len(other):
+        return normal.dependence.covers(x, y) or normal.dependence.covers(y, x)
+    return not normal.dependence.are_apart(one, other)

@@ -13,6 +13,7 @@ from symbounds.statements.terms import ARRAYS, Call, Number, Sort, Term, call, j
 _MOST_TERMS = 3000
 
 Word = tuple[Term, ...]
+Power = Fraction | int  # A whole one is kept as an int, which is much quicker to hash.
 
 
 @cached
@@ -25,7 +26,7 @@ def key(term: Term) -> tuple[int, str]:
 class Monomial(NamedTuple):
     """Only an `exp` has a power that is not whole."""
 
-    powers: frozenset[tuple[Term, Fraction]] = frozenset()
+    powers: frozenset[tuple[Term, Power]] = frozenset()
     word: Word = ()
 
     def factors(self) -> list[Term]:
@@ -43,7 +44,7 @@ def product(factors: list[Term]) -> Term:
     return joined("mul", factors or [number(1)])
 
 
-def raised(atom: Term, power: Fraction) -> Term:
+def raised(atom: Term, power: Power) -> Term:
     if power == 1:
         return atom
     if atom.op == "exp":
@@ -64,13 +65,15 @@ def inner_product(word: Word) -> Term:
 
 
 def _times(a: Monomial, b: Monomial) -> Monomial:
+    if not any(a) or not any(b):
+        return b if not any(a) else a
     powers, word = dict(a.powers), list(a.word)
     gained = list(b.powers)
     for factor in b.word:
         word.append(factor)
         rows = [at for at, x in enumerate(word) if x.sort is Sort.ROW]
         if factor.sort is Sort.VECTOR and rows:
-            gained.append((inner_product(tuple(word[rows[-1] :])), Fraction(1)))
+            gained.append((inner_product(tuple(word[rows[-1] :])), 1))
             del word[rows[-1] :]
     for atom, power in gained:
         powers[atom] = powers.get(atom, 0) + power
@@ -90,7 +93,7 @@ class Polynomial:
     def of(x: Term | Monomial | Fraction | int) -> Polynomial:
         """A term is taken whole, as an atom."""
         if isinstance(x, Term):
-            x = Monomial(word=(x,)) if x.sort in ARRAYS else Monomial(frozenset([(x, Fraction(1))]))
+            x = Monomial(word=(x,)) if x.sort in ARRAYS else Monomial(frozenset([(x, 1)]))
         return Polynomial([(x, Fraction(1)) if isinstance(x, Monomial) else (Monomial(), Fraction(x))])
 
     @staticmethod

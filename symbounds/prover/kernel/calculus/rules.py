@@ -27,6 +27,7 @@ from symbounds.statements.terms import (
     conjuncts,
     denied,
     free_in,
+    number,
     walk,
 )
 
@@ -177,16 +178,15 @@ def first(statement: Statement, lemma: Term, kept: int) -> Premises:
     return [*_asking(fewer, lemma), Statement(statement.claim, conjuncts(*statement.assumptions, lemma))]
 
 
-def through(statement: Statement, middle: Term, op: str) -> Premises:
-    """`a op middle`, and then the claim with the middle term for its left side."""
+def through(statement: Statement, middle: Term, one: str, other: str) -> Premises:
+    """Two links of a chain, with these relations."""
     relation = _claim(statement)
-    require(relation.op in RELATIONS and relation.op != "!=", "not an order")
-    weak = relation.op[0] + "="
-    require(op in ("==", weak, relation.op), "the link runs the other way")
-    left, right = relation.args
-    return _asking(
-        statement, call(op, left, middle), call(weak if op == relation.op else relation.op, middle, right)
+    require(
+        relation.op in ("==", "<=", "<") and {one, other} <= {"==", relation.op, relation.op[0] + "="},
+        "not a chain",
     )
+    require(relation.op != "<" or "<" in (one, other), "neither link is strict")
+    return _asking(statement, call(one, relation.args[0], middle), call(other, middle, relation.args[1]))
 
 
 def combined(statement: Statement, *pairs: tuple[Term, Term]) -> Premises:
@@ -196,7 +196,7 @@ def combined(statement: Statement, *pairs: tuple[Term, Term]) -> Premises:
     for _, fact in pairs:
         require(fact in statement.assumptions and fact.op in RELATIONS and fact.op != "!=", "not assumed")
         require(fact.op == "==" or relation.op != "==", "an equation needs equations")
-    signs = [call(">=", scale, 0) for scale, fact in pairs if fact.op != "=="]
+    signs = [call(">=", scale, 0) for scale, fact in pairs if fact.op != "==" and scale != number(1)]
     taken = total([call("mul", scale, gap_of(fact)) for scale, fact in pairs])
     return _asking(statement, *signs, call(relation.op.replace("<", ">"), gap_of(relation), taken))
 

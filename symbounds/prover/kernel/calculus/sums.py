@@ -86,7 +86,7 @@ def _of_power(normal: Algebra, binder: Binder, monomial: Monomial) -> Polynomial
     ):
         return None
     low, high = (call("pow", end, number(power + 1)) for end in binder.limits)
-    return normal.of(call("mul", number(1 / (power + 1)), rest, minus(high, low)))
+    return normal.of(call("mul", number(Fraction(1, power + 1)), rest, minus(high, low)))
 
 
 def _height(term: Term) -> int:
