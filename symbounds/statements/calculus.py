@@ -158,6 +158,13 @@ def may_diverge(term: Term) -> bool:
     return term.op == "limit" or all(x.free.isdisjoint(term.variables) for x in unknown)
 
 
+def is_taken_finite(term: Term) -> bool:
+    """Whether it is finite by convention alone."""
+    if isinstance(term, Binder):
+        return term.op in ANALYSIS and not may_diverge(term) and not whole_range(term)
+    return term.op in (*AVERAGES, *INFORMATIONS, "divergence", "size") and term.op != "probability"
+
+
 def under_averages(term: Term) -> frozenset[Variable]:
     """The names that stand somewhere in it for a whole random variable, and not for its value."""
     return free_in(*(x for x, _ in walk(term) if x.op in (*AVERAGES, *INFORMATIONS, *DEPENDENCES)))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from symbounds.errors import InputError
@@ -27,6 +28,7 @@ from symbounds.statements.terms import (
     has,
     number,
     shape_of,
+    substitute,
     walk,
 )
 
@@ -77,7 +79,7 @@ def _listed(names: set[Variable] | frozenset[Variable]) -> str:
 
 class _Names:
     def __init__(self, claim: Sequence[Term], assumptions: Sequence[Term]) -> None:
-        terms, self._assumptions = [*claim, *assumptions], assumptions
+        terms, self._assumptions, self._claimed = [*claim, *assumptions], assumptions, free_in(*claim)
         self.terms, self.parts = terms, [x for x, _ in walk(*terms)]
         self.sorts: dict[object, Sort] = {}
         for x in self.parts:
@@ -99,7 +101,8 @@ class _Names:
             x.name: sort for x, sort in self.sorts.items() if isinstance(x, Variable) and sort in ARRAYS
         }
         bound = (x for part in self.parts if isinstance(part, Binder) for x in part.variables)
-        self.sorts |= {x: by_name[x.name] for x in bound if x.name in by_name}
+        functions = (x for x in free_in(*terms) if x.kind == "function" or x.tag == "functions")
+        self.sorts |= {x: by_name[x.name] for x in (*bound, *functions) if x.name in by_name}
         while self._infer():
             pass
 
@@ -121,6 +124,11 @@ class _Names:
         ]
         free = free_in(*self.terms)
         self.named = {x for x in map(head_of, said) if isinstance(x, Variable)}
+        functions = {
+            head_of(x.args[0]) for x in self.parts if x.op in ("apply", "gradient", "convex", "smooth")
+        }
+        self.functions = {x for x in free & functions if x.name in {y.name for y in self.named}}
+        self.named |= self.functions
         given = [g for x in self.parts if x.op in AVERAGES for g in calculus.given_in(x)]
         events = [x.args[0] for x in self.parts if x.op == "occurs"]
         plain = (head_of(x) for x in (*groups, *given, *events) if x.op != "apply")
@@ -225,7 +233,21 @@ class _Names:
             return TRUE
         variables = tuple(replace(x, sort=self.sorts.get(x, x.sort)) for x in term.variables)
         op = "series" if _is_series(term) else term.op
-        return replace(term, op=op, variables=variables, guards=conjuncts(*term.guards))
+        guards = conjuncts(*self._of_namesake(term, op), *term.guards)
+        return replace(term, op=op, variables=variables, guards=guards)
+
+    def _of_namesake(self, binder: Binder, op: str) -> Iterator[Term]:
+        """What is assumed of the name that a supremum binds, if the claim has no other use for that name."""
+        x = binder.variables[0]
+        others = (
+            y for y in free_in(*self._assumptions) - self._claimed if (y.name, y.kind) == (x.name, "value")
+        )
+        for y, event in product(others if op in calculus.ANALYSIS else (), self._assumptions):
+            is_tied = y in event.free and bool(event.free & binder.body.free - {y})
+            if is_tied and (event.op == "==" or op == "limit"):
+                raise Misfit("{} binds {}, on which {} makes more depend. Put that in.", binder, x, event)
+            if event.free == {y} and op in calculus.EXTREMES and (event.op == "integer" or not binder.guards):
+                yield from [substitute(event, {y: x})] * (event.op in (*RELATIONS, "integer"))
 
     def _whole(self, item: Term) -> Term | None:
         """Beside a sum over the S_i, a bare S is all of them."""
@@ -253,6 +275,8 @@ class _Names:
             yield f"{_listed(entries)} is taken for a number of its own, as coordinates and I are not read."
         if loose := self.wholes:
             yield f"{_listed(loose)} may stand for all its entries. If so, write a slice such as S[1:n]."
+        if self.functions:
+            yield f"No model is sought for the random function {_listed(self.functions)}."
         if self.hidden:
             yield f"{_listed(self.hidden)} may depend on the random name in its subscript. If not, rename it."
         if loose := (self.random - self.named) & _outside(claim):

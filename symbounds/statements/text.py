@@ -6,7 +6,12 @@ import re
 from decimal import Decimal
 from itertools import groupby
 
-from symbounds.statements.calculus import AVERAGES, EXTREMES, INFORMATIONS, may_diverge, whole_range
+from symbounds.statements.calculus import (
+    AVERAGES,
+    EXTREMES,
+    INFORMATIONS,
+    is_taken_finite,
+)
 from symbounds.statements.spelling import spelling
 from symbounds.statements.statement import Statement, flag_conditions
 from symbounds.statements.terms import (
@@ -150,12 +155,8 @@ def declarations(statement: Statement) -> list[str]:
     found += dict.fromkeys(
         f"{show(x)} {sorts.get(x.sort, x.sort.value)}" + " >= 0" * x.nonnegative for x in unknown
     )
-    kinds = dict.fromkeys(_TAKEN_FINITE.get(x.op) for x, _ in walk(*everything) if _is_taken_finite(x))
+    kinds = dict.fromkeys(_TAKEN_FINITE.get(x.op) for x, _ in walk(*everything) if is_taken_finite(x))
     return found + [f"{kind} finite" for kind in kinds if kind]
-
-
-def _is_taken_finite(term: Term) -> bool:
-    return not may_diverge(term) and not (isinstance(term, Binder) and whole_range(term))
 
 
 def claimed(statement: Statement) -> str:

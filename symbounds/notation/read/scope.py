@@ -199,6 +199,7 @@ class Scope:
     def define(self, name: str, body: str) -> None:
         """Let `name` stand for `body`. It may take parameters, as `h(p)` and `w_i` do."""
         source = Source.of(body)
+        self.learn(body)
         tokens = self._tokenized(source)
         head = Source.of(name)
         left = tokenize(head)

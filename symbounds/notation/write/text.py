@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from sympy import And, Basic, Expr, Function, Or, Product, S, Sum, Symbol
+from sympy import And, Basic, Expr, Function, Or, Product, S, Sum, Symbol, Tuple
 from sympy.printing.precedence import PRECEDENCE, precedence
 from sympy.printing.str import StrPrinter
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.convert.inert import inert
+from symbounds.convert.inert import inert, symbol
 from symbounds.notation.write import layout
 from symbounds.results import Derivation, Step, Verdict
 from symbounds.statements.terms import Binder, Term, Variable, walk
@@ -80,11 +80,8 @@ def counterexample_parts(verdict: Verdict) -> tuple[dict[Any, Any], list[str]]:
     point, statement = dict(verdict.counterexample or {}), verdict.statement
     if verdict.probabilities is None or statement is None:
         return point, []
-    random = [
-        x
-        for x in point
-        if any(name.random and name.name == getattr(x, "base", x).name for name in statement.names)
-    ]
+    names = {symbol(x) for x in statement.names if x.random}
+    random = [x for x in point if getattr(x, "base", x) in names and isinstance(point[x], Tuple)]
     columns = [
         ["probability", *map(text, verdict.probabilities)],
         *([text(x), *map(text, point[x])] for x in random),

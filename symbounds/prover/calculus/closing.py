@@ -25,11 +25,12 @@ from symbounds.prover.kernel.calculus.setting import is_plain
 from symbounds.prover.kernel.problem import goals_of
 from symbounds.statements.calculus import (
     AVERAGES,
-    DEPENDENCES,
     EXTREMES,
     INFORMATIONS,
     given_in,
     is_infinite,
+    minus,
+    sources,
     total,
     with_body,
 )
@@ -91,7 +92,9 @@ def _identity(statement: Statement) -> str:
         "chain rule": has(parts, *INFORMATIONS),
         "linearity": bool(averages) or has(parts, "sum", "integral", "series"),
         "tower rule": any(map(given_in, averages)),
-        "independence": bool(averages) and has(said, *DEPENDENCES),
+        "independence": any(len(sources(call("joint", *x.args))) > 1 or has([x], Binder) for x in averages)
+        and has(said, "independent", "markov"),
+        "identical laws": has(said, "alike"),
         "expanding": has(parts, "dot", "sqnorm", "norm", "transpose", "trace"),
         "the assumed equations": any((x.body if isinstance(x, Binder) else x).op == "==" for x in said),
     }
@@ -100,7 +103,7 @@ def _identity(statement: Statement) -> str:
 
 def _by_shannon(search: Prover, statement: Statement, depth: int) -> Found | None:
     site, claim = search.site(statement), statement.claim[0]
-    groups, rest = by_factor(site.normal.of(gap_of(claim)))
+    groups, rest = by_factor(site.normal.of(minus(*claim.args[::-1])))
     if (
         not groups
         or claim.op == "!="
@@ -111,12 +114,12 @@ def _by_shannon(search: Prover, statement: Statement, depth: int) -> Found | Non
     start = by_factor(site.normal.of(claim.args[0]))[0]
     for factor, entropies in groups.items():
         way = 1 if site.seems(call(">=", factor.term(), 0)) else -1
-        found = shannon.certificate(site, entropies * way, search.effort > 0)
-        if found is None or (claim.op == "==" and not all(fact.relation.op == "==" for _, fact in found)):
+        found = shannon.certificate(site, entropies * way, search.effort > 0, claim.op == "==")
+        if found is None:
             return None
         ordered = shannon.in_order(site, start.get(factor, Polynomial()) * way, found)
         steps += [[(Polynomial.of(factor) * (scale * way), fact) for scale, fact in link] for link in ordered]
-    return None if claim.op == "==" else _chain(search, statement, steps)
+    return _chain(search, statement, steps)
 
 
 def _chain(
@@ -131,8 +134,10 @@ def _chain(
     middle = site.normal.of(low) + Polynomial.sum(gaps)
     shown, (scale, fact) = readable(site, middle) if middle - site.normal.of(high) else high, parts[0]
     if parts[1:]:
-        because = ", ".join(dict.fromkeys(x.because.partition(",")[0] for _, x in parts))
-        scale, fact = ONE, Fact(call("<=", low, shown), because, parts=tuple((m.term(), x) for m, x in parts))
+        because = ", ".join(dict.fromkeys(x.because.partition(", as")[0] for _, x in parts))
+        op, way = ("==", -1) if statement.claim[0].op == "==" else ("<=", 1)
+        multiples = tuple(((m * way).term(), x) for m, x in parts)
+        scale, fact = ONE, Fact(call(op, low, shown), because, parts=multiples)
     return search.linked(statement, fact, Link(0, shown, scale.term()), lambda x: _chain(search, x, later))
 
 
@@ -161,7 +166,8 @@ def _by_numbers(search: Prover, statement: Statement, depth: int) -> Found | Non
     found = search.step(statement, "numbers", (False,)) or (
         _keeps_sums(search, statement) and search.step(statement, "numbers", (True,))
     )
-    return found.saying(Line(statement.claim[0], "by algebra")) if found else None
+    because = "by algebra" + ", as a divergence is not negative" * has(statement.claim, "divergence")
+    return found.saying(Line(statement.claim[0], because)) if found else None
 
 
 def _conditioned(site: Site, over: Term, gap: Term) -> Iterator[Term]:

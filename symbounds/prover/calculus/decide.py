@@ -20,15 +20,15 @@ from symbounds.prover.calculus.site import Site
 from symbounds.prover.calculus.witness import can_refute
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.rules import missing
-from symbounds.prover.kernel.calculus.setting import is_plain
+from symbounds.prover.kernel.calculus.setting import is_finite, is_plain
 from symbounds.prover.kernel.checker import Proof, accept, check
 from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
 from symbounds.prover.search.deepening import DEEPEST, is_proved
 from symbounds.prover.vacuity import Contradiction, unmet
 from symbounds.results import Step, Verdict
-from symbounds.statements.calculus import DEPENDENCES, may_diverge
+from symbounds.statements.calculus import DEPENDENCES, is_taken_finite, may_diverge
 from symbounds.statements.statement import Statement, stated
-from symbounds.statements.terms import Binder, Term, has, rewritten, walk
+from symbounds.statements.terms import RELATIONS, Binder, Term, call, has, rewritten, walk
 from symbounds.statements.text import claimed, show
 
 _STEERING, _ROOM = 4, 1024  # the batches that steer the search, and the outcomes in all the models of one
@@ -56,6 +56,19 @@ def proofs(statement: Statement, budget: Budget) -> Iterator[Verdict]:
             yield from decide.confirmed(attempt.accepted(statement, found), statement, budget)
     except (Exhausted, Rejected):
         return
+
+
+def _speaks_of_infinity(statement: Statement) -> bool:
+    """Whether the claim asks if such a term is finite, or has one beside an assumption that one is not."""
+
+    def has_one(event: Term) -> bool:
+        return any(is_taken_finite(x) for x, _ in walk(event))
+
+    denials = (
+        x for x, _ in walk(*statement.assumptions) if x.op in RELATIONS and not is_finite(x) and "=" in x.op
+    )
+    is_denied = any(map(has_one, denials))
+    return any(has_one(x) and (is_denied or not is_finite(x)) for x in statement.claim)
 
 
 def _steps(lines: tuple[Line, ...]) -> tuple[Step, ...]:
@@ -100,6 +113,11 @@ class _Attempt:
     def run(self, where_defined: bool, hints: bool) -> Iterator[Verdict]:
         statement = self.statement
         yield self.undecided("No proof or counterexample was found within the limit.")
+        if _speaks_of_infinity(statement):
+            yield self.undecided(
+                "Expectations, informations and the like are taken to be finite, not shown to be."
+            )
+            return
         self._require_possible()
         for batch in self.steering * self._prune:
             if (verdict := self._refuted(batch)) is not None:
@@ -231,6 +249,10 @@ class _Attempt:
             if posed == self.statement and counterexample.find(batch, self._proves):
                 raise Fault(f"{claimed(posed)} was proved, but fails on a small model.")
         doubted, trusted = self._unmet(posed)
+        if (doubted or trusted) and Search(posed, Cloud(posed, []), self.budget).prove(
+            claiming(posed, call("<", 0, 0)), 0
+        ):
+            raise decide.impossible(posed)
         if doubted:
             reason = "It follows from the assumptions, but they may contradict each other: no model was found"
             yield self.undecided(f"{reason} with {', '.join(map(show, doubted))}.")

@@ -26,9 +26,11 @@ _DISCRETE = 30  # the cost of a step that densities would not allow
 Pair = tuple[int, int]
 
 
-def certificate(site: Site, entropies: Polynomial, is_thorough: bool) -> list[tuple[Fraction, Fact]] | None:
-    """Multiples of facts that add up to the sum. Only equations have a negative one."""
-    assumed = list(_assumed(site))
+def certificate(
+    site: Site, entropies: Polynomial, is_thorough: bool, is_exact: bool = False
+) -> list[tuple[Fraction, Fact]] | None:
+    """Multiples of facts that add up to it. A negative one is of an equation, as all are if `is_exact`."""
+    assumed = [pair for pair in _assumed(site) if pair[1].relation.op == "==" or not is_exact]
     groups = [
         atom.args[0].args for whole in (entropies, *(form for form, _ in assumed)) for atom in whole.atoms()
     ]
@@ -36,7 +38,10 @@ def certificate(site: Site, entropies: Polynomial, is_thorough: bool) -> list[tu
         units = Units(site, [*groups, *([x] for x in more)])
         sets = [units.mask(group) for group in groups]
         for pairs in (_near(sets, len(units.units)), *[_elemental(len(units.units))] * is_thorough):
-            if pairs and (found := _solved(site, units, entropies, assumed, pairs)) is not None:
+            pairs = [pair for pair in pairs if not is_exact or _is_zero(site, units, *pair)]
+            if (pairs or assumed) and (
+                found := _solved(site, units, entropies, assumed, pairs, is_exact)
+            ) is not None:
                 return found
     return None
 
@@ -91,7 +96,12 @@ def _elemental(count: int) -> list[Pair]:
 
 
 def _solved(
-    site: Site, units: Units, entropies: Polynomial, assumed: list[tuple[Polynomial, Fact]], pairs: list[Pair]
+    site: Site,
+    units: Units,
+    entropies: Polynomial,
+    assumed: list[tuple[Polynomial, Fact]],
+    pairs: list[Pair],
+    is_exact: bool,
 ) -> list[tuple[Fraction, Fact]] | None:
     from scipy.optimize import linprog
     from scipy.sparse import coo_array
@@ -142,7 +152,7 @@ def _solved(
         if x > 1e-9
     ]
     return [
-        (scale, what if isinstance(what, Fact) else _fact(site, units, *what, scale < 0))
+        (scale, what if isinstance(what, Fact) else _fact(site, units, *what, is_exact or scale < 0))
         for scale, what in used
     ]
 
@@ -168,6 +178,7 @@ def _fact(site: Site, units: Units, u: int, v: int, is_zero: bool) -> Fact:
             if given and any(x.op == "markov" or has([x], "markov") for x in site.assumptions)
             else "independence"
         )
+    because += ", identical laws" * has(site.assumptions, "alike")
     return Fact(
         call("==" if is_zero else ">=", term, 0), because + ", as #1", (("information", term, is_zero),)
     )

@@ -14,10 +14,11 @@ from symbounds.notation.read.tokens.source import Foreign, Token, split
 from symbounds.notation.read.vocabulary import index_of
 from symbounds.statements.calculus import is_infinite, whole_range
 from symbounds.statements.statement import indices_of
-from symbounds.statements.terms import Binder, Term, Variable, call, conjuncts, has, number
+from symbounds.statements.terms import TRUE, Binder, Term, Variable, call, conjuncts, has, number, rewritten
 
 EXTREMES = {"sup": "sup", "inf": "inf", "max": "maximum", "min": "minimum"}
 _FUNCTIONS = ("f", "g", "h", "p", "q", "F", "G", "phi", "varphi", "psi")  # which may hide their argument
+_COUNTS, _INDICES = tuple("ijkmn"), tuple("hijklmnrst")
 _ARROWS = {r"\to": "", r"\rightarrow": "", "→": "", r"\downarrow": "+", r"\searrow": "+"}
 _ARROWS |= {r"\uparrow": "-", r"\nearrow": "-"}
 
@@ -45,9 +46,19 @@ def _bound(reader: Reader, factor: Factor, op: str, x: Variable, guards: Sequenc
     is_member = [guard.op for guard in guards] == ["member"]
     if op != "sum" and x not in body.free:
         raise _unread(reader, factor, f"the term with its {x.name}")
+    script, is_whole = factor.script("SUB"), call("integer", x) in guards
+    is_interval = script is not None and any(t.text == "in" for t in script.contents) and not is_member
+    is_number = x in rewritten(body, lambda y: TRUE if y.op in ("element", "slice") else None).free
+    if (
+        x in indices_of(body)
+        and not is_whole
+        and (is_interval or (x.name not in _INDICES and (is_number or not is_member)))
+    ):
+        raise _unread(reader, factor, f"a({x.name}) for a function, as a subscript is a whole number")
     is_counted = (
-        x.name in "ijkmn"
+        x.name in _COUNTS
         and bool(guards)
+        and not is_interval
         and all(g.op in ("<=", ">=") and not has([g], "reciprocal") for g in guards)
     )
     whole = [call("integer", x)] * ((is_counted or x in indices_of(body)) and not is_member)

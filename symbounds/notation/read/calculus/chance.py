@@ -132,6 +132,15 @@ def _check_law(reader: Reader, factor: Factor, inside: Sequence[Token], survey: 
         not survey.declared and (bool(law) or all(x.text[0].isupper() for x in heads(names)))
     )
     is_whole = is_law or (is_named and inner & survey.declared <= over)
+    is_spelled_out = any(
+        t.inner
+        or t.text in ("N", "N_cal", "U_cal")
+        or len(t.text.partition("_")[0]) > 1
+        and t.text[0].isupper()
+        for run in law
+        for t in run
+    )
+    is_whole &= not is_spelled_out and script.names.isdisjoint(reader.local)
     if len(survey.laws) > 1 or not is_whole or any(map(is_bar, walk(script.contents))):
         reason = "Only expectations over everything random, under one law, are read. Write a conditional one."
         raise _unread(reader, factor, f"Cannot interpret {reader.shown(factor)}. {reason}")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
+from symbounds.notation.names import is_letter
 from symbounds.notation.read.calculus.functions import function
 from symbounds.notation.read.calculus.groups import group, groups
 from symbounds.notation.read.calculus.words import Declaration, Run, items, parted
@@ -14,6 +16,8 @@ from symbounds.statements.calculus import NOTHING, head_of, joint
 from symbounds.statements.statement import flag_conditions
 from symbounds.statements.terms import Term, Variable, call, number
 
+_WORD = re.compile(r"(?<![\\\w])[a-z]{3,}\b(?![(\[])")
+
 
 def read(reader: Reader, tokens: Run, end: int, other: Callable[[Run], list[Term]]) -> list[Term]:
     """`other` reads the statements between the declarations."""
@@ -21,11 +25,29 @@ def read(reader: Reader, tokens: Run, end: int, other: Callable[[Run], list[Term
     for item in items(tokens, reader.source):
         if not isinstance(item, Declaration):
             found += other(item)
+        elif word := next(
+            filter(None, (_stray(reader, run) for run in (item.subjects, *(tail for _, tail in item.words)))),
+            None,
+        ):
+            raise reader.source.error(word.start(), f"Cannot read the word {word[0]} in a declaration.")
         elif item.says("convex", "strongly convex", "smooth"):
             found += _of_functions(reader, item, end)
         else:
             found += _of_variables(reader, item, end)
     return found
+
+
+def _stray(reader: Reader, run: Run) -> re.Match[str] | None:
+    """A word such as pairwise, which would else be a factor of the name beside it."""
+    for part in (part for part in split(run, "COMMA", "AND") if part):
+        start, end = part[0].start, part[-1].end
+        for word in _WORD.finditer(reader.source.text, start, end):
+            is_beside = re.search(r"[\w\])}]\s+$", reader.source.text[start : word.start()]) or re.match(
+                r"[\s-]+[\w\\]", reader.source.text[word.end() : end]
+            )
+            if is_beside and not is_letter(word[0]):
+                return word
+    return None
 
 
 def _trimmed(run: Run) -> Run:
@@ -42,6 +64,8 @@ def _of_functions(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
             raise reader.source.error(
                 word.start, "Give the constant as in F is L-smooth, F is mu-strongly convex."
             )
+        if before and not reader.source.text.startswith("-", word.start):
+            raise reader.source.error(word.start, "Join the constant with a hyphen, as in F is L-smooth.")
         modulus = reader.expression(before, word.start) if before else number(0)
         for name in filter(None, names) if word.text != "is" else ():
             yield call(word.text.split()[-1], function(reader, name), modulus)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from symbounds.notation.read.tokens.source import Source, Token
@@ -54,10 +55,16 @@ def worded(tokens: Run, source: Source) -> Run:
             continue
         word = Token("DECLARATION", list(_WORDS)[(match.lastindex or 0) - 1], *match.span())
         kept = [t for t in covered if t.kind == "DECLARATION" and t.start >= match.end()]
-        start = (
-            min(word.start, covered[0].start) if _TEXT.match(source.text, covered[0].start) else word.start
+        others = (
+            bare[covered[0].start : match.start()],
+            bare[match.end() : covered[-1].end if not kept else 0],
         )
-        found[places[0] : places[-1] + 1] = [Token(word.kind, word.text, start, word.end), *kept]
+        if re.search("[A-Za-z]", _WORD.sub("", "".join(others))):
+            continue
+        rest = (
+            [replace(covered[0], end=match.start())] if bare[covered[0].start : match.start()].strip() else []
+        )
+        found[places[0] : places[-1] + 1] = [*rest, word, *kept]
     is_declaration = any(t.kind == "DECLARATION" and t.text != "is" for t in found)
     after = [b for a, b in zip(found, found[1:], strict=False) if a.kind == "DECLARATION"]
     return tuple(found) if is_declaration and not any(t.kind in ("REL", "TIMES") for t in after) else tokens
@@ -95,7 +102,7 @@ def items(tokens: Run, source: Source) -> Iterator[Declaration | Run]:
         is_more = any(t.kind == "DECLARATION" for t in before) and waiting is None and _has_no_subject(run)
         if is_chain or is_more:
             spans[-1][1] = last
-        elif is_open and waiting is not None and (words or not any(t.kind == "REL" for t in run)):
+        elif is_open and waiting is not None and (words or not _is_new_subject(tokens[waiting:first], run)):
             raise source.ambiguous(
                 tokens[waiting].start, "the end of one declaration", "the start of the next"
             )
@@ -110,6 +117,12 @@ def items(tokens: Run, source: Source) -> Iterator[Declaration | Run]:
     if waiting is not None:
         spans[-1][1] = len(tokens)
     yield from (_cut(tokens[first:last]) for first, last in spans)
+
+
+def _is_new_subject(names: Run, run: Run) -> bool:
+    """In `W function of S, U, n >= 1`, the U is not meant to be 1 or more."""
+    is_capital = [token.text[0].isupper() for token in heads(names)]
+    return all(is_capital) and any(t.kind == "REL" for t in run) and not run[0].text[0].isupper()
 
 
 def _has_no_subject(run: Run) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from symbounds.prover.kernel.base import Rejected, cached
 from symbounds.prover.kernel.calculus.normal import Normal, normal_of
+from symbounds.prover.kernel.calculus.setting import is_finite, is_plain
 from symbounds.statements.calculus import (
     EXTREMES,
     OPERATIONS,
@@ -42,7 +43,7 @@ def in_numbers(statement: Statement, keeps_sums: bool) -> Statement:
     normal, hiding = normal_of(statement.assumptions), _Hiding(keeps_sums)
     claim = tuple(hiding.term(_event(normal, relation)) for relation in statement.claim)
     assumed: list[Term] = []
-    for event in statement.assumptions:
+    for event in (x for x in statement.assumptions if is_finite(x) or is_plain(x)):
         with suppress(Rejected):  # An assumption may always be left unused.
             assumed.append(hiding.term(_event(normal, event)))
     while hiding.met:
