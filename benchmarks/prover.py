@@ -3,7 +3,7 @@
     python benchmarks/prover.py [--no-baseline] [--timeout 10] [CORPUS ...]
 
 The corpora, in tests/prover, are model-written and model-labelled: claims (the default), textbook, harder,
-inversions and structures.
+inversions and structures; and, with --no-baseline, calculus/kinds, calculus/first, second and third.
 
 SymPy gets `simplify`, `ask`, `solveset` and `minimum` in turn, in a process that is killed at the limit.
 Starting a process is not counted against either.

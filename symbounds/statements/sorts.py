@@ -36,6 +36,7 @@ _OF_ARGUMENTS = {"divergence": (Sort.LAW, Sort.LAW), "size": (Sort.SET,), "occur
 _OF_ARGUMENTS |= {"is vector": (Sort.VECTOR,), "is matrix": (Sort.MATRIX,)}
 _OF_VECTORS = ("norm", "sqnorm", "dot")
 _LINEAR = ("neg", "expectation", "sum", "integral", "series")
+_ACCENT = "hat|bar|star|tilde|bold|cal"
 
 
 class Misfit(InputError):
@@ -137,13 +138,14 @@ class _Names:
         inside = free_in(*(x for x in self.parts if x.op in AVERAGES))
         if not self.named:
             inside |= {x for x in free_in(*groups) if x.kind != "function" and x.name[0].isupper()}
-            self.unsure = set(inside & free - free_in(*places) - self.random)
+            self.unsure = set(inside & free - self.random)
         else:  # Beside a random X, neither X' nor X_1 is meant for a constant.
             alike = (
                 x for x in inside & free - self.random - self.declared if _stem(x) in map(_stem, self.named)
             )
-            self.unsure = set(alike) - free_in(*places)
-        self._follow_equations()
+            self.unsure = set(alike)
+        self.unsure -= free_in(*places)
+        self._follow_equations(free_in(*places))
         # A name such as W_S or L_S is a function of S.
         letters = {x.name for x in self.random | self.unsure}
         self.hidden = {x for x in free if letters & set(re.split(r"[_(),|]", x.name)[1:])} - self.named
@@ -159,11 +161,14 @@ class _Names:
         self.ranges = {x for x in self.ranges if x[0] not in sliced}
         self.wholes = {x for x in groups if isinstance(x, Variable) and any(_is_entry(y, x) for y in free)}
 
-    def _follow_equations(self) -> None:
+    def _follow_equations(self, counts: frozenset[Variable]) -> None:
         """What is assumed equal to a random term is random."""
         assumed = [x.body if isinstance(x, Binder) else x for x in self._assumptions]
         for equation in [x for x in assumed if x.op == "=="] * len(assumed):
-            names, lone = _outside([equation]), {head_of(x) for x in equation.args if x.op in ("", "element")}
+            names, lone = (
+                _outside([equation]) - counts,
+                {head_of(x) for x in equation.args if x.op in ("", "element")},
+            )
             if names & (self.random | self.unsure):
                 self.named |= (defined := {x for x in names - self.random if x in lone})
                 self.random |= defined
@@ -292,13 +297,15 @@ class _Names:
 
 def _stem(x: Variable) -> str:
     """The name without its primes and its subscript. A hat, a bar or a star makes another."""
-    return re.sub(r"'|\^.*|_(?!hat|bar|star|tilde|bold|cal)[^_]*$|(?<=[A-Z])\d+$", "", x.name)
+    return re.sub(rf"'|\^.*|_(?!{_ACCENT})[^_]*$|(?<=[A-Z])\d+$", "", x.name)
 
 
 def _is_entry(name: Term, whole: Term) -> bool:
     """Whether the name is a sequence, or has a subscript, and is otherwise the same as the other."""
     assert isinstance(name, Variable) and isinstance(whole, Variable)
-    return name.name.startswith(f"{whole.name}_") or (name.name == whole.name and name.kind == "sequence")
+    if name.name == whole.name:
+        return name.kind == "sequence"
+    return re.match(rf"{re.escape(whole.name)}_(?!{_ACCENT})", name.name) is not None
 
 
 def _outside(terms: Sequence[Term]) -> set[Variable]:

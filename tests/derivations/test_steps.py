@@ -14,7 +14,11 @@ from symbounds.algebra.values import variables
 from symbounds.numeric.arrays.precise import double_or_nan
 from tests.derivations.sides import load
 
-FILES = sorted(path.stem for path in (Path(__file__).parents[2] / "derivations").glob("[a-z]*.py"))
+FILES = sorted(
+    path.stem
+    for path in (Path(__file__).parents[2] / "derivations").glob("[a-z]*.py")
+    if "derived=" in path.read_text()
+)
 
 
 def at(expression, point, result):

@@ -96,4 +96,5 @@ def _replaced(x: Basic, value: Expr, letter: Dummy) -> Basic:
     if isinstance(x, Relational | Min | Max):
         return x.func(*parts, evaluate=False)
     # A class of our own may check its arguments, and this copy is only for printing.
-    return x.func(*parts) if type(x).__module__.startswith("sympy.") else Basic.__new__(type(x), *parts)
+    is_sympys = (type(x).__module__ or "sympy.").startswith("sympy.")  # An undefined function has no module.
+    return x.func(*parts) if is_sympys else Basic.__new__(type(x), *parts)

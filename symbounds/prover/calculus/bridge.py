@@ -23,18 +23,21 @@ from symbounds.statements.terms import (
     substitute,
 )
 
+_SIZES = ("entropy", "mutual", "divergence", "norm", "sqnorm", "variance", "probability")
 FAILURES = (Rejected, ArithmeticError, NotImplementedError, TypeError, ValueError, sp.PolynomialError)
 
 
 class Bridge:
-    """Each name, and each term that SymPy lacks, crosses as a symbol. With a site, that knows its sign."""
+    """Each name, and each term that SymPy lacks, crosses as a symbol. With a site, 0 counts as positive."""
 
     def __init__(self, site: Site | None = None) -> None:
         self._site, self._names = site, dict[Term, Variable]()
 
     def name(self, term: Term, flag: str = "") -> Any:
         if term not in self._names:
-            is_positive = self._site is not None and self._site.normal.setting.shows(call(">", term, 0))
+            is_positive = self._site is not None and (
+                term.op in _SIZES or self._site.normal.setting.shows(call(">=", term, 0))
+            )
             self._names[term] = Variable(
                 f"x{len(self._names)}", (flag or ("positive" if is_positive else "real"),)
             )

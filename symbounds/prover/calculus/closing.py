@@ -7,7 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product, takewhile
 
+import sympy as sp
+
 from symbounds.prover.calculus import shannon
+from symbounds.prover.calculus.bridge import FAILURES, Bridge
 from symbounds.prover.calculus.building import Builder, Found, Line, Solver, claiming
 from symbounds.prover.calculus.display import by_factor, readable
 from symbounds.prover.calculus.facts.assumed import telescopes
@@ -15,13 +18,13 @@ from symbounds.prover.calculus.facts.gathering import for_all_terms, signs
 from symbounds.prover.calculus.facts.informations import chain_rules
 from symbounds.prover.calculus.peeling import has_known_mass, parted, peeled, weights
 from symbounds.prover.calculus.rewriting import Link, links, replaced
-from symbounds.prover.calculus.site import Fact, Site, surface
+from symbounds.prover.calculus.site import FUNCTIONALS, Fact, Site, surface
 from symbounds.prover.calculus.squares import squares
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.numbers import in_numbers
 from symbounds.prover.kernel.calculus.polynomials import ONE, Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
-from symbounds.prover.kernel.calculus.setting import is_plain
+from symbounds.prover.kernel.calculus.setting import is_finite, is_plain
 from symbounds.prover.kernel.problem import goals_of
 from symbounds.statements.calculus import (
     AVERAGES,
@@ -35,7 +38,7 @@ from symbounds.statements.calculus import (
     with_body,
 )
 from symbounds.statements.statement import Statement
-from symbounds.statements.terms import ARRAYS, RELATIONS, Binder, Term, call, has, quotient, walk
+from symbounds.statements.terms import ARRAYS, RELATIONS, Binder, Term, call, has, number, quotient, walk
 
 _MOST_FACTS = 30
 _MONOTONE = {"sqrt": "the root", "log": "log", "exp": "exp", "pow": "the power"}
@@ -254,10 +257,22 @@ def _by_inside(search: Prover, statement: Statement, depth: int) -> Found | None
 def at_last(search: Prover, statement: Statement, depth: int) -> Found | None:
     """The slower ways, for when no link of a chain has helped."""
     with suppress(Rejected):
-        return _by_facts(search, statement, depth) or _by_lemmas(
-            search, statement, depth, _variants(search.site(statement), statement.claim[0])
+        return (
+            _by_facts(search, statement, depth)
+            or _by_adding(search, statement, depth)
+            or _by_lemmas(search, statement, depth, _variants(search.site(statement), statement.claim[0]))
         )
     return None
+
+
+def _by_adding(search: Prover, statement: Statement, depth: int) -> Found | None:
+    """With all the assumed bounds on averages added up, as for a union of the events that they bound."""
+    bounds = [
+        x for x in statement.assumptions if x.op in RELATIONS[2:] and has([x], *AVERAGES) and is_finite(x)
+    ]
+    parts = [(number(1), Fact(x)) for x in bounds]
+    found = bounds[1:] and search.combined(statement, parts, lambda x: search.prove(x, depth - 1))
+    return found.saying(*found.leading_to(statement.claim[0], "adding the assumed bounds")) if found else None
 
 
 def _variants(site: Site, claim: Term) -> Iterator[tuple[list[Term], str]]:
@@ -269,12 +284,24 @@ def _variants(site: Site, claim: Term) -> Iterator[tuple[list[Term], str]]:
             [call(claim.op, *(replaced(side, atom, x) for side in (low, high))) for x in options],
             "in every case",
         )
+    yield from _solved_for(site, (high - low).term())
     if len(low) == 1 and any(x.op in ("norm", "sqrt", "abs") for x in low.atoms()) and len(high) < 4:
         squared = [
             x.args[0] if x.op == "sqrt" else call("sqnorm", *x.args) if x.op == "norm" else call("pow", x, 2)
             for x in claim.args
         ]
         yield [call(claim.op, *squared), call("<=", 0, claim.args[1])], "taking square roots"
+
+
+def _solved_for(site: Site, gap: Term) -> Iterator[tuple[list[Term], str]]:
+    """A bound on the claim's one expectation or sum, where that stands under a function."""
+    found = {x for x in surface(gap) if x.op in FUNCTIONALS}
+    if len(found) == 1 and not any(found & set(m.atoms()) for m, _ in site.normal.of(gap)):
+        with suppress(*FAILURES):
+            bridge, (term,) = Bridge(site), found
+            name = bridge.name(term, "positive")
+            for root in map(bridge.back, sp.solve(bridge.there(gap), name, check=False)[:2]):
+                yield from (([call(op, term, root)], "by algebra") for op in ("<=", ">="))
 
 
 def _by_lemmas(

@@ -26,8 +26,8 @@ from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
 from symbounds.prover.search.deepening import DEEPEST, is_proved
 from symbounds.prover.vacuity import Contradiction, unmet
 from symbounds.results import Step, Verdict
-from symbounds.statements.calculus import DEPENDENCES, is_taken_finite, may_diverge
-from symbounds.statements.statement import Statement, stated
+from symbounds.statements.calculus import ANALYSIS, DEPENDENCES, is_taken_finite, may_diverge
+from symbounds.statements.statement import Statement
 from symbounds.statements.terms import RELATIONS, Binder, Term, call, has, rewritten, walk
 from symbounds.statements.text import claimed, show
 
@@ -208,7 +208,7 @@ class _Attempt:
         return found
 
     def _evaluated(self) -> tuple[Statement, list[tuple[Statement, Found]]] | None:
-        """What is left about numbers, once each limit, integral, series and supremum has its value."""
+        """The statement once each limit, integral, series and supremum has its value."""
         statement, values, search = self.statement, dict[Term, Term](), self.search
         events, search.effort, proved = (*statement.claim, *statement.assumptions), len(EFFORTS) - 2, []
         for term in (
@@ -216,7 +216,7 @@ class _Attempt:
             for x, bound in walk(*events)
             if isinstance(x, Binder) and may_diverge(x) and x.free.isdisjoint(bound)
         ):
-            here = Statement((), tuple(x for x in statement.assumptions if is_plain(x)))
+            here = Statement((), tuple(x for x in statement.assumptions if not has([x], *ANALYSIS)))
             for fact in analysis.values(Site(here.assumptions, search.cloud, [term]), term):
                 if found := search.fact(here, fact):
                     values[term] = fact.relation.args[1]
@@ -225,9 +225,10 @@ class _Attempt:
         claim, assumed = (
             [rewritten(x, values.get) for x in part] for part in (statement.claim, statement.assumptions)
         )
-        if not values or not all(map(is_plain, (*claim, *assumed))):
+        if not values or any(may_diverge(x) for x, _ in walk(*claim, *assumed)):
             return None
-        return stated(claim, settled=assumed), proved
+        is_typed = not all(map(is_plain, (*claim, *assumed)))
+        return replace(statement, claim=tuple(claim), assumptions=tuple(assumed), is_typed=is_typed), proved
 
     def _in_closed_form(
         self, plain: Statement, proved: list[tuple[Statement, Found]], where_defined: bool, hints: bool
@@ -235,7 +236,9 @@ class _Attempt:
         steps = _steps(tuple(line for _, found in proved for line in found.lines))
         if not all(check(equation, found.proof) for equation, found in proved):
             raise Rejected("the checker refused the value that was found")
-        for verdict in decide.verdicts(plain, self.budget, where_defined, hints, self._prune):
+        for verdict in (verdicts if plain.is_typed else decide.verdicts)(
+            plain, self.budget, where_defined, hints, self._prune
+        ):
             rest = (x for x in verdict.steps if len(set(getattr(x.statement, "args", ()))) != 1)
             yield replace(verdict, steps=(*steps, *rest), statement=self.statement)
 

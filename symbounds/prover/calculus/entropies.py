@@ -77,7 +77,8 @@ class Units:
         if u & v in (u, v):
             op = "differential" if DENSITIES in self.site.assumptions else "entropy"
             return call(op, self.group(u ^ v), self.group(u & v))
-        return call("mutual", self.group(u & ~v), self.group(v & ~u), self.group(u & v))
+        sides = sorted([self.group(u & ~v), self.group(v & ~u)], key=lambda group: len(group.args))
+        return call("mutual", *sides, self.group(u & v))
 
 
 def signs(u: int, v: int) -> dict[int, int]:

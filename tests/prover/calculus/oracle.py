@@ -199,8 +199,8 @@ class Model:
             return self.information(own, own, given) < 1e-10
         if match := re.fullmatch(r"(.*) (independent|iid)(?: given (.*))?", said):
             own, given = listed(match[1]), listed(match[3] or "")
-            laws = [[self.mean(np.sin(k * x)).item(0) for k in (1, 2.3)] for x in own]
-            is_alike = match[2] != "iid" or np.allclose(laws, laws[:1], atol=1e-12)
+            laws = [[self.mean(np.sin(k * x + 1)).item(0) for k in (1, 2.3, 3.7)] for x in own]
+            is_alike = match[2] != "iid" or np.allclose(laws, laws[:1], rtol=0, atol=1e-12)
             return is_alike and all(
                 self.information(own[:k], own[k : k + 1], given) < 1e-10 for k in range(1, len(own))
             )

@@ -203,6 +203,15 @@ def _of_extreme(site: Site, term: Binder) -> Iterator[Fact]:
         value, guards = at(term, term.body, point), [at(term, guard, point) for guard in term.guards]
         if site.seems(*guards) and site.is_defined(value) and is_bound(value):
             yield from site.law("it is reached, and no point does better", ("reached", term, point))
+    with suppress(*FAILURES):  # The best point may be the open end itself, as it is when an information is 0.
+        bridge, name, body = _bridge(site, term)
+        slope = bridge.back(-EXTREMES[term.op] * sp.limit(sp.diff(body, name), name, sp.oo))
+        for root in (root for root in sp.solve(sp.diff(body, name), name) if root.is_positive):
+            value = bridge.back(sp.simplify(body.subs(name, root)))
+            yield from site.law(
+                "it is reached, or as nearly as we please",
+                ("nearly_reached", term, bridge.back(root), value, slope),
+            )
     edges = _edges(term)
     for side in (1, -1):
         own, other = ([edge for edge, way in edges if way == s] for s in (side, -side))

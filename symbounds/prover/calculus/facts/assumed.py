@@ -78,7 +78,8 @@ def matched(law: Binder, event: Term) -> list[Term] | None:
     found: dict[Term, Term] = {}
     body, variables = law.body, set(law.variables)
     while isinstance(body, Binder) and body.op == "forall":
-        body, variables = body.body, variables | set(body.variables)
+        variables |= set(body.variables)
+        body = body.body
 
     def fits(pattern: Term, term: Term) -> bool:
         if pattern in variables:
@@ -102,8 +103,9 @@ def telescopes(site: Site) -> Iterator[Fact]:
         if isinstance(law, Binder) and law.body.op == "==" and len(law.variables) == 1:
             for over in site.functionals if law.body.args[0].op == "element" else ():
                 if isinstance(over, Binder) and over.op == "sum" and over.limits:
-                    later, value = at(law, law.body, *over.variables).args
-                    potential = at(over, later, minus(over.variables[0], 1))
+                    (index,) = over.variables
+                    later, value = at(law, law.body, index).args
+                    potential = at(over, later, minus(index, 1))
                     yield from site.law(
                         "telescoping", ("telescope", with_body(over, minus(value, potential)), potential)
                     )

@@ -157,7 +157,14 @@ def holder(site: Site, over: Term) -> Iterator[Fact]:
     powers = [x.args[1] for x in site.own if x.op == "pow" and parted(site, over, x.args[0])[0] is not None]
     powers += [_HALF] * (bool(powers) and any(x.op == "sqrt" for x in site.own))
     ratios = [quotient(a, b) for a, b in permutations([*dict.fromkeys(powers), number(1)], 2)]
-    shares = [_HALF, *(x for x in ratios if site.seems(call(">", x, 0), call("<", x, 1)))]
+    shares = [
+        _HALF,
+        *(
+            x
+            for x in ratios
+            if site.seems(call(">", x, 0), call("<=", x, 1)) and site.normal.of(x).number != 1
+        ),
+    ]
     for share in dict.fromkeys(map(site.normal.term, shares)):
         rest = next(
             (x for x in powers if site.seems(call("==", call("add", share, x), 1))), minus(number(1), share)
@@ -184,11 +191,14 @@ def of_products(site: Site, over: Term) -> Iterator[Fact]:
             call("==", call("add", *(x.args[1] for x in factors)), 1)
         ):
             (u, share), (v, rest) = (x.args for x in factors)
+            x = Variable("x", tag="bound curve")
+            yield from _jensen(site, over, v, quotient(u, v), Binder("lambda", (x,), call("pow", x, share)))
             yield from site.law(
                 "Holder", ("holder", with_body(over, call("joint", call("mul", *factors), u, v)), share, rest)
             )
+    pairs += [(x, number(1)) for x in bodies if x.op in ("abs", "norm") and over.op == "expectation"]
     for a, b in pairs:
-        f = call("dot" if a.sort is b.sort is Sort.VECTOR else "mul", a, b)
+        f = a if b == number(1) else call("dot" if a.sort is b.sort is Sort.VECTOR else "mul", a, b)
         sizes = (
             call("sqnorm", x) if x.sort is Sort.VECTOR else x.args[0] if x.op == "sqrt" else call("pow", x, 2)
             for x in (a, b)

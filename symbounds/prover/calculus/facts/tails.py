@@ -56,11 +56,15 @@ def rates(site: Site) -> list[Term]:
             and x.free.isdisjoint(bound)
         ):
             with suppress(*FAILURES):
+                by_term: dict[object, Polynomial] = {}
                 for monomial, scale in (
                     pair for pair in site.normal.of(x.args[-1]) if sources(pair[0].term())
                 ):
-                    constants = Monomial(frozenset(pair for pair in monomial.powers if not sources(pair[0])))
-                    found.append((Polynomial.of(constants) * scale).term())
+                    own = monomial.powers - _constants(monomial).powers
+                    by_term[own] = (
+                        by_term.get(own, Polynomial()) + Polynomial.of(_constants(monomial)) * scale
+                    )
+                found += [rate.term() for rate in by_term.values()]
     for _, threshold in (tail for event in _events(site) for tail in _tails(site, event)):
         with suppress(*FAILURES):
             found += _best_rates(site, threshold)
@@ -77,6 +81,19 @@ def _best_rates(site: Site, threshold: Term) -> Iterator[Term]:
                 yield bridge.back(sp.factor(2 * bridge.there(u) / bridge.there(threshold)))
 
 
+def _rates_for(site: Site, x: Term) -> list[Term]:
+    """Each rate, less the constant that the term already has."""
+    own = [Polynomial.of(_constants(m)) * abs(scale) for m, scale in site.normal.of(x) if sources(m.term())][
+        :1
+    ]
+    less = (site.normal.term(quotient(rate, factor.term())) for rate in rates(site) for factor in own)
+    return list(dict.fromkeys([*rates(site), *less]))
+
+
+def _constants(monomial: Monomial) -> Monomial:
+    return Monomial(frozenset(pair for pair in monomial.powers if not sources(pair[0])))
+
+
 def facts(site: Site) -> Iterator[Fact]:
     written = (x.args[1] for x in site.own if x.op == "cases" and is_indicator(x))
     for event in dict.fromkeys(written):
@@ -86,7 +103,7 @@ def facts(site: Site) -> Iterator[Fact]:
                 "Chebyshev": quotient(call("pow", x, 2), call("pow", threshold, 2)),
             }
             yield from (Fact(call("<=", indicator(event), bound), name) for name, bound in bounds.items())
-            for rate in (rate for rate in rates(site) if site.seems(call(">=", rate, 0))):
+            for rate in (rate for rate in _rates_for(site, x) if site.seems(call(">=", rate, 0))):
                 yield Fact(
                     call("<=", indicator(event), call("exp", call("mul", rate, minus(x, threshold)))),
                     "Chernoff",

@@ -11,7 +11,7 @@ import numpy as np
 
 from symbounds.prover.calculus.models.chances import Said, outcomes
 from symbounds.prover.calculus.models.values import TOLERANCE, Array, Unknown, Values, constant
-from symbounds.statements.calculus import DEPENDENCES, EXTREMES, head_of, sources
+from symbounds.statements.calculus import ANALYSIS, DEPENDENCES, EXTREMES, head_of, sources
 from symbounds.statements.statement import Statement, flag_conditions
 from symbounds.statements.terms import (
     ARRAYS,
@@ -59,6 +59,10 @@ class Batch:
         self._has_extremes = any(x.op in EXTREMES for x, _ in self._parts())
         self.events, self.keys = self._survey()
         declared = self._declared()
+        if (
+            seed % 4 == 3 and sum(op == "independent" for op, _ in declared) > 1
+        ):  # It may hold in pairs alone.
+            declared = [said for said in declared if said[0] != "independent"]
         random = [
             x
             for x in self.keys
@@ -84,8 +88,19 @@ class Batch:
 
     def _survey(self) -> tuple[dict[Term, list[Term]], list[Term]]:
         """The assumptions at each index, with the values that each reads, and all the values."""
+        hidden = (
+            x
+            for term, _ in self._parts()
+            if term.op in ANALYSIS
+            for x, bound in walk(term)
+            if x.free.isdisjoint(bound)
+        )
+        terms = [
+            *(side for relation in self.statement.claim for side in relation.args),
+            *(x for x in hidden if x.free <= set(self.statement.names)),
+        ]
         keys = dict.fromkeys(
-            x for relation in self.statement.claim for side in relation.args for x in self._read(side)
+            x for term in terms if getattr(term, "kind", "value") == "value" for x in self._read(term)
         )
         events: dict[Term, list[Term]] = {}
         for _ in range(2):

@@ -30,7 +30,7 @@ from symbounds.statements.calculus import (
     with_body,
 )
 from symbounds.statements.domain import needs
-from symbounds.statements.terms import Binder, Call, Term, Variable, call, has
+from symbounds.statements.terms import Binder, Call, Term, Variable, call, free_in, has
 
 
 def towards(x: Variable, body: Term, end: Term, side: int) -> Binder:
@@ -211,3 +211,17 @@ def approached(normal: Normal, term: Binder, path: Term, value: Term) -> Law:
         [*premises, *bounds, *defined, call("==", towards(x, body, INFINITY, -1), value)],
         term,
     )
+
+
+def nearly_reached(normal: Normal, term: Binder, point: Term, value: Term, slope: Term) -> Law:
+    """At any distance above the point, the body is within `slope` times that distance of the value."""
+    require(
+        term.op in ("sup", "inf") and free_in(point, value, slope).isdisjoint(term.variables), "they move"
+    )
+    (x,), (body, guards) = (
+        term.variables,
+        normal.setting.instance(term, [call("add", point, *term.variables)]),
+    )
+    near = _within(term, call("add", value, call("mul", -EXTREMES[term.op], slope, x)), body)
+    close = (Binder("forall", (x,), event, guards=(call(">", x, 0),)) for event in (*guards, near))
+    return Law(call("==", term, value), [*close, everywhere(term, _within(term, term.body, value))], term)

@@ -145,7 +145,7 @@ def holder(normal: Normal, over: Term, share: Term, rest: Term) -> Law:
     premises = [
         *_require_linear(over),
         call(">", share, 0),
-        call(">", rest, 0),
+        call(">=", rest, 0),
         call("==", call("add", share, rest), 1),
         *each,
     ]

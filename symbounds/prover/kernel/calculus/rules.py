@@ -56,7 +56,13 @@ LAWS: dict[str, Callable[..., laws.Law]] = {
             analysis.bounded_sums,
             analysis.dominated,
         ),
-        *(analysis.least_bound, analysis.value_of, analysis.reached, analysis.approached),
+        *(
+            analysis.least_bound,
+            analysis.value_of,
+            analysis.reached,
+            analysis.approached,
+            analysis.nearly_reached,
+        ),
     )
 }
 

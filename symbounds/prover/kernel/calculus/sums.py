@@ -8,7 +8,7 @@ from fractions import Fraction
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.algebra import Algebra
 from symbounds.prover.kernel.calculus.linear import places, pulled
-from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial, key
+from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial, Power, key
 from symbounds.statements.calculus import (
     INFINITY,
     at,
@@ -42,17 +42,11 @@ def of_binder(normal: Algebra, binder: Binder) -> Polynomial:
         is_filled = not binder.guards and normal.setting.at_most(number(1), _count(binder))
         if is_filled and monomial.term().free.isdisjoint(binder.variables):
             return normal.of(call("pow", Polynomial(each).term(), _count(binder)))
-        if scale == 1 and all(atom.op == "exp" for atom in monomial.atoms()):
-            return normal.of(
-                call(
-                    "exp",
-                    replace(
-                        binder,
-                        op="sum",
-                        body=total([call("mul", number(k), *x.args) for x, k in monomial.powers]),
-                    ),
-                )
-            )
+        logs = [
+            _logarithm(normal.assuming(*range_of(binder)), atom, power) for atom, power in monomial.powers
+        ]
+        if scale == 1 and None not in logs:
+            return normal.of(call("exp", replace(binder, op="sum", body=total(list(filter(None, logs))))))
     if (
         binder.op not in ("sum", "integral", "series")
         or (binder.limits and binder.guards)
@@ -71,6 +65,13 @@ def of_binder(normal: Algebra, binder: Binder) -> Polynomial:
         return _whole(normal, binder)
     parts = ((powers[m] if m in powers else _of_monomial(normal, binder, m), scale) for m, scale in terms)
     return Polynomial.sum(part * scale for part, scale in parts if part)
+
+
+def _logarithm(normal: Algebra, atom: Term, power: Power) -> Term | None:
+    """Of an exponential, or of a power of a positive number."""
+    if atom.op == "pow" and normal.setting.shows(call(">", atom.args[0], 0)):
+        return call("mul", number(power), atom.args[1], call("log", atom.args[0]))
+    return call("mul", number(power), *atom.args) if atom.op == "exp" else None
 
 
 def _of_power(normal: Algebra, binder: Binder, monomial: Monomial) -> Polynomial | None:
