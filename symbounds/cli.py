@@ -89,6 +89,30 @@ def verify(
 
 
 @app.command
+def scan(manuscript: Path, /, *, as_json: Json = False) -> int:
+    """List the steps of an unmarked manuscript that fail under every natural reading. This is advice.
+
+    Parameters
+    ----------
+    manuscript
+        The root .tex file. The exit status is 0, or 2 for bad input.
+    """
+    from symbounds.manuscript.scan.suspects import scan_manuscript
+    from symbounds.report.records import scan_record
+    from symbounds.report.terminal import scan_lines
+
+    with _progress() as progress:
+        found = scan_manuscript(manuscript, progress)
+    if as_json:
+        _print_json(scan_record(found))
+    else:
+        _print_lines(scan_lines(found))
+    for mistake in found.mistakes:
+        _complain(str(mistake))
+    return BAD_INPUT if found.mistakes else OK
+
+
+@app.command
 def prove(
     claim: Formula,
     /,

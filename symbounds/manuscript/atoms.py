@@ -34,6 +34,7 @@ DEFINITIONS = {
 }
 LOGIC = {*"⇒⇔⟹⟺∧∨¬∃", *_commands("implies iff impliedby Rightarrow Leftarrow Leftrightarrow Longrightarrow")}
 LOGIC |= _commands("Longleftarrow Longleftrightarrow land lor neg lnot exists nexists therefore")
+HENCE = {*"⇒⟹", *_commands("implies Rightarrow Longrightarrow therefore")}
 _OTHER_SIGNS = {
     *"≈∼≲≳≡∝→∈≪≫",
     *_commands("approx sim simeq cong equiv propto asymp lesssim gtrsim ll gg to in"),
@@ -83,7 +84,9 @@ _PROSE = re.compile(r"^[\s(~]|[\s$~]$|\$|\w[\s.]+\w|\\(?:eq|c|C)?ref")
 
 
 class Atom(NamedTuple):
-    """`extra` is the label stacked on a sign, the environment that a row ends in, or the words of a text."""
+    """`extra` is what is stacked on a sign, the environment that a row ends in, the words of a text, or
+    the `\\label` that a space stands for.
+    """
 
     kind: Kind
     text: str
@@ -160,6 +163,8 @@ def _command(stream: Stream, token: Token, environment: str) -> Iterator[Atom]:
     source, inside = "".join(parts), [spelled(argument) for argument in arguments]
     if name == "tag" and re.search(r"\w\s+\S", inside[0]):  # Such as \tag{if $x > 0$}.
         yield Atom("words", source, token, inside[0])
+    if name == "label":
+        yield Atom("space", " ", token, inside[0].strip())
     if name in _SILENT:
         return
     if re.fullmatch(r"\\mathrel\{\s*\\mathop\s*(:|\{:\})\s*\}|\\vcentcolon|\\colon", source):
@@ -225,7 +230,7 @@ def _append(done: list[Atom], atom: Atom) -> None:
     last = done[place] if done else atom._replace(kind="space", text="")
     pair = last.text + atom.text
     if atom.kind == "space":
-        done += [atom] * (atom.text != " " or not done or done[-1].text != " ")
+        done += [atom] * (atom.text != " " or bool(atom.extra) or not done or done[-1].text != " ")
     elif last.text in ("^", "_"):
         done.append(atom._replace(kind="math", text=atom.text))
     elif _SIZE.fullmatch(last.text):

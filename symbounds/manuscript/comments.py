@@ -19,7 +19,7 @@ from symbounds.statements.terms import Term
 _BASE = re.compile(r"(?:(?:is|are|in|to)\s+)*(?:base|_)?[\s=-]*(2|10|e)\.?")
 _JOINED = re.compile(r"(?<![a-zA-Z_])(?!ln|oo|mu|nu|pi|xi)[a-zA-Z]{2}(?![a-zA-Z])")
 _LOG = re.compile(r"log(?![_\d])")
-_VERBS = "check, check ASSUMPTIONS, assume ASSUMPTIONS, let NAME = VALUE, log base 2, or forget"
+_VERBS = "check ASSUMPTIONS using LABELS, given, assume ASSUMPTIONS, let NAME = VALUE, log base 2, or forget"
 
 
 class _Filed(NamedTuple):
@@ -119,6 +119,10 @@ class Comments:
                 scope.define(*_definition(comment))
         return scope, list(map(as_term, scope.assumed(assumed)))
 
+    def about(self, *texts: str) -> list[Directive]:
+        """The standing comments that bear on the texts."""
+        return [filed.comment for filed in self._about(letters(*texts))]
+
     def _about(self, names: set[object], verbs: Sequence[str] = ("let", "assume")) -> list[_Filed]:
         """The comments that bear on the names, directly or through each other, in the file's order."""
         found: dict[int, _Filed] = {}
@@ -133,13 +137,15 @@ class Comments:
 
 
 def _definition(comment: Directive) -> list[str]:
-    name, sign, body = (part.strip() for part in re.split(r"(:?=|$)", comment.text, maxsplit=1))
+    sign = "(:=)" if comment.display else "(:?=|$)"
+    name, sign, body = (part.strip() for part in re.split(sign, comment.text, maxsplit=1))
     if not (name and sign and body):
         raise InputError("A definition reads: % symbounds: let NAME = VALUE.")
     # Beside a manuscript, `nK` is a product, unless a `*` shows that the author is writing plain text.
     is_product = _JOINED.search(body) and not re.search(r"\*|[_^]\w\w", body)
-    kind = Latex if is_product or Source.of(body).is_latex else str
-    return [name, kind(body)]
+    if comment.display:
+        return [Latex(name), Latex(body)]
+    return [name, Latex(body) if is_product or Source.of(body).is_latex else body]
 
 
 def letters(*texts: str) -> set[object]:

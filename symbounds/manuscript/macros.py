@@ -22,6 +22,9 @@ INPUTS = {r"\input", r"\include", r"\subfile", r"\import", r"\subimport", r"\Inp
 # These take a macro as one whole argument, so its expansion needs braces. `^`, `_` and `\sqrt` do not.
 _ARITY = dict.fromkeys(["frac", "tfrac", "dfrac", "cfrac", "nicefrac", "binom", "overset", "stackrel"], 2)
 _INVISIBLE = {r"\xspace", r"\relax", r"\protect", r"\ignorespaces"}
+_IN_ARGUMENT = "it is defined inside the argument of another command"
+# These are only ever redefined for a while, as for a bookmark or a title.
+_LAYOUT = {"\\\\", "\\ ", r"\,", r"\;", r"\quad", r"\qquad", r"\label", r"\eqref", r"\ref"}
 _DECORATIONS = {r"\underbrace": "_", r"\overbrace": "^", r"\textcolor": ""}
 _DEEPEST_GROUP = 255  # TeX's own limit. A group below it was closed in a way that we did not see.
 
@@ -60,15 +63,35 @@ class Macros:
     def close_group(self) -> None:
         is_argument, earlier = self._groups.pop() if self._groups else (False, {})
         for name, macro in earlier.items():
+            made = self._table[name]
             if macro is None:
                 del self._table[name]
             else:
                 self._table[name] = macro
-            if is_argument:  # As in \AtBeginDocument{...} or \ifthenelse{...}{...}: it may well outlive this.
-                self.distrust(name, "it is defined inside the argument of another command")
+            if not is_argument or name in _LAYOUT:
+                continue
+            # As in \AtBeginDocument{...} or \ifthenelse{...}{...}{...}, it may well outlive this group.
+            is_same = (
+                macro and not made.doubt and replace(macro, body=(), doubt=None) == replace(made, body=())
+            )
+            if (
+                macro
+                and is_same
+                and macro.doubt in (None, _IN_ARGUMENT)
+                and spelled(macro.body) == spelled(made.body)
+            ):
+                self._set(name, made)
+            else:
+                self._set(
+                    name,
+                    Macro(doubt=_IN_ARGUMENT)
+                    if macro
+                    else replace(made, doubt=_IN_ARGUMENT, structural=False, redefines=()),
+                )
 
     def distrust(self, name: str, why: str) -> None:
-        self._set(name, Macro(doubt=why))
+        if name not in _LAYOUT:
+            self._set(name, Macro(doubt=why))
 
     def _set(self, name: str, macro: Macro, everywhere: bool = False) -> None:
         if everywhere:

@@ -17,6 +17,9 @@ from symbounds.report.findings import Mistake, plural
 LONGEST_MANUSCRIPT = 20_000_000
 MOST_FILES = 5_000
 
+MARKS = ("check", "given")
+
+_USING = re.compile(r"(?:^|[\s,;]+)using\b:?")
 _END_OF_FILE = "%end"
 _PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls"}
 _NO_MARK = (
@@ -26,22 +29,40 @@ _NO_MARK = (
 
 @dataclass(frozen=True)
 class Directive:
-    """A comment such as `% symbounds: let N = n K`. With a `fault`, its text could not be expanded."""
+    """A comment such as `% symbounds: let N = n K`. With a `fault`, its text could not be expanded.
+
+    `using` are the labels that a mark cites. `display` names the display that said it, if no comment did.
+    """
 
     verb: str
     text: str
     file: str
     line: int
     fault: str | None = None
+    using: tuple[str, ...] = ()
+    display: str | None = None
 
 
 @dataclass(frozen=True)
 class Display:
-    """A marked display, with the manuscript's macros expanded."""
+    """A display, with the manuscript's macros expanded. With a `fault`, they could not be."""
 
     environment: str
     tokens: list[Token]
     marks: list[Directive]
+    fault: str | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        return [label.strip() for label in re.findall(r"\\label\s*\{([^{}]*)\}", spelled(self.tokens))]
+
+
+@dataclass(frozen=True)
+class Prose:
+    """The words up to an inline formula, and that formula if there is one, with its macros expanded."""
+
+    words: str
+    formula: list[Token]
 
 
 @dataclass(frozen=True)
@@ -53,13 +74,19 @@ class Skipped:
     line: int
 
 
-Event = Directive | Display | Skipped | Mistake
+Event = Directive | Display | Prose | Skipped | Mistake
 
 
 class Manuscript:
-    """`events()` reads it once, in order. After that `unmarked`, `notes` and `inputs` are complete."""
+    """`events()` reads it once, in order. After that `unmarked`, `notes` and `inputs` are complete.
 
-    def __init__(self, path: Path) -> None:
+    They hold the displays that have a mark or a label. With `whole` they hold all, and the prose too.
+    """
+
+    def __init__(self, path: Path, whole: bool = False) -> None:
+        self._whole = whole
+        self._words: list[Token] = []
+        self._formula: list[Token] = []
         self.unmarked = 0
         self.notes: list[str] = []
         self.inputs: list[Path] = []
@@ -86,6 +113,7 @@ class Manuscript:
                 if isinstance(error, LimitError):
                     break
             previous = previous if token.text == " " else token.text
+        yield from self._said()
         yield from self._drop_marks()
         if self._hidden:
             comments = plural(self._hidden, "symbounds comment")
@@ -93,6 +121,8 @@ class Manuscript:
 
     def _read(self, token: Token, previous: str) -> Iterator[Event]:
         text = token.text
+        if self._whole and text[0] != "%":
+            yield from self._listen(token)
         if text[0] == "%":
             yield from self._comment(token)
         elif self._expand(token):
@@ -122,6 +152,24 @@ class Manuscript:
             self._flow(text)
         elif text[0].isalpha():
             self._prose = True
+
+    def _listen(self, token: Token) -> Iterator[Prose]:
+        if token.text in ("$", r"\(", r"\)", r"\par") and (self._formula or token.text != r"\par"):
+            if self._formula:
+                yield from self._said()
+            elif token.text == r"\(" or (token.text == "$" and self._stream.peek(spaces=True) != "$"):
+                self._formula.append(token._replace(text=" "))
+        else:
+            (self._formula or self._words).append(token)
+
+    def _said(self) -> Iterator[Prose]:
+        words, formula, self._words, self._formula = self._words, self._formula, [], []
+        if words or formula:
+            try:
+                formula = self._macros.expand(formula)
+            except SymboundsError:
+                formula = []
+            yield Prose(spelled(words), formula)
 
     def _expand(self, token: Token) -> bool:
         """Outside marked displays, only a macro that shapes the document needs expanding."""
@@ -171,7 +219,7 @@ class Manuscript:
             self._open.pop()
         elif token.text == HIDDEN:
             self._hidden += 1
-        elif (directive := self._directive(token)).verb != "check":
+        elif (directive := self._directive(token)).verb not in MARKS:
             yield directive
         elif self._last and self._last[0][1:3] == token[1:3]:  # It trails a display on the same line.
             self.unmarked -= 1
@@ -187,11 +235,15 @@ class Manuscript:
         words = re.split(r"(?<!\\)%", addressed[1])[0]
         verb = re.match(r"[a-zA-Z]*", words)[0]  # type: ignore[index]
         text = words[len(verb) :].strip().lstrip(":").strip()
+        using: list[str] = []
+        if verb.lower() == "check" and len(halves := _USING.split(text, maxsplit=1)) == 2:
+            cited = re.sub(r"\\\w*ref\s*\{([^{}]*)\}", r"\1", halves[1])
+            text, using = halves[0], [label.strip() for label in re.split(r",|\sand\s", cited)]
         try:
             expanded = self._macros.expand_text(text).replace("$", "")
         except SymboundsError as error:
             return Directive(verb.lower(), text, token.file, token.line, str(error))
-        return Directive(verb.lower(), expanded, token.file, token.line)
+        return Directive(verb.lower(), expanded, token.file, token.line, using=tuple(using))
 
     def _drop_marks(self) -> Iterator[Skipped]:
         marks, self._marks = self._marks, []
@@ -208,6 +260,8 @@ class Manuscript:
         name, begins = self._environment_name(token), token.text == r"\begin"
         if name is None:
             return
+        if self._whole:
+            (self._formula or self._words).append(token._replace(text=f"{{{name}}}"))
         if name == "document":
             self._preamble = False
             if not begins:
@@ -222,6 +276,7 @@ class Manuscript:
     def _display(self, opener: Token, closer: str) -> Iterator[Event]:
         if self._open and self._open[-1].suffix in _PACKAGES.values():
             return
+        yield from self._said()
         marks, self._marks, self._last = self._marks, [], None
         tokens: list[Token] = []
         for token in self._stream:
@@ -239,6 +294,8 @@ class Manuscript:
                     yield self._marked(environment, tokens, marks)
                 else:
                     self.unmarked, self._last = self.unmarked + 1, (token, environment, tokens)
+                    if self._whole or any(t.text == r"\label" for t in tokens):
+                        yield self._unmarked(environment, tokens)
                 return
         if marks or closer != "$$":  # Two dollar signs may have been something else.
             wanted = rf"\end{{{closer}}}" if closer[0].isalpha() else closer
@@ -258,12 +315,18 @@ class Manuscript:
             tokens += [token, *(token._replace(text=text) for text in ("{", name or " ", "}"))]
         return (token.text, name) == (r"\end", closer)
 
+    def _unmarked(self, environment: str, tokens: list[Token]) -> Display:
+        try:
+            return Display(environment, self._macros.expand(tokens), [])
+        except SymboundsError as error:
+            return Display(environment, tokens, [], str(error))
+
     def _marked(self, environment: str, tokens: list[Token], marks: list[Directive]) -> Event:
         self._last = None
         try:
             return Display(environment, self._macros.expand(tokens), marks)
         except Doubtful as error:
-            return Skipped(str(error), marks[0].file, marks[0].line)
+            return Display(environment, tokens, marks, str(error))
         except LimitError as error:
             return Mistake(str(error), marks[0].file, marks[0].line)
 

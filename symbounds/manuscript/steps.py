@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from symbounds.manuscript.atoms import COMPARISONS, DEFINITIONS, LOGIC, Atom, source_of
+from symbounds.errors import InputError, SymboundsError
+from symbounds.manuscript.atoms import COMPARISONS, DEFINITIONS, HENCE, LOGIC, Atom, atoms, source_of
+from symbounds.manuscript.source import Display
 
 _BLANK = ("space", "gap", "tab")
 _THICK = ("\\ ", "~", r"\;")
@@ -32,6 +34,7 @@ _LABEL = re.compile(
     r"\(\w{1,4}(?:\.\w{1,3})?\)|\(?(?:\\(?:eq|c|C|auto)?ref\b.*|[?!*]|\\(?:star|ast|dagger)|\d+)\)?"
 )
 _NAMED = re.compile(r"\(?(?:by )?[A-Z][\w'.-]+(?: (?:\w+|\\\w*ref.*))*\)?")
+_REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}")
 _UNCLEAR_ROW = "It is not clear whether two rows are one formula. End a formula with a comma."
 
 
@@ -39,7 +42,13 @@ _UNCLEAR_ROW = "It is not clear whether two rows are one formula. End a formula 
 class Link:
     """One relation with its two sides. With a `doubt` it must not be judged.
 
-    A link that is `beside` another on its row may be a side condition rather than a claim.
+    - `beside`: it stands beside another on its row, and may be a side condition rather than a claim.
+    - `is_part`: it is a part of a statement with an arrow or a quantifier, which is its only doubt.
+    - `inferred`: an arrow above it may make it part of a conclusion.
+    - `own`: the plain conditions on its row, or on the only row of its chain that has any.
+    - `others`: whatever else in the display may restrict it.
+    - `labels`: those of its chain.
+    - `reasons`: the other words on its row.
     """
 
     left: str
@@ -47,6 +56,22 @@ class Link:
     right: str
     beside: bool = False
     doubt: str | None = None
+    is_part: bool = False
+    inferred: bool = False
+    own: list[Aside] = field(default_factory=list)
+    others: list[Aside] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    reasons: list[Aside] = field(default_factory=list)
+
+    @property
+    def place(self) -> str:
+        return f"{self.sign.origin.file}:{self.sign.origin.line}"
+
+    @property
+    def cited(self) -> list[str]:
+        """The labels that are referred to over its sign, or beside it."""
+        found = _REFERENCE.findall(" ".join([self.sign.extra, *(aside.text for aside in self.reasons)]))
+        return [label.strip() for labels in found for label in labels.split(",")]
 
     @property
     def source(self) -> str:
@@ -60,6 +85,7 @@ class Aside:
     text: str
     restricts: bool
     condition: str | None = None
+    row: int = 0
 
 
 @dataclass
@@ -69,6 +95,8 @@ class _Chain:
     atoms: list[Atom]
     beside: bool = False
     doubts: dict[int, str] = field(default_factory=dict)
+    arrow: Atom | None = None
+    rows: dict[int, int] = field(default_factory=dict)  # where in `atoms` each of its rows begins
 
     def doubt_end(self, why: str) -> None:
         self.doubts.setdefault(len(self.atoms) - 1, why)
@@ -84,19 +112,30 @@ class Layout:
         self._ended = self._crowded = False
         self._labels = {_plain(atom.extra) for atom in atoms if atom.kind == "sign"}
         rows, doubt = _rows(atoms)
-        for before, row in rows:
+        self._named = [[a.extra for a in row if a.kind == "space" and a.extra] for _, row in rows]
+        self._arrow: Atom | None = None
+        self._row = 0
+        for self._row, (before, row) in enumerate(rows):
             self._add_row(before, row)
-        self.links = [link for chain in self._chains for link in self._links(chain)]
+        self.links: list[Link] = []
+        inferred = False
+        for chain in self._chains:
+            self.links += (replace(link, inferred=inferred) for link in self._links(chain))
+            inferred |= chain.arrow is not None
         logic = next((link.sign.text for link in self.links if link.sign.text in LOGIC), None)
-        doubt = doubt or (logic and f"The display is a statement with {logic}, whose parts are not claims.")
         for link in self.links:
+            if logic:
+                link.doubt = f"The display is a statement with {logic}, whose parts are not claims."
+            link.is_part = not doubt and (link.is_part or bool(logic))
             link.doubt = doubt or link.doubt
 
     def _add_row(self, before: Atom | None, row: list[Atom]) -> None:
         if before and "text" in before.text:
             self._add_words(before.extra, [])
         words: Atom | None = None
-        first = True
+        first, start = True, next((at for at, atom in enumerate(row) if atom.kind not in _BLANK), None)
+        if start is not None and row[start].text in HENCE and self._main and _has_sign(self._main.atoms):
+            self._arrow, self._main, row = row[start], None, row[start + 1 :]
         for separators, piece in _pieces(row):
             if piece[0].kind == "words":
                 if words:
@@ -124,7 +163,7 @@ class Layout:
         restricts = not _CITATION.match(words) or bool(_RESTRICTION.search(words))
         condition = formula if formula and _PLAIN_CONDITION.fullmatch(words) else None
         if formula or not _CONNECTIVE.fullmatch(words):
-            self.asides.append(Aside(f"{words.strip()} {formula}".strip(), restricts, condition))
+            self.asides.append(Aside(f"{words.strip()} {formula}".strip(), restricts, condition, self._row))
 
     def _add_first(self, before: Atom | None, piece: list[Atom]) -> None:
         """The first formula of a row continues the row above, or starts a chain."""
@@ -137,12 +176,14 @@ class Layout:
                     main.doubts[len(main.atoms)] = (
                         "It is not clear which formula of the row above it continues."
                     )
+                main.rows[self._row] = len(main.atoms)
                 main.atoms += _solid(piece)
                 return
             if continues is not False:
                 doubt = _UNCLEAR_ROW
                 main.doubt_end(doubt)
-        self._main = _Chain(_solid(piece), doubts={0: doubt} if doubt else {})
+        self._main = _Chain(_solid(piece), False, {0: doubt} if doubt else {}, self._arrow, {self._row: 0})
+        self._arrow = None
         self._chains.append(self._main)
 
     def _add_beside(self, separators: list[Atom], piece: list[Atom]) -> None:
@@ -150,7 +191,7 @@ class Layout:
         bare = piece[1:-1] if _is_bracketed(piece) else piece
         if not _has_sign(bare):
             if bare is not piece and len(bare) == 1:  # A label such as (a), or a factor set far off.
-                self.asides.append(Aside(source_of(piece), restricts=True))
+                self.asides.append(Aside(source_of(piece), restricts=True, row=self._row))
             else:
                 self._chains[-1].doubt_end(f"It is not clear how {source_of(_solid(piece))} belongs to it.")
             return
@@ -158,7 +199,10 @@ class Layout:
             self._add_words("for", bare)
             return
         is_column = any(atom.kind == "tab" for atom in separators) and any(a.kind == "tab" for a in piece)
-        chain, self._crowded = _Chain(_solid(piece), beside=not is_column), True
+        chain, self._crowded = (
+            _Chain(_solid(piece), not is_column, {}, self._main.arrow, {self._row: 0}),
+            True,
+        )
         if piece[0].kind in ("operator", "sign"):
             why = "It is not clear where one formula of this row ends and the next begins."
             self._chains[-1].doubt_end(why)
@@ -184,12 +228,32 @@ class Layout:
                 doubt = doubt or "A space between two signs may part two formulas. If so, add a comma."
             if not (left and right):
                 doubt = doubt or f"The {'right' if left else 'left'} side is empty."
-            yield Link(left, chain.atoms[place], right, chain.beside, doubt)
+            if chain.arrow:
+                doubt = f"It is a conclusion, after {chain.arrow.text}, and no claim by itself."
+            link = Link(left, chain.atoms[place], right, chain.beside, doubt, chain.arrow is not None)
+            self._surround(link, chain, place, end)
+            yield link
+
+    def _surround(self, link: Link, chain: _Chain, place: int, end: int) -> None:
+        """A chain with conditions of its own is not restricted by those of another."""
+        first = max(row for row, at in chain.rows.items() if at <= place)
+        rows = [row for row, at in chain.rows.items() if row >= first and at < end - 1 or row == first]
+        plain = [aside for aside in self.asides if aside.condition and aside.row in chain.rows]
+        is_shared = len({aside.row for aside in plain}) == 1
+        link.own = [aside for aside in plain if is_shared or aside.row in rows]
+        apart = {row for other in self._chains for row in other.rows if plain} - {*chain.rows}
+        link.others = [
+            aside
+            for aside in self.asides
+            if aside.restricts and aside not in link.own and not (aside.condition and aside.row in apart)
+        ]
+        link.labels = [label for row in chain.rows for label in self._named[row]]
+        link.reasons = [aside for aside in self.asides if aside.row in rows and not aside.condition]
 
     def _sign_doubt(self, sign: Atom) -> str | None:
         label = _plain(sign.extra)
         if is_definition(sign):
-            return "This is a definition, not a claim. Give it in a comment: % symbounds: let NAME = VALUE."
+            return "This definition cannot be read. Give it in a comment: % symbounds: let NAME = VALUE."
         if sign.text not in COMPARISONS:
             return f"The relation {sign.text} is not an equality or an inequality of numbers."
         in_distribution = label == "(d)" and sign.text == "=" and not self._labels & {"(c)", "(e)"}
@@ -197,6 +261,19 @@ class Layout:
         if label and (in_distribution or not (_LABEL.fullmatch(label) or is_name)):
             return f"With {sign.extra} on it, {sign.text} may not be a plain comparison."
         return None
+
+
+def links_of(display: Display) -> list[Link]:
+    """Raises `InputError`, with the reason, if there are none."""
+    if display.fault:
+        raise InputError(display.fault)
+    try:
+        links = Layout(atoms(display)).links
+    except SymboundsError as error:
+        raise InputError(f"The display cannot be read. {error}") from None
+    if not links:
+        raise InputError("The marked display has no step in it.")
+    return links
 
 
 def is_definition(sign: Atom) -> bool:
@@ -282,13 +359,10 @@ def _pieces(row: list[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
             tabs = sum(blank.kind == "tab" for blank in blanks)
             wide = tabs > 0 or sum(2 * (b.kind == "gap") + (b.text in _THICK) for b in blanks) > 1
             after_operand = not piece or piece[-1].kind not in ("operator", "sign")
-            if (
-                atom.kind == "math"
-                and atom.extra
-                and wide
-                and after_operand
-                and (piece or first_sign < place)
-            ):
+            is_set_off = wide and after_operand and (piece or first_sign < place)
+            is_name = place + 1 < len(row) and row[place + 1].text in ("^", "_")
+            is_joining = _CONNECTIVE.fullmatch(atom.extra) or _PLAIN_CONDITION.fullmatch(atom.extra)
+            if atom.kind == "math" and atom.extra and not is_name and (is_set_off or is_joining):
                 atom = atom._replace(kind="words")
             splits = {
                 "sign": tabs > 1 and first_sign < place,

@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 DIRECTIVE = re.compile(r"%[%\s]{0,80}symbounds\s*:\s*(.*)", re.IGNORECASE)
 # A comment that was surely meant as a directive, and must not pass for prose.
 _NEAR_DIRECTIVE = re.compile(
-    r"%[%\s]{0,80}sym\w{0,2}b\w{3,6}[\s:;,-]+(?:check|assume|let|log)\b", re.IGNORECASE
+    r"%[%\s]{0,80}sym\w{0,2}b\w{3,6}[\s:;,-]+(?:check|given|assume|let|log)\b", re.IGNORECASE
 )
 HIDDEN = "%hidden"
 

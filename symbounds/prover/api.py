@@ -135,12 +135,20 @@ def _in_doubt(readings: Mapping[Variable, Term], used: frozenset[Variable]) -> d
     }
 
 
-def judge(question: Question, *, timeout: float | None = 10, hints: bool = True) -> Verdict:
+def judge(
+    question: Question, *, timeout: float | None = 10, hints: bool = True, where_defined: bool = False
+) -> Verdict:
     """The time counts once the worker is up, so that a paper's verdicts do not depend on their order."""
     _check(timeout)
     if timeout is not None:
         worker.start(wait=True)
-    return _answer(question, timeout, False, hints)
+    return _answer(question, timeout, where_defined, hints)
+
+
+def refute(question: Question, timeout: float) -> Verdict:
+    """A brief search for a counterexample, and none for a proof unless a limit or the like must be found."""
+    worker.start(wait=True)
+    return _answer(question, timeout, False, False, briefly=True)
 
 
 def verdict_on(claim: Basic, conditions: Iterable[Boolean]) -> Verdict:
@@ -185,8 +193,10 @@ def _check(timeout: Any) -> None:
         raise InputError(f"timeout must be a positive number of seconds, or None; got {timeout!r}.")
 
 
-def _answer(question: Question, timeout: float | None, where_defined: bool, hints: bool) -> Verdict:
-    arguments = (question.statement, question.others, where_defined, hints)
+def _answer(
+    question: Question, timeout: float | None, where_defined: bool, hints: bool, briefly: bool = False
+) -> Verdict:
+    arguments = (question.statement, question.others, where_defined, hints, briefly)
     if timeout is None:
         found, died = [None, *_verdicts(*arguments, None)][-1], False
     else:
@@ -206,11 +216,12 @@ def _verdicts(
     others: Sequence[tuple[Statement, str]],
     where_defined: bool,
     hints: bool,
+    briefly: bool,
     seconds: float | None,
 ) -> Iterator[Verdict]:
     from symbounds.prover.kernel import solver
     from symbounds.prover.kernel.base import forget_everything
-    from symbounds.prover.readings import verdicts
+    from symbounds.prover.readings import refutations, verdicts
     from symbounds.prover.search.budget import Budget
     from symbounds.statements.reals import LOCK
 
@@ -228,7 +239,8 @@ def _verdicts(
             )
 
         try:
-            for latest in verdicts(statement, others, budget, where_defined, hints):
+            found = verdicts(statement, others, budget, where_defined, hints)
+            for latest in refutations(statement, budget) if briefly and not statement.is_typed else found:
                 yield explained(latest)
         except (SymboundsError, Fault):
             raise

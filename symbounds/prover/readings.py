@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from symbounds.errors import DomainError
 from symbounds.prover import decide
-from symbounds.prover.search.budget import Budget
+from symbounds.prover.kernel.base import Rejected
+from symbounds.prover.refute.refuter import Refuter
+from symbounds.prover.refute.report import refuted
+from symbounds.prover.search.budget import Budget, Exhausted
 from symbounds.results import Verdict
 from symbounds.statements.statement import Statement, indices_of
 from symbounds.statements.terms import Binder, has
@@ -31,6 +35,13 @@ def verdicts(
                     return
             others = ()
         yield verdict
+
+
+def refutations(statement: Statement, budget: Budget) -> Iterator[Verdict]:
+    """The first effort at a counterexample to the first reading, which is enough to raise a suspicion."""
+    with suppress(Exhausted, Rejected):
+        if witness := Refuter(statement, budget).find(0, budget.deadline):
+            yield refuted(statement, witness)
 
 
 def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bool) -> Iterator[Verdict]:

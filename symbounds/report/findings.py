@@ -181,6 +181,30 @@ class Report:
         return ". ".join(sentences) + "."
 
 
+@dataclass(frozen=True)
+class Suspect:
+    """A step that fails under every reading tried. `verdict` is on the first, which `comments` state."""
+
+    file: str
+    line: int
+    claim: str
+    verdict: Verdict
+    assumed: list[str]
+    comments: list[str]
+
+
+@dataclass
+class Scan:
+    """The suspects, likeliest first. `counts` has the displays, and what became of their steps."""
+
+    title: str
+    suspects: list[Suspect] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+    unread: list[Mistake] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
 def plural(count: int, one: str, many: str | None = None) -> str:
     return f"{count} {one if count == 1 else many or one + 's'}"
 

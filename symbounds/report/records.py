@@ -10,7 +10,7 @@ from typing import Any
 from sympy import Basic
 
 from symbounds.notation.write.text import text
-from symbounds.report.findings import Finding, Report, Simulation
+from symbounds.report.findings import Finding, Report, Scan, Simulation
 from symbounds.results import Case, Derivation, Step, Verdict
 from symbounds.statements.statement import Statement
 from symbounds.statements.text import assumed, claimed, declarations
@@ -75,6 +75,22 @@ def report_record(report: Report, paper: str) -> dict[str, list[Record]]:
         "papers": [about],
     }
     return {name: [record | {"paper": paper} for record in records] for name, records in lists.items()}
+
+
+def scan_record(scan: Scan) -> Record:
+    suspects = [
+        {"file": x.file, "line": x.line, "claim": x.claim, "assumed": x.assumed, "comments": x.comments}
+        | {key: claim_record(Finding("", x.verdict))[key] for key in ("counterexample", "sides")}
+        for x in scan.suspects
+    ]
+    counts = {key: scan.counts[key] for key in ("displays", "steps", "tried", "not_tried", "unread")}
+    return {
+        "suspects": suspects,
+        "counts": counts | {"suspects": len(suspects)},
+        "unread": [{"file": x.file, "line": x.line, "reason": x.message} for x in scan.unread],
+        "errors": [asdict(mistake) for mistake in scan.mistakes],
+        "notes": scan.notes,
+    }
 
 
 def own_conditions(result: Derivation) -> list[tuple[Basic, list[Basic]]]:

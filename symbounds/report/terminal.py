@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from symbounds.notation.read.tokens.source import printable
 from symbounds.notation.write.text import counterexample_parts, scope_lines
-from symbounds.report.findings import OK, OPEN, WRONG, Finding, Report, Simulation
-from symbounds.report.records import Record, claim_record, shown
+from symbounds.report.findings import OK, OPEN, WRONG, Finding, Report, Scan, Simulation, plural
+from symbounds.report.records import Record, claim_record, scan_record, shown
 from symbounds.results import Derivation, Step
 
 Line = list[tuple[str, str]]
@@ -42,9 +42,36 @@ def finding_lines(finding: Finding, with_source: bool = True) -> list[Line]:
             first, *rest = (
                 words.strip().split("\n") if label in ("reason", "outcomes") else [" ".join(words.split())]
             )
-            lines.append([(" " * _MARGIN + f"{label}:".ljust(10), "dim"), (printable(first), "")])
+            lines.append(_labelled(label, first))
             lines += [[(" " * (_MARGIN + 10) + printable(more), "")] for more in rest]
     return lines
+
+
+def _labelled(label: str, words: str) -> Line:
+    return [(" " * _MARGIN + f"{label}:".ljust(10), "dim"), (printable(words), "")]
+
+
+def scan_lines(scan: Scan) -> list[Line]:
+    record, lines = scan_record(scan), [[(printable(scan.title), "bold")], []]
+    for suspect in record["suspects"]:
+        place = printable("{file}:{line}".format(**suspect))
+        lines.append([("suspect".ljust(_MARGIN), _STYLES[OPEN]), (place, "bold")])
+        details = [
+            ("claim", suspect["claim"]),
+            ("assumed", "; ".join(suspect["assumed"])),
+            ("at", ", ".join(f"{name} = {x}" for name, x in (suspect["counterexample"] or {}).items())),
+            ("values", "left {}, right {}".format(*suspect["sides"]) if suspect["sides"] else ""),
+            *(("mark", comment) for comment in suspect["comments"]),
+        ]
+        lines += [*(_labelled(label, words) for label, words in details if words), []]
+    counts = record["counts"]
+    summary = (
+        f"{plural(counts['suspects'], 'suspect')} among {plural(counts['steps'], 'step')}: "
+        "{tried} tried, {not_tried} read but not tried, {unread} unread.".format(**counts)
+    )
+    advice = "A suspect is not a verdict. To settle one, put its marks before the display and run verify."
+    notes = [*scan.notes, *[advice] * bool(scan.suspects)]
+    return [*lines, *([(printable(note), "")] for note in notes), [(summary, "bold")]]
 
 
 def _details(record: Record, finding: Finding) -> Iterator[tuple[str, str | None]]:

@@ -142,6 +142,7 @@ def atom(reader: Reader, tokens: Sequence[Token], end: int | None = None) -> Uni
     source, everything = reader.source, list(walk(tokens))
     for token, following in zip(everything, [*everything[1:], None], strict=True):
         is_order = token.text in ORDERS and following and following.is_bracket("()")
+        is_order = is_order and not re.search(r"[_^]\s*\{?\s*$", source.text[: token.start][-8:])
         if token.text in (r"\pm", r"\mp", "±") or (is_order and not reader.vocabulary.is_scalar(token.text)):
             raise source.error(token.start, f"{reader.shown(token)} does not stand for one value.")
     places = sorted(
@@ -200,7 +201,7 @@ def sort_of(name: str) -> Sort:
 
 def _normal_text(text: str, is_latex: bool) -> str:
     """The text without spaces, the sizes of brackets, or braces round one character."""
-    text = re.sub(r"\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?|\\[,;:! ]|~", " ", text)
+    text = re.sub(r"\\(?:m?left|m?right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\.?|\\[,;:! ]|~", " ", text)
     text = re.sub(r"(\\[A-Za-z]+)\s+(?=[A-Za-z\0])|\s+", lambda m: m[1] + " " if m[1] else "", text)
     text = re.sub(r"([_^])\{([A-Za-z0-9\0])\}", r"\1\2", text)
     return re.sub(r"([_^][A-Za-z0-9\0])(?=[A-Za-z0-9\0])", r"\1 ", text) if is_latex else text

@@ -128,7 +128,9 @@ class _Attempt:
             return
         needed = self._open_needs()
         posed = statement.assuming(*needed)
-        for effort, found in enumerate(self.proofs(posed)):
+        for effort, found in enumerate(
+            (_Attempt(posed, self.budget, self._prune) if needed else self).proofs(posed)
+        ):
             if found and needed and not where_defined:
                 yield self.undecided(
                     f"It holds for {', '.join(map(show, needed))}, which it needs to be defined: assume that."

@@ -20,6 +20,7 @@ _CLOSERS = {"(": ")]", "[": "])", r"\{": [r"\}"], "cases": ["cases"]} | dict(
 )
 _ENDS_A_VALUE = ("NAME", "NUMBER", "DIGIT", "CONSTANT", "GROUP", "SQUARE", "BRACES", "INDEX", "BANG", "PRIME")
 _SWITCHES = {"rm": "mathrm", "it": "mathit", "bf": "mathbf", "cal": "mathcal", "sf": "mathsf"}
+_DRESSES = ("FONT", "STACK", "WRAP", "FRAC", "SQRT")
 _PROSE = ("otherwise", "else", "with", "and", "or", "if", "for", "where", "when")
 
 
@@ -57,8 +58,20 @@ def _group(opener: Token, inner: Sequence[Token], closer: Token, source: Source)
 
 
 def _finish(tokens: list[Token], source: Source) -> tuple[Token, ...]:
-    tokens = _dress(tokens, source) if source.is_latex else _mark_indices(tokens)
+    tokens = _dress(_unbraced(tokens), source) if source.is_latex else _mark_indices(tokens)
     return tuple(_pair_bars(tokens, source))
+
+
+def _unbraced(tokens: list[Token]) -> list[Token]:
+    """Braces round a lone sign, as in `n{-}1`, only take away its spaces. Those of an argument stay."""
+    done: list[Token] = []
+    for token in tokens:
+        is_sign = token.kind == "BRACES" and [x.kind for x in token.inner] in (["SIGN"], ["TIMES"], ["REL"])
+        is_argument = (done and done[-1].kind in ("SUB", "SUP", *_DRESSES)) or (
+            len(done) > 1 and done[-2].kind in ("STACK", "FRAC")
+        )
+        done.append(replace(token.inner[0], gap=token.gap) if is_sign and not is_argument else token)
+    return done
 
 
 def _mark_indices(tokens: list[Token]) -> list[Token]:
@@ -116,9 +129,19 @@ def _dress(tokens: list[Token], source: Source) -> list[Token]:
             rest += reversed(wrapped.contents) if len(wrapped.contents) == 1 else [wrapped]
         elif token.kind == "STACK" and len(rest) > 1 and _is_numbered_relation(rest[-1], rest[-2], source):
             rest[-2:] = [replace(rest[-2].contents[0], start=token.start, end=rest[-2].end)]
+        elif token.text == "underset" and len(rest) > 1 and _takes_limits(rest[-2]):
+            below, operator = rest.pop(), rest.pop()
+            head = replace(operator.contents[0], start=token.start, end=operator.end, gap=token.gap)
+            rest += [replace(below, end=operator.end), Token("SUB", "_", below.start, below.start), head]
         else:
             rest.append(token)
     return rest[::-1]
+
+
+def _takes_limits(group: Token) -> bool:
+    """What is set under an operator is its subscript."""
+    inner = group.contents
+    return len(inner) == 1 and (inner[0].kind in ("OPERATOR", "BIG") or inner[0].text in ("min", "max"))
 
 
 def _is_numbered_relation(label: Token, sign: Token, source: Source) -> bool:

@@ -29,7 +29,9 @@ _LATEX = re.compile(
     r"|(?P<thousands>(?<=[0-9])(?<!(?<![0-9])0)\{,\}(?=[0-9]{3}))"
     r"|(?P<row>\\\\\*?(?:\[[^\]]*\]|\s+\[[-+\d.\s]+[a-z]{2}\s*\]))"
     r"|(?P<wide>\\(?:hspace\*?|h?phantom)\s*\{[^{}]*\})"
-    r"|(?P<sized>\\(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
+    r"|(?P<between>\\m?left\s*(?P<bar>\\?\||\\[vV]ert)\s*\\m?right\s*\.|\\m?left\s*\.\s*\\m?right\s*(?P<mid>\\?\|))"
+    r"|(?P<fenced>\{\s*(?P<fence>\\[lr][vV]ert)\s*\})"
+    r"|(?P<sized>\\m?(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
     rf"(?:\{{\s*(?P<braced>{_DELIMITER})\s*\}}|(?P<delimiter>{_DELIMITER})))"
     r"|(?P<cases>\\(?:begin|end)\s*\{d?cases\})|(?P<letters>[A-Za-z]+)|(?P<digit>[0-9]|\.(?=[0-9]))"
     rf"|(?P<sign>\\operatorname\*|\\not\s*=|{COMMAND}|[<>=]=|(?<=\s)!=|\.\.\.|.)",
@@ -119,6 +121,8 @@ def _tokens(match: re.Match[str], source: Source) -> Iterator[Token]:
         yield from _letters(text, start, source.text)
     elif group == "sized":
         yield from _sized(match["size"], match["braced"] or match["delimiter"], start, end)
+    elif group in ("between", "fenced"):  # One bar, however it is dressed.
+        yield _sign(match["bar"] or match["mid"] or match["fence"], start, end)
     elif group == "row":  # with the space to leave under it
         yield _sign("\\\\", start, end)
     elif group == "cases":

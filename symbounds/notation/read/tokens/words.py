@@ -55,7 +55,7 @@ SIGNS = {
     **_each("FONT", "mathrm mathit mathtt mathnormal text textrm textit textsf textup textnormal mbox"),
     **_each("FONT", "operatorname mathop"),
     **_each("SWITCH", "rm it bf cal sf"),
-    **_each("STACK", "overset stackrel"),
+    **_each("STACK", "overset stackrel underset"),
     **_each("WRAP", "boxed substack mathrel mathbin mathord ensuremath smash"),
 }
 # The standard spellings that are words are not signs themselves.
@@ -84,7 +84,7 @@ LATEX_WORDS = {
 
 # The space that a command typesets: 0 for none, 1 for a thin one, 2 for a wide one.
 _UNSEEN = r"\! \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \allowbreak \relax"
-_STRUTS = r"\mathstrut \strut \negthinspace"
+_STRUTS = r"\mathstrut \strut \nobreak \sc \negthinspace"
 _THIN = r"\, \: \; \> ~ \thinspace \medspace \thickspace \enspace"
 SPACES = {
     **dict.fromkeys([*_UNSEEN.split(), *_STRUTS.split()], 0),

@@ -1,0 +1,1 @@
+"""Looking over a manuscript that has no marks, for the steps that are likely wrong."""
