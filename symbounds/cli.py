@@ -72,7 +72,8 @@ def verify(
 
     names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
     _check_options(timeout, latex)
-    options = papers.Options(timeout, simulate, latex is not None)
+    show = _print_lines if len(names) == 1 and not as_json else None
+    options = papers.Options(timeout, simulate, latex is not None, show)
     with _progress() as progress:
         outcomes = list(papers.verify(names, options, progress, _cores() if every else 1))
     if as_json:
@@ -270,7 +271,8 @@ def _progress() -> Iterator[Callable[[str], None]]:
     from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(file=sys.stderr, markup=False), transient=True) as bar:
+    console = Console(file=sys.stderr, markup=False)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("", total=None)
         yield lambda message: bar.update(task, description=printable(message))
 
@@ -279,6 +281,7 @@ def _print_lines(lines: Iterable[Line]) -> None:
     if not sys.stdout.isatty():
         for line in lines:
             print("".join(words for words, _ in line).rstrip())
+        sys.stdout.flush()
         return
     from rich.console import Console
     from rich.text import Text

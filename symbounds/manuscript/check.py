@@ -22,11 +22,13 @@ from symbounds.notation.read.scope import Latex
 from symbounds.prover import Question, judge
 from symbounds.report.findings import Finding, Mistake, Report
 from symbounds.results import Step, Verdict
-from symbounds.statements.terms import Uninterpreted, has
+from symbounds.statements.terms import Term, Uninterpreted, has
 
 _HOW_TO_MARK = (
     "No display is marked. To check one, put this comment on the line before it: % symbounds: check"
 )
+_MOST_LEFT_OUT, _BRIEFLY = 6, 2.0
+_NOT_PROVED = " (not proved)"
 _STANDING = {"proved": "", "given": " (given)", "unmarked": " (not checked)"}
 
 
@@ -34,9 +36,9 @@ def check_manuscript(
     path: Path,
     timeout: float,
     progress: Callable[[str], None],
-    found: Callable[[Finding], None] = lambda finding: None,
+    found: Callable[[Report], None] = lambda report: None,
 ) -> Report:
-    """`found` is told of each finding as it is made."""
+    """`found` is shown the report each time that it gains a finding."""
     manuscript, checker = Manuscript(path), _Checker(Report(str(path)), timeout, progress, found)
     report = checker.report
     for event in manuscript.events():
@@ -61,13 +63,15 @@ def check_manuscript(
 class _Step:
     """A link with its verdict, or with the reason that it has none.
 
-    `unused` says which cited displays could not be used, and `unread` what words were left aside.
+    `rests_on` has the standing of each cited display. `unused` says which could not be used, and
+    `unread` what words were left aside.
     """
 
     posed: Posed
     verdict: Verdict | None = None
     reason: str | None = None
-    rests_on: list[str] = field(default_factory=list)
+    rests_on: dict[str, str] = field(default_factory=dict)
+    lemmas: list[Term] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     unread: list[str | None] = field(default_factory=list)
 
@@ -86,7 +90,11 @@ class _Step:
             return self.reason or " ".join(self.unused)
         if self.status == "undecided" and statement and has(statement.claim, Uninterpreted):
             return "It has a term that cannot be interpreted, which is taken as an unknown number."
-        asides = (x.text for x in (*self.link.own, *self.link.others) if x.condition not in self.posed.extra)
+        asides = (
+            x.text
+            for x in (*self.link.own, *self.link.others)
+            if x.condition not in self.posed.extra and not x.is_bare
+        )
         words = "; ".join(dict.fromkeys(asides))
         return f"Judged without the words beside it: {words[:200]}" if words else None
 
@@ -97,7 +105,7 @@ class _Checker:
         report: Report,
         timeout: float,
         progress: Callable[[str], None],
-        found: Callable[[Finding], None],
+        found: Callable[[Report], None],
     ) -> None:
         self.report, self.comments = report, Comments()
         self._timeout, self._progress, self._found = timeout, progress, found
@@ -117,7 +125,7 @@ class _Checker:
         self._taken[id] += 1
         id += f"#{self._taken[id]}" * (self._taken[id] > 1)
         self.report.findings.append(Finding(id, verdict, printed, note=note, file=file, line=line))
-        self._found(self.report.findings[-1])
+        self._found(self.report)
 
     def read(self, display: Display) -> None:
         self._facts |= dict.fromkeys(display.labels, display)
@@ -169,12 +177,11 @@ class _Checker:
             else:
                 steps.append(self._step(link))
         self._second_thoughts(steps, letters(*(Latex(x.link.source) for x in links)))
-        for step, link in ((x, next(y for y in links if y.link is x.link)) for x in steps):
+        for step in steps:
             self.add(*step.link.sign.origin[1:3], self._finished(step), step.link.source, step.note)
-            is_open = step.status == "proved" and any(
-                not x.endswith("(given)") and x.endswith(")") for x in step.rests_on
-            )
-            yield facts.fact(link, "undecided" if is_open else step.status)
+            is_open = step.status == "proved" and {*step.rests_on.values()} - {"", _STANDING["given"]}
+            statement = None if step.verdict is None else step.verdict.statement
+            yield facts.fact(step.posed, "undecided" if is_open else step.status, statement)
 
     def _defines(self, step: Posed) -> bool:
         if not is_definition(step.link.sign):
@@ -197,7 +204,7 @@ class _Checker:
         if step.reason:
             return step
         self._progress(f"line {link.sign.origin.line}")
-        for condition in (aside.condition for aside in link.own if aside.condition):
+        for condition in link.conditions:
             try:
                 step.posed.assuming(condition).question()
                 step.posed = step.posed.assuming(condition)
@@ -212,11 +219,38 @@ class _Checker:
             return step
         try:
             step.verdict = judge(question, timeout=self._timeout)
+            self._with_lemmas(step)
+            self._with_fewer(step)
         except SymboundsError as error:
             step.reason = str(error)
             if isinstance(error, DomainError):
                 self.report.mistakes.append(Mistake(str(error), *link.sign.origin[1:3]))
         return step
+
+    def _with_lemmas(self, step: _Step) -> None:
+        """One that is not proved may excuse a counterexample, which has not been checked against it."""
+        is_open = bool(step.lemmas) and any(x == _NOT_PROVED for x in step.rests_on.values())
+        if step.lemmas and (step.status == "undecided" or (step.status == "refuted" and is_open)):
+            verdict = judge(replace(step.posed, lemmas=step.lemmas).question(), timeout=self._timeout)
+            if verdict.status == "proved" or step.status == "refuted":
+                step.verdict = verdict
+
+    def _with_fewer(self, step: _Step) -> None:
+        """A proof rests only on the given displays that it is not quickly found to do without."""
+        for display in (
+            self._given(step, Comments.assumptions)[:_MOST_LEFT_OUT] if step.status == "proved" else ()
+        ):
+            fewer = replace(step.posed, comments=step.posed.comments.without(display))
+            with suppress(SymboundsError):
+                verdict = judge(fewer.question(), timeout=min(self._timeout, _BRIEFLY), hints=False)
+                if verdict.status == "proved":
+                    step.posed, step.verdict = fewer, verdict
+
+    def _given(self, step: _Step, *finders: Callable[..., list[Directive]]) -> list[str]:
+        """The displays that bear on the step, and that it does not cite."""
+        said = [Latex(step.link.source), *map(Latex, step.posed.extra), *(x.text for x in step.posed.marks)]
+        found = (x.display for find in finders for x in find(step.posed.comments, *said))
+        return [x for x in dict.fromkeys(found) if x and x not in step.rests_on]
 
     def _cite(self, step: _Step) -> None:
         labels = [*(label for mark in step.posed.marks for label in mark.using), *step.link.cited]
@@ -228,13 +262,14 @@ class _Checker:
                         raise InputError("it has no verdict")
                     links = [x for x in posed(links_of(known), self.comments, []) if label in x.link.labels]
                     known = [facts.fact(x, "unmarked") for x in links]
-                step.posed = facts.cited(step.posed, known, self._holds)
+                step.posed, lemmas = facts.cited(step.posed, known, self._holds)
             except SymboundsError as error:
                 why = str(error).partition("\n")[0].rstrip(".")
                 step.unused.append(f"{label} is not used: {why}.")
                 continue
-            standings = {_STANDING.get(x.status, " (not proved)") for x in known}
-            step.rests_on.append(label + max(standings, default=""))
+            standings = {_STANDING.get(x.status, _NOT_PROVED) for x in known}
+            step.rests_on[label] = max(standings, default="")
+            step.lemmas += lemmas
 
     def _holds(self, question: Question) -> bool:
         return judge(question, timeout=self._timeout, hints=False).status == "proved"
@@ -243,12 +278,10 @@ class _Checker:
         """The verdict with the displays that it rests on, and with the base of logarithms that mends it."""
         if step.verdict is None:
             return None
-        said = [Latex(step.link.source), *map(Latex, step.posed.extra), *(x.text for x in step.posed.marks)]
-        cited = {name.partition(" (")[0] for name in step.rests_on}
-        given = [
-            f"{x.display} (given)" for x in self.comments.about(*said) if x.display not in (None, *cited)
-        ]
-        rests_on = dict.fromkeys([*step.rests_on, *given, *step.verdict.rests_on])
+        step.rests_on |= dict.fromkeys(
+            self._given(step, Comments.assumptions, Comments.definitions), _STANDING["given"]
+        )
+        rests_on = [*(name + standing for name, standing in step.rests_on.items()), *step.verdict.rests_on]
         verdict = replace(step.verdict, rests_on=tuple(rests_on))
         if step.status == "refuted" and self.comments.log_base is None and "log" in step.link.source:
             with suppress(SymboundsError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from typing import NamedTuple
 
 from symbounds.convert.build import as_term
@@ -41,6 +42,13 @@ class Comments:
         self._filed: dict[object, dict[str, _Filed]] = {}
         self._redefined: dict[object, int] = {}  # the place of each name's last change of meaning
         self._count = 0
+        self._ignored: set[str | None] = set()
+
+    def without(self, display: str) -> Comments:
+        """The same, but for what that display was taken to assume."""
+        fewer = copy(self)
+        fewer._ignored = {*self._ignored, display}
+        return fewer
 
     def obey(self, comment: Directive) -> None:
         try:
@@ -119,9 +127,13 @@ class Comments:
                 scope.define(*_definition(comment))
         return scope, list(map(as_term, scope.assumed(assumed)))
 
-    def about(self, *texts: str) -> list[Directive]:
-        """The standing comments that bear on the texts."""
-        return [filed.comment for filed in self._about(letters(*texts))]
+    def assumptions(self, *texts: str) -> list[Directive]:
+        """The standing ones that bear on the texts."""
+        return [x.comment for x in self._about(letters(*texts)) if x.comment.verb == "assume"]
+
+    def definitions(self, *texts: str) -> list[Directive]:
+        """Those of the names in the texts, and of the names in those."""
+        return [x.comment for x in self._about(letters(*texts), ("let",))]
 
     def _about(self, names: set[object], verbs: Sequence[str] = ("let", "assume")) -> list[_Filed]:
         """The comments that bear on the names, directly or through each other, in the file's order."""
@@ -129,7 +141,8 @@ class Comments:
         waiting, seen = list(names), set(names)
         while waiting:
             for filed in self._filed.get(waiting.pop(), {}).values():
-                if filed.comment.verb in verbs:
+                is_ignored = filed.comment.verb == "assume" and filed.comment.display in self._ignored
+                if filed.comment.verb in verbs and not is_ignored:
                     found[filed.place] = filed
                     waiting += filed.mentions - seen
                     seen |= filed.mentions

@@ -13,6 +13,8 @@ from symbounds.manuscript.source import Directive
 from symbounds.manuscript.steps import Link, is_definition
 from symbounds.notation.read.scope import Latex
 from symbounds.prover import Question
+from symbounds.statements.statement import Statement, flag_conditions
+from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, has
 
 _FOR = re.compile(r"\W*for\b", re.I)
 _IF = re.compile(r"\W*(?:if|when)", re.I)
@@ -21,54 +23,90 @@ _CALL = re.compile(r"[^()]+\(((?:\s*(?:\\[a-zA-Z]+|[a-z])\s*,?)+)\)")
 
 @dataclass(frozen=True)
 class Fact:
-    """A link of a labelled display. It holds where its `needs` do, with the definitions of its day."""
+    """A link of a labelled display. It holds where its `needs` do, while its names have that `meaning`.
+
+    A step that was judged is a claim for all values of its names, which is its `lemma`.
+    """
 
     link: Link
     status: str
+    text: str
     needs: list[str]
     meaning: tuple[object, ...]
+    lemma: Term | None = None
 
 
-def fact(step: Posed, status: str) -> Fact:
+def fact(step: Posed, status: str, statement: Statement | None = None) -> Fact:
     link = step.link
-    standing = [c.text for c in step.comments.about(relation(link)) if c.verb == "assume"]
-    needs = [mark.text for mark in step.marks if mark.text and status != "given"]
+    lemma = statement and _for_all_values(statement)
+    needs = [mark.text for mark in step.marks if mark.text]
     needs += [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
-    return Fact(link, status, needs + standing * (status == "proved"), _meaning(link, step.comments))
+    if status not in ("given", "unmarked"):
+        said = (relation(link), *needs, *step.extra)
+        needs += [c.text for c in step.comments.assumptions(*said)]
+        needs += [Latex(x) for x in step.extra if x not in link.conditions]
+    ranges = _ranges(link)
+    if lemma or (status != "given" and letters(*ranges) & letters(*needs)):
+        text, needs = relation(link), [*needs, *map(Latex, link.conditions)]
+    else:
+        text = stated(link)
+    return Fact(link, status, text, needs, _meaning(link, step.comments), lemma)
+
+
+def _for_all_values(statement: Statement) -> Term | None:
+    names = statement.names
+    if statement.is_typed or not names or any(x.kind != "value" for x in names):
+        return None
+    if has([*statement.claim, *statement.assumptions], Uninterpreted, Binder):
+        return None
+    guards = (*statement.assumptions, *(c for x in names for c in flag_conditions(x.flags, x)))
+    law = Binder("forall", tuple(names), statement.claim[0], guards=guards)
+    return law.renamed([Variable(x.name, tag="bound lemma") for x in names])
 
 
 def _meaning(link: Link, comments: Comments) -> tuple[object, ...]:
-    definitions = [c for c in comments.about(relation(link)) if c.verb == "let"]
-    return (*definitions, comments.log_base if "log" in link.source else None)
+    return (*comments.definitions(relation(link)), comments.log_base if "log" in link.source else None)
 
 
 def stated(link: Link) -> str:
     """The link as an assumption. What its row says after "for" is the range of a quantifier."""
-    ranges = [x.condition for x in link.own if x.condition and _FOR.match(x.text)]
+    ranges = _ranges(link)
     return Latex(relation(link) + rf" \forall {', '.join(ranges)}" * bool(ranges))
 
 
-def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> Posed:
-    """The step with the facts assumed. Raises `InputError`, with the reason, if one cannot be used."""
+def _ranges(link: Link) -> list[str]:
+    return [Latex(x.condition) for x in link.own if x.condition and _FOR.match(x.text)]
+
+
+def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> tuple[Posed, list[Term]]:
+    """The step with the facts assumed of its own names, and the lemmas that may be applied to other terms.
+
+    Raises `InputError`, with the reason, if one cannot be used.
+    """
     for known in facts:
         link = known.link
         if known.status == "refuted":
             raise InputError("it is refuted")
-        if is_definition(link.sign):
-            if known.status != "given":
-                step.comments.obey(definition(link))
+        if is_definition(link.sign) or (defines_function(link) and known.status in ("given", "unmarked")):
+            for comment in hypotheses(link) if known.status == "unmarked" else ():
+                step.comments.obey(comment)
+            if known.status != "unmarked" and known.meaning != _meaning(link, step.comments):
+                raise InputError("its definition no longer stands")
             continue
-        if link.doubt or link.others or link.inferred:
+        if link.doubt or link.inferred or (link.others and known.status != "proved"):
             raise InputError("it cannot be read as a plain fact")
         if known.meaning != _meaning(link, step.comments):
             raise InputError("a name in it was defined anew")
-        for need in known.needs:
-            if not _is_met(step, need, holds):
-                raise InputError(f"it needs {need}")
-        if not link.beside or known.status != "skipped":
-            step = step.assuming(stated(link))
+        is_apart = not letters(known.text) & letters(relation(step.link), *step.extra)
+        if known.lemma and is_apart:
+            continue
+        need = next((need for need in known.needs if not _is_met(step, need, holds)), None)
+        if need is None:
+            step = step.assuming(known.text)
+        elif not (known.lemma and known.status == "proved"):
+            raise InputError(f"it needs {need}")
     step.question()
-    return step
+    return step, [known.lemma for known in facts if known.lemma]
 
 
 def _is_met(step: Posed, need: str, holds: Callable[[Question], bool]) -> bool:

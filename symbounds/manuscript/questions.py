@@ -23,13 +23,14 @@ _NEIGHBOURS = 4  # How many steps each way show whether a name is indexed, or a 
 
 @dataclass(frozen=True)
 class Posed:
-    """A link under the `comments`, its display's `marks`, and `extra` conditions in LaTeX."""
+    """A link under the `comments`, its display's `marks`, `extra` conditions in LaTeX, and `lemmas`."""
 
     link: Link
     comments: Comments
     marks: Sequence[Directive] = ()
     context: Sequence[str] = ()
     extra: Sequence[str] = ()
+    lemmas: Sequence[Term] = ()
 
     def assuming(self, *conditions: str) -> Posed:
         return replace(self, extra=[*self.extra, *conditions])
@@ -63,7 +64,7 @@ class Posed:
         if len(claim) != 1 or isinstance(claim[0], Binder):
             raise InputError("It does not read as one relation between two numbers.")
         bearing = _bearing_on(as_term(claim[0]), assumed, self.marks, scope.readings)
-        return ask(claim, bearing, readings=scope.readings)
+        return ask(claim, [*bearing, *self.lemmas], readings=scope.readings)
 
 
 def posed(links: Sequence[Link], comments: Comments, marks: Sequence[Directive]) -> list[Posed]:

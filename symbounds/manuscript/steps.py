@@ -19,6 +19,7 @@ _CONDITION = re.compile(
 _PLAIN_CONDITION = re.compile(
     r"\W*(?:for(?: all| any| every| each)?|if|when|whenever|where|with|since)\W*", re.I
 )
+_FOR_ALL = re.compile(r"\W*for (?:all|any|every|each)\W*", re.I)
 _CONNECTIVE = re.compile(r"\W*(?:and|so|so that|hence|thus|while|but)\W*", re.I)
 _CITATION = re.compile(r"\W*(?:(?:by|from|using|use|via|see|cf)\b|[A-Z]|\\\w*ref)|\s*[(\[]")
 _RESTRICTION = re.compile(
@@ -64,6 +65,10 @@ class Link:
     reasons: list[Aside] = field(default_factory=list)
 
     @property
+    def conditions(self) -> list[str]:
+        return [aside.condition for aside in self.own if aside.condition and not aside.is_bare]
+
+    @property
     def place(self) -> str:
         return f"{self.sign.origin.file}:{self.sign.origin.line}"
 
@@ -86,6 +91,7 @@ class Aside:
     restricts: bool
     condition: str | None = None
     row: int = 0
+    is_bare: bool = False  # as "for all i" is, which restricts nothing
 
 
 @dataclass
@@ -163,7 +169,9 @@ class Layout:
         restricts = not _CITATION.match(words) or bool(_RESTRICTION.search(words))
         condition = formula if formula and _PLAIN_CONDITION.fullmatch(words) else None
         if formula or not _CONNECTIVE.fullmatch(words):
-            self.asides.append(Aside(f"{words.strip()} {formula}".strip(), restricts, condition, self._row))
+            is_bare = bool(condition and _FOR_ALL.fullmatch(words) and not _has_sign(piece))
+            text = f"{words.strip()} {formula}".strip()
+            self.asides.append(Aside(text, restricts, condition, self._row, is_bare))
 
     def _add_first(self, before: Atom | None, piece: list[Atom]) -> None:
         """The first formula of a row continues the row above, or starts a chain."""
@@ -283,7 +291,7 @@ def is_definition(sign: Atom) -> bool:
 
 
 def _plain(label: str) -> str:
-    return _STYLE.sub("", label).strip()
+    return _STYLE.sub("", _REFERENCE.sub(r"\\ref 1", label)).strip()
 
 
 def _rows(atoms: list[Atom]) -> tuple[list[tuple[Atom | None, list[Atom]]], str | None]:

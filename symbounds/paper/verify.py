@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from symbounds.prover import worker
 from symbounds.report.document import Section, section
 from symbounds.report.findings import Mistake, Report
 from symbounds.report.records import Record, report_record
-from symbounds.report.terminal import Line, report_lines
+from symbounds.report.terminal import Line, closing_lines, finding_lines, heading_lines, report_lines
 
 Progress = Callable[[str], None]
 
@@ -28,6 +28,7 @@ class Options:
     timeout: float = TIMEOUT
     simulate: bool = False
     latex: bool = False
+    show: Callable[[list[Line]], None] | None = None  # Takes a manuscript's findings as they are made.
 
 
 @dataclass(frozen=True)
@@ -64,20 +65,31 @@ def verify(targets: Sequence[str], options: Options, progress: Progress, jobs: i
 def check(
     target: str, shipped: Path | None, options: Options, progress: Progress = lambda message: None
 ) -> list[Outcome]:
-    with _prints_to_stderr():
+    with ExitStack() as stack:
         try:
             path = shipped or library.own_file(target)
+            if _is_derivation_file(path):
+                stack.enter_context(_prints_to_stderr())
             reports = _reports(path, options, lambda message: progress(f"{target}: {message}"))
         except SymboundsError as error:
             path, reports = Path(target), [Report(target, mistakes=[Mistake(str(error), target)])]
         return [_outcome(report, target, path, options) for report in reports]
 
 
+def _is_derivation_file(path: Path) -> bool:
+    return path.suffix.lower() == ".py"
+
+
 def _reports(path: Path, options: Options, progress: Progress) -> list[Report]:
-    if path.suffix.lower() != ".py":
+    if not _is_derivation_file(path):
         from symbounds.manuscript.check import check_manuscript
 
-        return [check_manuscript(path, options.timeout, progress)]
+        def found(report: Report) -> None:
+            if options.show:
+                heading = heading_lines(report) * (len(report.findings) == 1)
+                options.show([*heading, *finding_lines(report.findings[-1])])
+
+        return [check_manuscript(path, options.timeout, progress, found)]
     worker.start()  # The prover's process imports SymPy while the file derives its first value.
     run, problems = Run(options.timeout, progress), Problems()
     token = current_run.set(run)
@@ -98,6 +110,8 @@ def _reports(path: Path, options: Options, progress: Progress) -> list[Report]:
 def _outcome(report: Report, target: str, path: Path, options: Options) -> Outcome:
     part = section(report, str(path)) if options.latex else None  # First, as a figure may add a mistake.
     lines = report_lines(report) if report.findings or not report.mistakes else []
+    if options.show and report.findings and not _is_derivation_file(path):
+        lines = [[], *closing_lines(report)]
     record = report_record(report, target)
     return Outcome(report.exit_status, lines, report.mistakes, record, part, [path, *report.inputs])
 

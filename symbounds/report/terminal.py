@@ -18,7 +18,7 @@ _MARGIN = len("undecided  ")
 
 
 def report_lines(report: Report) -> list[Line]:
-    lines: list[Line] = [[(printable(report.title), "bold")], []]
+    lines = heading_lines(report)
     sources = {finding.source for finding in report.findings}
     shared = sources.pop() if len(sources) == 1 else None
     if shared:
@@ -29,7 +29,15 @@ def report_lines(report: Report) -> list[Line]:
         lines += [[], *_simulation_lines(simulation)]
     if lines[-1]:
         lines.append([])
-    return [*lines, *([(printable(note), "")] for note in report.notes), [(report.summary, "bold")]]
+    return [*lines, *closing_lines(report)]
+
+
+def heading_lines(report: Report | Scan) -> list[Line]:
+    return [[(printable(report.title), "bold")], []]
+
+
+def closing_lines(report: Report) -> list[Line]:
+    return [*([(printable(note), "")] for note in report.notes), [(report.summary, "bold")]]
 
 
 def finding_lines(finding: Finding, with_source: bool = True) -> list[Line]:
@@ -52,7 +60,7 @@ def _labelled(label: str, words: str) -> Line:
 
 
 def scan_lines(scan: Scan) -> list[Line]:
-    record, lines = scan_record(scan), [[(printable(scan.title), "bold")], []]
+    record, lines = scan_record(scan), heading_lines(scan)
     for suspect in record["suspects"]:
         place = printable("{file}:{line}".format(**suspect))
         lines.append([("suspect".ljust(_MARGIN), _STYLES[OPEN]), (place, "bold")])

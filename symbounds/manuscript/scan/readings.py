@@ -59,7 +59,7 @@ def with_definitions(step: Posed, around: Around) -> Posed | None:
     for comment in reversed(found.values()):
         with suppress(SymboundsError):
             comments.obey(comment)
-    return replace(step, comments=comments) if comments.about(Latex(step.link.source)) else None
+    return replace(step, comments=comments) if comments.definitions(Latex(step.link.source)) else None
 
 
 def names_in(question: Question) -> list[Variable]:

@@ -93,7 +93,7 @@ def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -
     versions = []
     with suppress(SymboundsError):
         if not is_context:
-            step = step.assuming(*(aside.condition for aside in link.own if aside.condition))
+            step = step.assuming(*link.conditions)
             versions += [step] * readings.is_closed(question)
             defined = readings.with_definitions(step, around)
             if defined and (versions or not (is_name(link.left) or is_name(link.right))):
@@ -113,7 +113,7 @@ def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
         return None
     if not all(map(_fails, others)):
         return None
-    definitions = [x.text.replace(":=", "=") for x in first.comments.about(Latex(step.link.source))]
+    definitions = [x.text.replace(":=", "=") for x in first.comments.definitions(Latex(step.link.source))]
     conditions = [*first.extra, *(mark.text for mark in first.marks)]
     comments = [*(f"let {x}" for x in definitions), *(f"check {x}" for x in _joined(first))]
     return Suspect(
@@ -127,8 +127,7 @@ def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
 
 def _joined(step: Posed) -> list[str]:
     """LaTeX and plain text each take a comment of their own."""
-    own = [aside.condition for aside in step.link.own]
-    groups = [x for x in step.extra if x not in own], [mark.text for mark in step.marks]
+    groups = [x for x in step.extra if x not in step.link.conditions], [mark.text for mark in step.marks]
     return [", ".join(group) for group in groups if group] or [""]
 
 

@@ -94,9 +94,11 @@ def _of_variables(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
         if word.kind == "QUALITY":
             yield from (c for item in whole.args for c in _quality(word.text, item))
         elif word.text in ("random", "vector", "matrix", "event"):
-            if not all(isinstance(head_of(item), Variable) and item.op != "apply" for item in whole.args):
+            names = [x for x in whole.args if isinstance(head_of(x), Variable) and x.op != "apply"]
+            # A defined name is what its definition makes it, if that has one of the others in it.
+            if any(x not in names and x.free.isdisjoint(map(head_of, names)) for x in whole.args):
                 raise reader.source.error(word.start, f"Only a name can be declared {word.text}.")
-            yield from (call("is " + word.text.replace("event", "random"), item) for item in whole.args)
+            yield from (call("is " + word.text.replace("event", "random"), item) for item in names)
         elif word.text == "function of":
             yield call("determined", whole, group(reader, tail, end))
         elif word.text == "independent of":
