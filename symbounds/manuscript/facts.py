@@ -38,7 +38,7 @@ class Fact:
 
 def fact(step: Posed, status: str, statement: Statement | None = None) -> Fact:
     link = step.link
-    lemma = statement and _for_all_values(statement)
+    lemma = _for_all_values(statement) if statement else None
     needs = [mark.text for mark in step.marks if mark.text]
     needs += [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
     if status not in ("given", "unmarked"):
