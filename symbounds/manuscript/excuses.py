@@ -27,22 +27,29 @@ def excuses(verdict: Verdict, used: set[object]) -> Iterator[str]:
     ]
     if strays:
         yield f"It fails as it stands, but a comment names {min(strays)}, which is not in the display."
-    for name in sorted(x.name for x in named - assumed if x.is_Symbol and x.name in _SPECIAL):
-        yield f"It fails for a real {name}, but {name} may be {_SPECIAL[name]}. If not, give its range."
-    for name in _only_within(verdict.statement, lambda x: x.op == "pow" and bool(x.args[1].free)):
-        yield f"It fails for powers of {name}, but they may be iterates. If not, give its range."
-    for name in _only_within(verdict.statement, lambda x: x.op == "abs"):
-        if name[0].isupper() and not any(x.name == name for x in assumed):
-            yield f"It fails for a number, but |{name}| may be the size of a set. If not, give its range."
+    yield from other_meanings(verdict.statement) if verdict.statement else ()
     if (limit := _empty_range(verdict)) is not None:
         yield f"It fails where a sum or a product is empty. Give the range of {limit} in the comment."
     if not _holds_at_every_index(verdict):
         yield "It fails only where an assumption on an indexed name is not met at every index."
 
 
-def _only_within(statement: Statement | None, is_wrapper: Callable[[Term], bool]) -> list[str]:
+def other_meanings(statement: Statement) -> Iterator[str]:
+    """Of letters that have no range, and so may be no real numbers."""
+    ranged = {x.name for x in free_in(*statement.assumptions)}
+    unranged = {x.name for x in statement.names if x.kind == "value"} - ranged
+    for name in sorted(unranged & set(_SPECIAL)):
+        yield f"It fails for a real {name}, but {name} may be {_SPECIAL[name]}. If not, give its range."
+    for name in _only_within(statement, lambda x: x.op == "pow" and bool(x.args[1].free)):
+        yield f"It fails for powers of {name}, but they may be iterates. If not, give its range."
+    for name in _only_within(statement, lambda x: x.op == "abs"):
+        if name[0].isupper() and name not in ranged:
+            yield f"It fails for a number, but |{name}| may be the size of a set. If not, give its range."
+
+
+def _only_within(statement: Statement, is_wrapper: Callable[[Term], bool]) -> list[str]:
     """The letters that stand nowhere but as the first argument of such terms."""
-    events = (*statement.claim, *statement.assumptions) if statement else ()
+    events = (*statement.claim, *statement.assumptions)
     found = {x for x, _ in walk(*events) if is_wrapper(x)}
     bare = free_in(
         *(rewritten(e, lambda x: call("add", 0, *x.args[1:]) if x in found else None) for e in events)

@@ -168,16 +168,17 @@ def _family(event: Term) -> Term:
 
 def _counts(*terms: Term) -> set[Variable]:
     """The free variables that can only be integers, as they pick an element or end a sum."""
-    found = set()
+    found, sums = set[Term](), []
     for part, bound in walk(*terms):
         counts = part.args[1:] * (part.op in ("element", "slice"))
         if isinstance(part, Binder) and part.op not in ("integral", "limit", "forall", "lambda"):
             counts = part.limits or whole_range(part) or ()
-        for count in counts:
-            moving = [x for x in (count.args if count.op == "add" else [count]) if not _is_whole_number(x)]
-            if len(moving) == 1 and isinstance(x := moving[0], Variable) and x not in bound:
-                found.add(x)
-    return {x for x in found if "integer" not in x.flags}
+        sums += [(count.args if count.op == "add" else [count], bound) for count in counts]
+    for addends, bound in sorted(sums, key=lambda pair: len(free_in(*pair[0]))):
+        moving = [x for x in addends if not _is_whole_number(x) and x not in found]
+        if len(moving) == 1 and moving[0] not in bound:
+            found.update(x for x in moving if isinstance(x, Variable))
+    return {x for x in found if isinstance(x, Variable) and "integer" not in x.flags}
 
 
 def _is_whole_number(term: Term) -> bool:

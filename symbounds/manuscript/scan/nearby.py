@@ -34,7 +34,8 @@ _NEEDING = re.compile(
     r"^\W*(?:if and only if|iff|(?:holds|is (?:true|false|satisfied)) (?:only )?(?:if|for|when))"
 )
 _NAME = re.compile(
-    r"(?:\\[a-zA-Z]+\s*\{[^{}]*\}|\\[a-zA-Z]+|[a-zA-Z])\s*(?:[_^](?:\{[^{}+-]*\}|\\[a-zA-Z]+|[\w*])|')*"
+    r"(?:\\[a-zA-Z]+\s*\{[^{}]*\}|\\[a-zA-Z]+|[a-zA-Z])\s*"
+    r"(?:_(?:\{[^{}+-]*\}|\\[a-zA-Z]+|\w)|\^\{?(?:\*|\\star|\\ast)\}?|')*"
 )
 
 

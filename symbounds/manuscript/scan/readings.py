@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, permutations
 
 from symbounds.errors import SymboundsError
 from symbounds.manuscript.comments import Comments, letters, letters_of
@@ -16,12 +16,13 @@ from symbounds.manuscript.source import Directive
 from symbounds.notation.read.scope import Latex
 from symbounds.prover import Question
 from symbounds.statements.calculus import AVERAGES, INFORMATIONS
-from symbounds.statements.terms import Term, Uninterpreted, Variable, has, walk
+from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, call, free_in, has, walk
 
 Around = Sequence[tuple[Said, bool]]
 
 _COUNT = re.compile(r"[dijkmnrtBHKMNT](?:_\w+)?")
-_MOST_DEFINITIONS, _MOST_RANGES = 4, 8
+_MOST_DEFINITIONS, _MOST_RANGES, _MOST_ORDERED = 4, 8, 3
+_CONSTANTS = letters_of(["e", "pi", "i", "j", "k"])
 
 
 def is_closed(question: Question) -> bool:
@@ -87,40 +88,52 @@ def with_ranges(step: Posed, around: Around) -> Posed:
 def natural(step: Posed, around: Around) -> Iterator[Posed]:
     """Parameters are positive in the first. A step is suspect only if it fails in all."""
     question = step.question()
-    ranged = {x for event in question.statement.assumptions if event.op != "integer" for x in event.free}
-    names = [_written(x) for x in names_in(question) if x not in ranged]
-    step = _marked(step, [f"{x} > 0" for x in names])
+    ranges = (x for x in question.statement.assumptions if x.op != "integer" and len(x.free) == 1)
+    ranged, names = free_in(*ranges), names_in(question)
+    step = _marked(step, [f"{_written(x)} > 0" for x in names if x not in ranged])
     yield step
     if "log" in step.link.source:
         yield step.in_base(2)
-    counts = [x for x in names if _COUNT.fullmatch(x.partition("[")[0])]
-    reals = [x for x in names if x not in counts]
-    large = [f"{x} integer, {x} >= 10" for x in counts]
-    whole = [
-        f"{x.name} integer"
-        for x in names_in(question)
-        if x in ranged and _COUNT.fullmatch(x.name) and x.kind != "sequence"
-    ]
-    for ranges in (
-        [f"{x} < 1/2" for x in names],
-        [*large, *(f"{x} < 1/2" for x in reals)] * bool(large and reals),
-        [*large, *(f"{x} > 2" for x in reals)],
-        whole,
-    ):
-        if ranges:
-            yield _marked(step, ranges)
-    letters_used = letters_of(x.name for x in names_in(question))
-    ties = (x for x, near in around if near and x.is_equation and len(x.names & letters_used) > 1)
-    for said in islice((x for x in ties if x.names <= letters_used | _CONSTANTS), _MOST_RANGES):
+    yield from (_marked(step, guess) for guess in _guesses(names, ranged) if guess)
+    if weights := _weights(step.question().statement.claim[0]):
+        yield from (replace(step, lemmas=x) for x in {tuple(weights), *((x,) for x in weights)})
+    used = letters_of(x.name for x in names)
+    ties = (x for x, near in around if near and x.is_equation and len(x.names & used) > 1)
+    for said in islice((x for x in ties if x.names <= used | _CONSTANTS), _MOST_RANGES):
         yield step.assuming(said.text.replace(":=", "="))
 
 
-_INDEX = "i"
-_CONSTANTS = letters_of(["e", "pi", "i", "j", "k"])
+def _guesses(names: list[Variable], ranged: frozenset[Variable]) -> Iterator[list[str]]:
+    """Ranges that an author may have in mind and not state."""
+    free = [x for x in names if x not in ranged]
+    reals = [_written(x) for x in free if not _COUNT.fullmatch(x.name)]
+    large = [f"{x} integer, {x} >= 10" for x in map(_written, free) if x not in reals]
+    yield [f"{_written(x)} < 1/2" for x in free]
+    yield [*large, *(f"{x} < 1/2" for x in reals)] * bool(large and reals)
+    yield [*large, *(f"{x} > 2" for x in reals)]
+    yield [
+        f"{_written(x)} > 0" + f", {_written(x)} integer" * bool(_COUNT.fullmatch(x.name))
+        for x in ranged & {*names}
+    ]
+    values = [x.name for x in names if x.kind == "value"]
+    whole = [f"{x} integer" for x in values if _COUNT.fullmatch(x)]
+    yield from ([*whole, f"{a} < {b}"] for a, b in permutations(values, 2) if len(values) <= _MOST_ORDERED)
+
+
+def _weights(claim: Term) -> list[Term]:
+    """That each sequence under a sum adds up to 1."""
+    sums = (x for x, bound in walk(claim) if isinstance(x, Binder) and x.op == "sum" and not bound)
+    entries = (
+        (over, x)
+        for over in sums
+        for x, _ in walk(over.body)
+        if x.op == "element" and x.args[1:] == over.variables
+    )
+    return list({x.args[0]: call("==", replace(over, body=x), 1) for over, x in entries}.values())
 
 
 def _written(x: Variable) -> str:
-    return f"{x.name}[{_INDEX}]" if x.kind == "sequence" else x.name
+    return f"{x.name}[i]" if x.kind == "sequence" else x.name
 
 
 def _marked(step: Posed, conditions: Iterable[str]) -> Posed:

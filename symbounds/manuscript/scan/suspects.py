@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,23 +10,31 @@ from pathlib import Path
 from symbounds.errors import DomainError, SymboundsError
 from symbounds.manuscript.atoms import COMPARISONS
 from symbounds.manuscript.comments import Comments, letters
-from symbounds.manuscript.excuses import excuses
+from symbounds.manuscript.excuses import excuses, other_meanings
 from symbounds.manuscript.questions import Posed, posed
 from symbounds.manuscript.scan import readings
 from symbounds.manuscript.scan.nearby import Nearby, is_conditional, is_name, may_define
 from symbounds.manuscript.source import Display, Manuscript, Prose, Skipped
 from symbounds.manuscript.steps import Link, is_definition, links_of
+from symbounds.notation.names import LETTERS
 from symbounds.notation.read.scope import Latex
 from symbounds.prover import judge, refute
 from symbounds.report.findings import Mistake, Scan, Suspect
 from symbounds.results import Verdict
 
+_DIFFERENTIAL = re.compile(
+    r"(?<![a-zA-Z\\_^])d\s*(?:[a-zA-Z](?![a-zA-Z])|\\(?:var)?(?:" + "|".join(LETTERS) + "))"
+)
 _GLANCE, _LOOK = 1.0, 3.0  # Seconds for a step's first reading, and for each other once that fails.
 
 
 def scan_manuscript(path: Path, progress: Callable[[str], None]) -> Scan:
     found, nearby = Scan(str(path)), Nearby()
-    for display, after in _displays(path, found, nearby):
+    try:
+        manuscript = Manuscript(path, whole=True)
+    except SymboundsError as error:
+        return Scan(str(path), mistakes=[Mistake(str(error), str(path))])
+    for display, after in _displays(manuscript, found, nearby):
         found.counts["displays"] += 1
         origin = display.tokens[0] if display.tokens else None
         try:
@@ -45,9 +54,9 @@ def scan_manuscript(path: Path, progress: Callable[[str], None]) -> Scan:
     return found
 
 
-def _displays(path: Path, found: Scan, nearby: Nearby) -> Iterator[tuple[Display, list[Prose]]]:
+def _displays(manuscript: Manuscript, found: Scan, nearby: Nearby) -> Iterator[tuple[Display, list[Prose]]]:
     """Each display with the prose that follows it, once `nearby` has heard what comes before it."""
-    manuscript, waiting, after = Manuscript(path, whole=True), list[Display](), list[Prose]()
+    waiting, after = list[Display](), list[Prose]()
     for event in (*manuscript.events(), None):
         if isinstance(event, Prose):
             after.append(event)
@@ -69,16 +78,10 @@ def _unread(found: Scan, file: str, line: int, reason: str) -> None:
 
 
 def _is_context(link: Link, links: list[Link]) -> bool:
-    """Whether the link is a condition, a definition, or a line in the solving of an equation."""
-    is_logic = any(x.inferred or x.is_part for x in links)
-    return (
-        link.beside
-        or is_logic
-        or bool(link.others)
-        or may_define(link)
-        or is_name(link.left)
-        and is_name(link.right)
-    )
+    """Whether the link is a condition, a definition, a part of an implication, or between differentials."""
+    if any(x.inferred or x.is_part for x in links) or link.beside or link.others or may_define(link):
+        return True
+    return any(all(map(test, (link.left, link.right))) for test in (is_name, _DIFFERENTIAL.search))
 
 
 def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -> None:
@@ -107,6 +110,8 @@ def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -
 
 
 def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
+    if any(other_meanings(step.question().statement)):
+        return None
     first, *others = readings.natural(step, around)
     verdict = judge(first.question(), timeout=_LOOK, hints=False)
     if verdict.status != "refuted" or any(excuses(verdict, letters(Latex(step.link.source), *first.extra))):

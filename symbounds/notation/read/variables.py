@@ -123,7 +123,7 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
     """The name with its primes and stars, its subscript, and the suffixes that are arithmetic."""
     marks: list[str] = []
     rest: Suffixes = []
-    script, sup = None, ""
+    script, sup, survey = None, "", reader.vocabulary.survey_of_calculus
     for sign, argument in factor.suffixes:
         if rest and (sign.kind != "SUB" or rest[-1][0].kind == "BANG") or sign.kind == "BANG":
             rest.append((sign, argument))
@@ -145,6 +145,8 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
                     or any(map(reader.is_index, inner[0].names))
                 ):
                     raise Foreign
+            elif reader.allows_opaque and survey and survey.is_iterate(factor.head.text, argument):
+                raise Foreign
             elif len(inner) == len(argument.contents) and not opaque.is_odd_script(argument):
                 rest.append((sign, argument))
             elif inner and all(token.kind == "DIGIT" for token in inner):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -42,6 +43,8 @@ class Survey:
     sequences: set[str] = field(default_factory=set)
     indices: set[str] = field(default_factory=set)
     operators: set[str] = field(default_factory=set)  # with "declaration" and "information"
+    raised: set[object] = field(default_factory=set)  # with a superscript such as t + 1, within a norm
+    plain: set[object] = field(default_factory=set)  # somewhere with no superscript
     laws: set[str] = field(default_factory=set)  # what stands under each expectation or probability
 
     def copy(self) -> Survey:
@@ -49,6 +52,11 @@ class Survey:
 
     def holds_random(self, tokens: Iterable[Token]) -> bool:
         return any(key(name) in self.random for token in tokens for name in token.names)
+
+    def is_iterate(self, name: str, script: Token) -> bool:
+        """Whether `w^t` is no power: w is a vector, or is in a norm and always has a superscript."""
+        is_vector = key(name) in self.arrays and name[0].islower()
+        return _is_round(script) and (is_vector or key(name) in self.raised - self.plain)
 
     def notice(self, tokens: Run, source: Source) -> None:
         tokens = worded(tokens, source)
@@ -95,6 +103,11 @@ class Survey:
                 token.text == "E" and [t.kind for t in after] == ["SUB", "INDEX"] and not _is_index(after[1])
             ):
                 self.operators.add("E")
+            if token.kind == "NAME" and _superscript(level, at) is None:
+                self.plain.add(key(token.text))
+            for place, name in enumerate(token.inner if token.is_bracket("‖‖", "⟨⟩") else ()):
+                if name.kind == "NAME" and (script := _superscript(token.inner, place)) and _is_round(script):
+                    self.raised.add(key(name.text))
             if token.text in ("I", "H", "h"):
                 self._notice_slices(inside)
             if token.kind == "OPERATOR" and token.text in ("E", "P", "Pr", "Var", "Cov"):
@@ -149,6 +162,19 @@ class Survey:
         return bool(self.arrays) and (
             texts in ([r"\top"], [r"\intercal"], ["T_sf"]) or (texts == ["T"] and is_array)
         )
+
+
+def _superscript(level: Run, at: int) -> Token | None:
+    """That of the name at this place, before or after its subscript."""
+    kinds = [token.kind for token in level[at + 1 : at + 5]]
+    if kinds[:1] == ["SUP"] and kinds[1:]:
+        return level[at + 2]
+    return level[at + 4] if kinds[:1] == ["SUB"] and kinds[2:3] == ["SUP"] and kinds[3:] else None
+
+
+def _is_round(script: Token) -> bool:
+    """Whether it is one letter that may count rounds, with perhaps a whole number added."""
+    return re.fullmatch(r"[ijklmnrst](?:[-+]\d+)?", "".join(t.text for t in script.contents)) is not None
 
 
 def _is_index(script: Token) -> bool:
