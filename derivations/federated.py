@@ -27,7 +27,8 @@ def lower_tail(problem: sb.Centralized | sb.Distributed | sb.Federated) -> sb.De
 
 def upper_tail(problem: sb.Centralized | sb.Distributed | sb.Federated) -> sb.Derivation:
     """The inverse dual of the CGF itself. No envelope of the upper tail gives less."""
-    return sb.inverse_dual(problem.loss_cgf(lam), lam, u)
+    cgf = problem.loss_cgf(lam)
+    return sb.inverse_dual(sb.envelope(cgf, lam, tail="upper", psi=cgf), lam, u)
 
 
 # Lemma 1: the cost of decoupling, for any pair of variables.

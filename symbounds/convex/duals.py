@@ -12,7 +12,6 @@ from sympy import Dummy, Expr, Ge, Le, Lt, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.labels import Label
 from symbounds.algebra.series.continuity import is_continuous
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
@@ -21,6 +20,7 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import require_convex, require_start
 from symbounds.convex.legendre import Regime, Transform
+from symbounds.convex.names import dual_label
 from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import split
 from symbounds.convex.question import Degenerate, Question, by_cases, explained, inherited, read
@@ -40,7 +40,7 @@ def dual(psi: Any, lam: Any, x: Any, assume: Any = (), upper: Any = None) -> Der
     which the dual is finite.
     """
     question = read(psi, lam, (x,), assume, upper)
-    return inherited(_transform(question, inverse=False), psi, x)
+    return inherited(_transform(question, psi, inverse=False), psi, x)
 
 
 def inverse_dual(psi: Any, lam: Any, u: Any, assume: Any = (), upper: Any = None) -> Derivation:
@@ -55,7 +55,7 @@ def inverse_dual(psi: Any, lam: Any, u: Any, assume: Any = (), upper: Any = None
         if _shown(Lt(level, 0, evaluate=False), question.conditions):
             raise DomainError(f"An inverse dual needs u >= 0, but u is {level}.")
         question = replace(question, conditions=merge(question.conditions, [claim]))
-    result = _transform(question, inverse=True)
+    result = _transform(question, psi, inverse=True)
     cases = []
     for case in u.cases if isinstance(u, Derivation) else ():
         special = inverse_dual(psi, lam, Derivation(case.value, case.conditions), assume, upper)
@@ -71,12 +71,12 @@ def _shown(claim: Boolean, conditions: Conditions) -> bool:
     return evident(claim, conditions) or holds(claim, conditions)
 
 
-def _transform(question: Question, inverse: bool) -> Derivation:
+def _transform(question: Question, psi: Any, inverse: bool) -> Derivation:
     (y,) = question.others
     if question.lam in y.free_symbols:
         raise InputError(f"The argument {y} must not mention {question.lam}, which is optimised over.")
     result = by_cases(partial(_answer, inverse=inverse), question)
-    label = Label("psi*^-1(#1)", r"\psi^{*-1}(#1)", y) if inverse else Label("psi*(#1)", r"\psi^{*}(#1)", y)
+    label = dual_label(psi.label if isinstance(psi, Derivation) else None, question.lam, y, inverse)
     last = equation(label, result.value, "the value at the optimum")
     return replace(
         result, label=label, steps=(*result.steps, last), domain=None if inverse else result.domain

@@ -7,21 +7,22 @@ from functools import lru_cache, partial
 from typing import Any
 
 import sympy as sp
-from sympy import Expr, Le, Lt, S, oo
+from sympy import Expr, Ge, Le, Lt, S, oo
 
 from symbounds.algebra.derivative import derivative
-from symbounds.algebra.labels import Label
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.tidy import tidy
 from symbounds.convex.convexity import point_of, require_start, verdict_on
 from symbounds.convex.fitting import Fit, Fitter, is_below
+from symbounds.convex.names import envelope_label
 from symbounds.convex.parameters import Parameters
 from symbounds.convex.pieces import Piece, finite_ends, split, value_at
 from symbounds.convex.question import Question, by_cases, explained, infinite_outside, inherited, read
 from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.results import Derivation, Step
+from symbounds.results.step import equation
 
 _KINDS = {None: "sub-Gaussian or sub-gamma", "subgaussian": "sub-Gaussian", "subgamma": "sub-gamma"}
 
@@ -48,9 +49,13 @@ def envelope(
     if tail == "lower":
         question = replace(question, function=substitute(question.function, {question.lam: -question.lam}))
     result = by_cases(partial(_answer, tail=tail, kind=kind), question)
-    sign = "+" if tail == "upper" else "-"
-    label = Label(f"psi_{sign}(#1)", rf"\psi_{{{sign}}}(#1)", question.lam)
-    return inherited(replace(result, label=label), cgf, psi)
+    label = envelope_label(1 if tail == "upper" else -1, question.lam)
+    steps: tuple[Step, ...]
+    if question.others == (question.function,):
+        steps = (equation(label, result.value, f"the least envelope of the {tail} tail: the CGF itself"),)
+    else:
+        steps = (*result.steps, equation(label, result.value, f"an envelope of the {tail} tail"))
+    return inherited(replace(result, label=label, steps=steps), cgf, psi)
 
 
 @lru_cache(maxsize=256)
@@ -70,9 +75,10 @@ def _answer(question: Question, tail: str, kind: str | None) -> Derivation:
             value = Fit(v, c).formula(question.lam)
     domain = sp.And(*(Lt(question.lam, one) for one in finite_ends(end)))
     shown = params.outward(pieces[0].formula) if len(pieces) == 1 else question.function
-    span = "for #1 >= 0" + " with #2" * (domain is not S.true)
+    span = "for #1" + " with #2" * (domain is not S.true)
     steps = [params.outward(step) for step in fit.steps]
-    steps.append(Step(Le(shown, value, evaluate=False), f"proved {span}", (question.lam, domain)))
+    nonnegative = Ge(question.lam, 0, evaluate=False)
+    steps.append(Step(Le(shown, value, evaluate=False), f"proved {span}", (nonnegative, domain)))
     value = value if value.has(oo) and question.upper is oo else infinite_outside(value, domain)
     return Derivation(value, steps=tuple(steps), domain=domain, rests_on=fit.rests_on)
 

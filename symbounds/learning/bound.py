@@ -26,18 +26,6 @@ Inverse = Callable[[Expr], Expr]
 _U = Dummy("u", nonnegative=True)
 
 
-def envelope_label(sign: int, lam: Expr) -> Expr:
-    mark = "+" if sign > 0 else "-"
-    return Label(f"psi_{mark}(#1)", rf"\psi_{{{mark}}}(#1)", lam)
-
-
-def inverse_label(sign: int, u: Expr, user: Expr | None = None) -> Expr:
-    """`psi^{*-1}(u)` for the upper tail (`sign` 1) or the lower, of one user's loss if given."""
-    mark = "#2" * (user is not None) + ("+" if sign > 0 else "-")
-    latex = rf"\psi_{{{mark}}}^{{\ast-1}}\left(#1\right)"
-    return Label(f"psi_{mark}^(*-1)(#1)", latex, u, *([] if user is None else [user]))
-
-
 def envelope_variable(psi: Expr) -> Symbol:
     """The variable of a user's envelope, which is named `lam` or `lambda`."""
     found = [x for x in variables(psi) if x.name in ("lam", "lambda")]

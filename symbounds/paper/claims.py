@@ -11,7 +11,7 @@ from typing import Any, cast
 from sympy import Basic, Expr, Or, Rel
 
 from symbounds.algebra.conditions import merge
-from symbounds.algebra.signs import evident
+from symbounds.algebra.signs import evident, impossible
 from symbounds.convert.build import Said, as_sympy, as_term, build
 from symbounds.convert.inert import inert
 from symbounds.errors import DomainError, Impossible, InputError
@@ -81,9 +81,18 @@ def judge_formula(
     verdict = _in_every_case(
         [partial(judged, a, b) for a in _branches(result, names.assumed) for b in rights]
     )
+    result = replace(result, cases=tuple(x for x in result.cases if not _is_ruled_out(x, names.assumed)))
     cases = tuple(case for case in result.cases if case.value in values[1:])
     typed = printed if isinstance(printed, str) else None
     return Finding(id, verdict, typed, as_sympy(right), result, judged_cases=cases)
+
+
+def _is_ruled_out(case: Case, assumed: list[Said]) -> bool:
+    """Whether the user's own assumptions evidently exclude the degenerate case."""
+    given = merge(map(as_sympy, assumed))
+    return any(impossible(x, merge(case.conditions)) for x in given) or any(
+        impossible(x, given) for x in case.conditions
+    )
 
 
 def _is_admitted(case: Case, result: Derivation, assumed: list[Said]) -> bool:
@@ -113,12 +122,12 @@ def _wheres(where: Where, assumed: list[Said]) -> list[Where]:
 
 def _in_every_case(questions: list[Callable[[], Verdict]]) -> Verdict:
     """A refutation in any case, else an open one, else the proof of the main one."""
-    verdicts, impossible = [], None
+    verdicts, vacuous = [], None
     for place, question in enumerate(questions):
         try:
             verdicts.append(question())
         except Impossible as error:
-            impossible = impossible or error
+            vacuous = vacuous or error
         except DomainError as error:
             if not place:
                 raise
@@ -130,8 +139,8 @@ def _in_every_case(questions: list[Callable[[], Verdict]]) -> Verdict:
                 raise
         if verdicts and verdicts[-1].status == "refuted":
             break
-    if impossible and not verdicts:
-        raise impossible
+    if vacuous and not verdicts:
+        raise vacuous
     return min(verdicts, key=lambda verdict: ("refuted", "undecided", "proved").index(verdict.status))
 
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
+from sympy import Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
+from symbounds.algebra.labels import Label
 from symbounds.algebra.series.continuity import is_continuous
 from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
 from symbounds.algebra.signs import pruned
@@ -126,13 +127,14 @@ class Derivation(Displayed):
             raise DomainError(f"{brief(self.value)} is not defined at that point.")
         regular = possible[0] == self._branches()[0]
         now_exact = sampled_parts(self.value) and not sampled_parts(main.value)
-        note = "putting in the given values" if regular else "a degenerate case, at the given values"
+        values, terms = _listed(given)
+        note = f"putting in {values}" if regular else f"a degenerate case, at {values}"
         return replace(
             self,
             value=main.value,
             conditions=main.conditions,
             cases=tuple(others) if main.conditions else (),
-            steps=(*self.steps, _step(self.label, main.value, note)),
+            steps=(*self.steps, _step(self.label, main.value, note, *terms)),
             domain=put(self.domain),
             optimum=put(self.optimum) if regular else None,
             dimension=put(self.dimension),
@@ -207,5 +209,14 @@ class Derivation(Displayed):
         raise TypeError("Arithmetic would drop a result's conditions: use .map(), or .value.")
 
 
-def _step(label: Expr | None, value: Expr, because: str) -> Step:
-    return Step(value, because) if label is None else equation(label, value, because)
+def _step(label: Expr | None, value: Expr, because: str, *terms: Basic) -> Step:
+    return Step(value, because, terms) if label is None else equation(label, value, because, *terms)
+
+
+def _listed(given: Values) -> tuple[str, list[Basic]]:
+    """A substitution as the words and the terms of a step, if a step has room for it."""
+    if not 0 < len(given) <= 9 or not all(isinstance(value, Expr) for value in given.values()):
+        return "the given values", []
+    every, one = ("#1[...] -> #2", r"{#1}_{\bullet}\mapsto #2"), ("#1 -> #2", r"#1\mapsto #2")
+    terms = [Label(*(every if isinstance(x, IndexedBase) else one), x, value) for x, value in given.items()]
+    return ", ".join(f"#{place}" for place in range(1, len(terms) + 1)), terms

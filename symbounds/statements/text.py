@@ -129,6 +129,15 @@ def _sort(sort: Sort, is_whole: bool) -> str:
 
 def declarations(statement: Statement) -> list[str]:
     """Each name's sort and the range that its flags give it, and the terms that are taken as unknown."""
+    suffixes = {"value": "", "sequence": "[...]", "function": "(...)"}
+    return [
+        f"{', '.join(x.name + suffixes[x.kind] for x in names)} {words}".lstrip()
+        for names, words in declared(statement)
+    ]
+
+
+def declared(statement: Statement) -> list[tuple[list[Variable], str]]:
+    """The declarations as names and what is said of them. One about a term has no names."""
     everything = (*statement.claim, *statement.assumptions)
     vectors = {
         part.args[0] for part, _ in walk(*everything) if part.op == "sqnorm" and not statement.is_typed
@@ -147,16 +156,15 @@ def declarations(statement: Statement) -> list[str]:
         chance = ["random" if x.random else "constant"] * is_random
         return " ".join([*chance, _sort(sort, "integer" in flags), *ranges])
 
-    suffixes = {"value": "", "sequence": "[...]", "function": "(...)"}
     groups = groupby(sorted(statement.names, key=described), key=described)
-    found = [f"{', '.join(x.name + suffixes[x.kind] for x in names)} {words}" for words, names in groups]
+    found = [(list(names), words) for words, names in groups]
     unknown = [part for part, _ in walk(*everything) if isinstance(part, Uninterpreted) and part.finite]
     sorts = {Sort.NUMBER: "finite and real"}
-    found += dict.fromkeys(
+    terms = dict.fromkeys(
         f"{show(x)} {sorts.get(x.sort, x.sort.value)}" + " >= 0" * x.nonnegative for x in unknown
     )
     kinds = dict.fromkeys(_TAKEN_FINITE.get(x.op) for x, _ in walk(*everything) if is_taken_finite(x))
-    return found + [f"{kind} finite" for kind in kinds if kind]
+    return found + [([], words) for words in (*terms, *(f"{kind} finite" for kind in kinds if kind))]
 
 
 def claimed(statement: Statement) -> str:

@@ -12,8 +12,9 @@ from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import instantiate
 from symbounds.algebra.values import variables
+from symbounds.convex.names import envelope_label, inverse_label
 from symbounds.errors import InputError
-from symbounds.learning.bound import Bound, Inverse, envelope_variable, inverse_label
+from symbounds.learning.bound import Bound, Inverse, envelope_variable
 from symbounds.learning.spec import Reading
 from symbounds.probability.gaussian.joint import Joint
 from symbounds.probability.gaussian.quadratic import GAUSSIAN_INTEGRAL, Style, cgf_forms
@@ -50,6 +51,10 @@ class _Letters(Style):
         return letter
 
 
+def _cgf_label(lam: Expr) -> Expr:
+    return Label("CGF(#1)", r"\Lambda(#1)", lam)
+
+
 def loss_inverse(
     bound: Bound, joint: Joint, loss: Expr, names: set[Basic], tails: str, psi: Reading | None
 ) -> Inverse:
@@ -63,17 +68,20 @@ def loss_inverse(
     # The user's envelope is in the model's own symbols, so it must be compared with the CGF in those.
     ((value, domain),) = cgf_forms(joint.assuming(), loss, lam, Style(joint.ranges) if psi else letters)
     relevant = tuple(c for c in joint.ranges if c.free_symbols & value.free_symbols)
-    integral = equation(Label("CGF(#1)", r"\Lambda(#1)", lam), value, GAUSSIAN_INTEGRAL)
+    integral = equation(_cgf_label(lam), value, GAUSSIAN_INTEGRAL)
     cgf = Derivation(value, relevant, (integral,), domain=domain)
     if psi or tails == "subgamma":
         function = bound.envelope(cgf, lam, own)
     else:
-        function = replace(cgf, value=substitute(value, {lam: bound.sign * lam}), domain=None)
+        tail = substitute(value, {lam: bound.sign * lam})
+        least = equation(envelope_label(bound.sign, lam), _cgf_label(bound.sign * lam), "the least envelope")
+        function = replace(cgf, value=tail, domain=None, steps=(integral, least))
     inverse, u = bound.inverse(function, lam), letters.new("u", nonnegative=True)
     joint.require(*(instantiate(condition, letters.meanings) for condition in bound.conditions))
+    objective = (u + envelope_label(bound.sign, lam)) / lam
     bound.steps += [
         *(equation(*pair, "a parameter of the loss's law") for pair in letters.meanings.items()),
         *function.steps,
-        equation(inverse_label(bound.sign, u), inverse(u), "the infimum over #1 of (#2 + psi)/#1", lam, u),
+        equation(inverse_label(bound.sign, u), inverse(u), "the infimum over #1 of #2", lam, objective),
     ]
     return lambda level: instantiate(inverse(oo if level is oo else u), {u: level, **letters.meanings})

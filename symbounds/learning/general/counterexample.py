@@ -17,8 +17,9 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.ranges import peel
 from symbounds.convert.inert import inert
+from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError
-from symbounds.learning.bound import HOEFFDING, envelope_label
+from symbounds.learning.bound import HOEFFDING
 from symbounds.learning.finite.tables import Situation
 from symbounds.learning.general.models import Model, describe, models, small_sizes
 from symbounds.learning.general.quantities import Average, Information, InverseDual

@@ -14,10 +14,11 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds import prover
 from symbounds.algebra.labels import Label
+from symbounds.convex.names import envelope_label
 from symbounds.errors import UnsupportedError
-from symbounds.learning.bound import envelope_label
-from symbounds.learning.general.quantities import INFORMATION, inverse
+from symbounds.learning.general.quantities import GAP, INFORMATION, inverse
 from symbounds.results import Step
+from symbounds.results.step import equation
 
 
 @cache
@@ -30,13 +31,14 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
         u: INFORMATION,
         joint: Label("E[f(X, Y)]", r"\mathbb{E}[f(X, Y)]"),
         apart: Label("E[f(X', Y')]", r"\mathbb{E}[f(\bar{X}, \bar{Y})]"),
-        cgf: Label("Lambda(#1)", r"\Lambda(#1)", sign * lam),
+        cgf: _cgf(sign * lam),
         psi: envelope_label(sign, lam),
     }
 
     def step(statement: Boolean, because: str, *terms: Basic) -> Step:
         sides = (side.xreplace(names) for side in statement.args)
-        return Step(statement.func(*sides, evaluate=False), because, tuple(t.xreplace(names) for t in terms))
+        shown = tuple(term.xreplace(names) for term in terms)
+        return Step(statement.func(*sides, evaluate=False), because, shown)
 
     # The log of E exp(sign lam f(X', Y')) is the centred CGF plus sign lam E f(X', Y').
     variational = Ge(u, sign * lam * joint - (cgf + sign * lam * apart))
@@ -47,22 +49,33 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
     _checked(Gt(lam * x - psi, u), Gt(x, objective))
     _checked(Gt(x, objective), Gt(lam * x - psi, u))
     test = Label("#1 f", "#1 f", sign * lam)
+    logarithm = Label(
+        "log E exp(#1 (f(X', Y') - E[f(X', Y')]))",
+        r"\log\mathbb{E}\exp\left(#1\left(f(\bar{X}, \bar{Y})-\mathbb{E}[f(\bar{X}, \bar{Y})]\right)\right)",
+        lam,
+    )
+    copies = Label("X'", r"\bar{X}"), Label("Y'", r"\bar{Y}")
+    bound = (-inverse(sign, u), GAP) if sign > 0 else (GAP, inverse(sign, u))
     return (
+        equation(_cgf(lam), logarithm, "the centred CGF; #1 and #2 are independent copies", *copies),
         step(
             variational,
-            "Donsker-Varadhan with the function #1, for any #2 > 0 where psi is finite",
-            test,
-            lam,
+            "Donsker-Varadhan with the function #1, for any #2 where #3 is finite",
+            *(test, Gt(lam, 0, evaluate=False), psi),
         ),
         step(enveloped, "the envelope, by assumption"),
         step(tilted, "from the two lines above"),
         step(divided, "dividing by #1", lam),
         step(
-            Le(shift, inverse(sign, u), evaluate=False),
+            Le(*bound, evaluate=False),
             "the infimum over #1 is the inverse dual, since #2 exceeds #3 exactly when #4 exceeds #5",
             *(lam, x, objective, lam * x - psi, u),
         ),
     )
+
+
+def _cgf(lam: Basic) -> Label:
+    return Label("Lambda(#1)", r"\Lambda(#1)", lam)
 
 
 def _checked(statement: Boolean, *premises: Boolean) -> Boolean:

@@ -26,17 +26,23 @@ def bound_steps(terms: Terms, sign: int) -> tuple[Step, ...]:
     if not terms.ranges:
         return lemma_steps(sign)
     gap, inverse = _sample_gap(terms), terms.inverse(sign, terms.information())
-    because = "the lemma, with the sample as X, the output as Y and the loss as f"
+    because = "the lemma, with the sample as #1, the output as #2 and the loss as #3"
     because += ", all given the active set, which is independent of the data" * terms.federated
     order = Ge if sign > 0 else Le
     return (
         *(Step(step.statement, step.because, step.terms, depth=1) for step in lemma_steps(sign)),
-        Step(order(gap, -sign * inverse, evaluate=False), because),
+        Step(order(gap, -sign * inverse, evaluate=False), because, tuple(Label(x, x) for x in "XYf")),
         equation(
             terms.gen, terms.average(gap), "#1 is the loss on a fresh sample less that on this one", gap
         ),
-        Step(order(terms.gen, -sign * terms.average(inverse), evaluate=False), "averaging over the samples"),
+        Step(lemma_bound(terms, sign), "averaging over the samples"),
     )
+
+
+def lemma_bound(terms: Terms, sign: int) -> Relational:
+    """The lower bound on gen (`sign` 1) or the upper one."""
+    average = terms.average(terms.inverse(sign, terms.information()))
+    return (Ge if sign > 0 else Le)(terms.gen, -sign * average, evaluate=False)
 
 
 def _sample_gap(terms: Terms) -> Expr:

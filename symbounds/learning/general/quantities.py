@@ -5,7 +5,7 @@ from __future__ import annotations
 from sympy import Expr
 
 from symbounds.algebra.labels import Quantity
-from symbounds.learning.bound import inverse_label
+from symbounds.convex.names import inverse_label
 from symbounds.statements.terms import Binder, Term, Variable
 
 

@@ -111,19 +111,20 @@ def lift(joint: Joint, cases: Sequence[Case], operation: Callable[[Expr], Expr],
     return [Case(whole, ())]
 
 
+def _covariance(variance: Expr, dim: Expr) -> Expr:
+    if dim == 1:
+        return variance
+    identity = Label("I_#(1)", "I_{#1}", dim)
+    return identity if variance == 1 else Label("#(1) #2", r"#(1)\,#2", variance, identity)
+
+
 def describe(families: Iterable[Gaussian]) -> tuple[Step, ...]:
     """The law of each family, for a report."""
     steps = []
     for family in families:
         member = Sample(family, *family.ranges)
-        law = Label(
-            "#1 ~ N(#2, #3 I_#4)",
-            r"#1\sim\mathcal{N}\left(#2,\ #3\,I_{#4}\right)",
-            member,
-            family.mean,
-            Label("(#1)", r"\left(#1\right)", family.variance) if family.variance.is_Add else family.variance,
-            family.dim,
-        )
+        spread = _covariance(family.variance, family.dim)
+        law = Label("#1 ~ N(#2, #3)", r"#1\sim\mathcal{N}\left(#2,\ #3\right)", member, family.mean, spread)
         ranges: list[Basic] = [Label("#1 = 1..#2", r"#1=1,\dots,#2", *pair) for pair in family.ranges.items()]
         listed = ", ".join(f"#{place}" for place in range(1, min(len(ranges), 9) + 1))
         steps.append(
