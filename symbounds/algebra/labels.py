@@ -47,6 +47,10 @@ class Remark(_Template, Boolean):
     """An event or a declaration that SymPy has no form for, for display alone."""
 
 
+class Replacement(Label):
+    """What was put in for a symbol, as a term of the step that did so."""
+
+
 class Quantity(Label):
     """A label that a statement knows the meaning of. Each kind is a subclass, which names the operation."""
 

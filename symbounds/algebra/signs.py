@@ -45,12 +45,12 @@ _MOST_MONOMIALS = 16
 _MOST_PRUNED = 10
 
 
-def pruned(conditions: Conditions) -> Conditions:
-    """The conditions, less those that evidently follow from the rest."""
+def pruned(conditions: Conditions, fixed: Conditions = ()) -> Conditions:
+    """The conditions, less those that evidently follow from the rest and are not `fixed`."""
     kept = list(conditions)
     for condition in conditions if len(conditions) <= _MOST_PRUNED else ():
         others = [other for other in kept if other != condition]
-        if condition is not S.false and evident(condition, others):
+        if condition is not S.false and condition not in fixed and evident(condition, others):
             kept = others
     return tuple(kept)
 

@@ -52,7 +52,9 @@ def envelope(
     label = envelope_label(1 if tail == "upper" else -1, question.lam)
     steps: tuple[Step, ...]
     if question.others == (question.function,):
-        steps = (equation(label, result.value, f"the least envelope of the {tail} tail: the CGF itself"),)
+        own = isinstance(cgf, Derivation) and cgf.label is not None and tail == "upper"
+        because = f"the least envelope of the {tail} tail: the CGF itself"
+        steps = (equation(label, cgf.label if own else result.value, because),)
     else:
         steps = (*result.steps, equation(label, result.value, f"an envelope of the {tail} tail"))
     return inherited(replace(result, label=label, steps=steps), cgf, psi)

@@ -1,10 +1,14 @@
-"""What an envelope and its duals are called. `sign` is 1 for the upper tail, and -1 for the lower."""
+"""The names of a CGF, its envelopes and their duals. `sign` is 1 for the upper tail, -1 for the lower."""
 
 from __future__ import annotations
 
 from sympy import Expr
 
 from symbounds.algebra.labels import Label
+
+
+def cgf_label(lam: Expr) -> Expr:
+    return Label("Lambda(#1)", r"\Lambda(#1)", lam)
 
 
 def envelope_label(sign: int, lam: Expr) -> Expr:

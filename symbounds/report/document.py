@@ -7,13 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sympy import LambertW
+
 from symbounds.errors import InputError
 from symbounds.report import entries
-from symbounds.report.citations import Citations, Steps
+from symbounds.report.citations import Citations
 from symbounds.report.files import SIGNATURE, write_whole
 from symbounds.report.findings import Figure, Finding, Report, Simulation, mistake
 from symbounds.report.typeset import PREAMBLE, formula, steps, table, typed, words
 from symbounds.results import Derivation
+
+Numbered = Sequence[tuple[Finding, int | None]]  # each with the number of its model
 
 _FIGURE = "\0"  # Stands for a figure's file, whose name is known only when the report is written.
 
@@ -35,6 +39,8 @@ def section(report: Report, file: str = "") -> Section:
         except Exception as error:  # Drawing runs the user's code, which may raise anything.
             report.mistakes.append(mistake(error, file, figure.line))
     parts = [_title(report.title), words(report.summary), *map(words, report.notes)]
+    if any(finding.derived and finding.derived.value.has(LambertW) for finding in report.findings):
+        parts.append("$W_0(\\cdot)$ and $W_{-1}(\\cdot)$ are the two real branches of Lambert's function.")
     if report.mistakes:
         parts += [r"\section*{Errors}", *(typed(str(found)) for found in report.mistakes)]
     parts += _findings(report.findings)
@@ -77,40 +83,40 @@ def _title(title: str) -> str:
 
 def _findings(findings: Sequence[Finding]) -> Iterator[str]:
     """A refuted claim is stated at the start, and only its derivation is left for its place in the paper."""
-    models: list[Steps] = list(
-        dict.fromkeys(f.derived.model for f in findings if f.derived and f.derived.model)
-    )
-    citations, is_long = Citations(), len(findings) > 1
-
-    def statement(finding: Finding) -> Iterator[str]:
-        model = finding.derived.model if finding.derived else ()
-        return entries.statement(finding, models.index(model) + 1 if model else None)
-
-    if refuted := [finding for finding in findings if finding.status == "refuted" and is_long]:
-        yield r"\section*{What is wrong}"
-        for finding in refuted:
-            yield from (entries.heading(finding), *statement(finding), *entries.premises(finding))
+    own = [finding.derived.model if finding.derived else () for finding in findings]
+    numbers = {model: number for number, model in enumerate(dict.fromkeys(filter(None, own)), 1)}
+    numbered = [(finding, numbers.get(model)) for finding, model in zip(findings, own, strict=True)]
+    is_long = len(findings) > 1
     if is_long:
-        rows = [[words(entries.name(f), longest=12), entries.status(f), entries.cell(f)] for f in findings]
+        yield from _opening([(finding, model) for finding, model in numbered if finding.status == "refuted"])
         head = ["Claim", "Verdict", "What was claimed, and where it was judged"]
         yield r"\section*{All verdicts}"
-        yield table("L{0.21}L{0.1}L{0.63}", head, rows, gap=7)
-    for number, model in enumerate(models, 1):
+        yield table("L{0.21}L{0.12}L{0.61}", head, [entries.table_row(*pair) for pair in numbered], gap=6)
+    for model, number in numbers.items():
         yield r"\section*{Models}" * (number == 1) + rf"\subsection*{{Model {number}}}" + steps(model)
-    details: list[str] = []
-    for finding in findings:
-        argument = list(entries.argument(finding, citations))
-        if finding.status != "refuted" or not is_long:
-            details += [entries.heading(finding), *statement(finding), *argument, *entries.premises(finding)]
-        elif argument:
-            details += [
-                entries.heading(finding),
-                "The claim and its counterexample are at the start.",
-                *argument,
-            ]
-    if details and (is_long or models):
+    details = list(_details(numbered, is_long))
+    if details and (is_long or numbers):
         yield r"\section*{Derivations and proofs}"
     yield from details
+
+
+def _opening(refuted: Numbered) -> Iterator[str]:
+    if refuted:
+        yield r"\section*{What is wrong}"
+    if any(finding.derived for finding, _ in refuted):
+        yield "The models and the derivations, with the notation that they bring in, follow the table."
+    for finding, model in refuted:
+        yield from (entries.heading(finding), *entries.statement(finding, model), *entries.premises(finding))
+
+
+def _details(findings: Numbered, has_opening: bool) -> Iterator[str]:
+    citations = Citations()
+    for finding, model in findings:
+        heading, argument = entries.heading(finding), list(entries.argument(finding, citations))
+        if finding.status != "refuted" or not has_opening:
+            yield from (heading, *entries.statement(finding, model), *argument, *entries.premises(finding))
+        elif argument:
+            yield from (heading, "The claim and its counterexample are under ``What is wrong''.", *argument)
 
 
 def _simulation(simulation: Simulation) -> str:

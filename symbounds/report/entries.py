@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from sympy import Basic, Symbol, Tuple
+from sympy import Basic, Eq, Symbol, Tuple
+from sympy.core.relational import Relational
 
+from symbounds.algebra.labels import Replacement
 from symbounds.algebra.signs import evident
 from symbounds.notation.write.latex import latex
 from symbounds.report import scope
@@ -14,11 +17,12 @@ from symbounds.report.citations import Citations, Steps
 from symbounds.report.findings import OK, OPEN, WRONG, Finding
 from symbounds.report.records import own_conditions, shown
 from symbounds.report.typeset import entry, formula_entry, rows, stacked, steps, steps_entry, typed, words
-from symbounds.results import Derivation, Verdict
+from symbounds.results import Derivation, Step, Verdict
 
 _COLOURS = {OK: "green!45!black", WRONG: "red!75!black", OPEN: "orange!75!black"}
-_CELL = 290.0  # points
+_CELL = 320.0  # points; a little is left to shrinking
 _MOST_IN_CELL = 6  # lines
+_LONGEST_UNBROKEN = 32  # characters of an id
 
 
 def name(finding: Finding) -> str:
@@ -27,17 +31,28 @@ def name(finding: Finding) -> str:
     return finding.id if finding.file is None or place in finding.id else f"{place} ({finding.id})"
 
 
-def status(finding: Finding) -> str:
+def _status(finding: Finding) -> str:
     is_known = finding.remark and finding.exit_status == OK
     colour = "blue!60!black" if is_known else _COLOURS[finding.exit_status]
     return rf"\textcolor{{{colour}}}{{{finding.status}{f' ({finding.remark})' * bool(finding.remark)}}}"
 
 
 def heading(finding: Finding) -> str:
-    return rf"\subsection*{{\raggedright {words(name(finding))}: {status(finding)}}}"
+    return rf"\finding{{{words(name(finding))}: {_status(finding)}}}"
 
 
-def cell(finding: Finding) -> str:
+def table_row(finding: Finding, model: int | None) -> list[str]:
+    id = name(finding)
+    is_short = len(id) <= _LONGEST_UNBROKEN
+    status = _status(finding).replace(" (", r"\newline\scriptsize(", 1)
+    return [
+        rf"\leavevmode\fitbox{{{words(id)}}}" if is_short else words(id, 12),
+        status,
+        _cell(finding, model),
+    ]
+
+
+def _cell(finding: Finding, model: int | None) -> str:
     """The claim that the verdict is about, with all that it was judged for, or else a pointer to them."""
     verdict = finding.verdict
     if verdict is None or not verdict.claim:
@@ -47,8 +62,17 @@ def cell(finding: Finding) -> str:
     said = [f"{label.lower()} {content}" for label, content in scope.remarks(verdict)]
     if sum(1 + line.count(r"\\") for line in (*claim, *given)) > _MOST_IN_CELL:
         return r"\emph{see its section}"
-    small = "; ".join([f"for {stacked(given)}"] * bool(given) + said)
+    origin = _origin(finding, model)
+    small = "; ".join([origin] * bool(origin) + [f"for {stacked(given)}"] * bool(given) + said)
     return stacked(claim + [rf"{{\footnotesize {small}}}"] * bool(small))
+
+
+def _origin(finding: Finding, model: int | None) -> str:
+    """The model of the derived value and what was put into it, without which the value's name misleads."""
+    told = finding.derived.steps if finding.derived else ()
+    put = ([rf"\fit{{{latex(x)}}}" for x in step.terms if isinstance(x, Replacement)] for step in told)
+    values = ", and then ".join(", ".join(group) for group in put if group)
+    return ", ".join([f"in Model {model}"] * bool(model) + [f"putting in {values}"] * bool(values))
 
 
 def statement(finding: Finding, model: int | None) -> Iterator[str]:
@@ -62,14 +86,15 @@ def statement(finding: Finding, model: int | None) -> Iterator[str]:
         yield words(finding.note.split("\n")[0] if verdict is None else finding.note)
     if verdict is None:
         return
+    is_refuted = verdict.status == "refuted"
     if verdict.claim:
         label = "As stated" if finding.source else "As printed"
-        yield formula_entry("Claim" if derived is None else label, _claim(finding, verdict))
-    is_refuted = verdict.status == "refuted"
+        is_quoted = derived is not None or (is_refuted and not finding.file)
+        yield formula_entry(label if is_quoted else "Claim", _claim(finding, verdict))
     if derived is not None and not is_refuted:
         yield from _derived("As derived", finding, derived, verdict)
-    if model is not None:
-        yield entry("In", f"Model {model}")
+    if origin := _origin(finding, model):
+        yield entry("Setting", origin)
     if conditions := scope.conditions(verdict):
         yield formula_entry("Judged for", conditions)
     yield from (entry(*remark) for remark in scope.remarks(verdict))
@@ -97,7 +122,7 @@ def premises(finding: Finding) -> Iterator[str]:
 def _proof(verdict: Verdict, told: Steps) -> str:
     first, *others = told
     said = first.statement
-    is_claim = (said,) == verdict.claim or (getattr(said, "rel_op", "") == "==" and said.lhs == said.rhs)
+    is_claim = (said,) == verdict.claim or (isinstance(said, Eq) and said.lhs == said.rhs)
     if is_claim and first.because and not (others or first.terms):
         return rf"\par\emph{{Proof:}} {words(first.because)}."
     return r"\lead{Proof:}" + steps(told)
@@ -113,10 +138,9 @@ def _claim(finding: Finding, verdict: Verdict) -> tuple[Any, ...]:
         return verdict.claim
     first, *rest = verdict.claim
     values = (finding.derived.value, *(case.value for case in finding.derived.cases))
-    left = _value_name(finding.derived)
-    if first.lhs.is_Pow and first.lhs not in values:  # The author printed a power of the quantity.
+    if first.lhs not in values:  # The author printed a power of the quantity.
         return verdict.claim
-    return first.func(left, first.rhs, evaluate=False), *rest
+    return first.func(_value_name(finding.derived), first.rhs, evaluate=False), *rest
 
 
 def _derived(label: str, finding: Finding, derived: Derivation, verdict: Verdict) -> Iterator[str]:
@@ -134,9 +158,17 @@ def _what_holds(finding: Finding, verdict: Verdict) -> Iterator[str]:
     if finding.derived is not None:
         yield from _derived("What holds", finding, finding.derived, verdict)
     if verdict.hints:
-        yield steps_entry("What holds" if finding.derived is None else "", verdict.hints)
+        hints = [_by_name(hint, finding.derived) for hint in verdict.hints]
+        yield steps_entry("What holds" if finding.derived is None else "", hints)
     elif finding.derived is None:
         yield entry("What holds", "No statement close to it was proved.")
+
+
+def _by_name(hint: Step, derived: Derivation | None) -> Step:
+    said = hint.statement
+    if derived is None or not isinstance(said, Relational) or latex(said.lhs) != latex(derived.value):
+        return hint
+    return replace(hint, statement=said.func(_value_name(derived), said.rhs, evaluate=False))
 
 
 def _cases(finding: Finding) -> Iterator[str]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import Basic, Function, Pow
+from sympy import Basic, Function, Pow, Symbol
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.signs import evident
+from symbounds.algebra.signs import pruned
 from symbounds.notation.names import latex_name
+from symbounds.notation.write.layout import whole
 from symbounds.notation.write.text import in_words
 from symbounds.report.typeset import words
 from symbounds.results import Verdict
@@ -17,19 +18,22 @@ from symbounds.statements.terms import Variable
 from symbounds.statements.text import declared
 
 _SIGNS = {">=": "≥", "<=": "≤", "!=": "≠"}
-_MOST_PRUNED = 20
 
 
 def conditions(verdict: Verdict) -> Conditions:
-    """Its conditions, less those that evidently follow from the rest and from the declared ranges."""
-    kept = verdict.conditions
-    if verdict.statement is None or len(kept) > _MOST_PRUNED:
-        return kept
-    for condition in verdict.conditions:
-        others = tuple(other for other in kept if other != condition)
-        if _is_always_defined(condition) and evident(condition, others):
-            kept = others
-    return kept
+    """Its conditions, less those that evidently follow from the rest and from the declarations."""
+    if verdict.statement is None:
+        return verdict.conditions
+    integers = {
+        x.name
+        for names, said in declared(verdict.statement)
+        for x in names
+        if x.kind == "value" and "integer" in said.split()
+    }
+    rest = tuple(
+        c for c in verdict.conditions if not (isinstance(x := whole(c), Symbol) and x.name in integers)
+    )
+    return pruned(rest, fixed=tuple(c for c in rest if not _is_always_defined(c)))
 
 
 def _is_always_defined(condition: Basic) -> bool:
@@ -41,8 +45,7 @@ def _is_always_defined(condition: Basic) -> bool:
 def remarks(verdict: Verdict) -> Iterator[tuple[str, str]]:
     """What was judged, as far as the claim and the conditions cannot show it, each with its label."""
     for label, said in in_words(verdict):
-        is_declaration = label == "With" and verdict.statement is not None
-        shown = _declarations(verdict.statement) if verdict.statement and is_declaration else None
+        shown = _declarations(verdict.statement) if verdict.statement and label == "With" else None
         yield label, shown or words(said, 20)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from symbounds.notation.write.latex import display, escape, latex
 WIDTH = 420.0  # points, of a text block of 455
 _BESIDE = 0.84 * WIDTH
 _MOST_BESIDE = 10  # lines
+_REASON = re.compile(r"\\fit\{(\\q?quad )+\\text\{\(")
 
 PREAMBLE = r"""\documentclass[a4paper,fleqn]{article}
 \usepackage[margin=25mm]{geometry}
@@ -27,9 +29,13 @@ PREAMBLE = r"""\documentclass[a4paper,fleqn]{article}
 \newcommand{\fitbox}[1]{\sbox{\fitted}{#1}\ifdim\wd\fitted>0.96\linewidth
   \resizebox{0.96\linewidth}{!}{\usebox{\fitted}}\else\mbox{\usebox{\fitted}}\fi}
 \newcommand{\fit}[1]{\mbox{\fitbox{$\displaystyle #1$}}}
-\newcommand{\lead}[1]{\par\penalty-100\emph{#1}\nopagebreak}
-\newcommand{\entry}[2]{\par\makebox[0.19\linewidth][l]{\emph{#1}}%
-  \parbox[t]{0.8\linewidth}{\raggedright #2\strut}\par\addvspace{2pt}}
+% A finding starts a new page rather than near the foot of one.
+\newcommand{\finding}[1]{\par\ifdim\lastskip=0pt \vskip0pt plus.04\textheight\penalty-300
+  \vskip0pt plus-.04\textheight\fi\subsection*{\raggedright #1}}
+\newcommand{\lead}[1]{\par\penalty-100\vskip2pt\emph{#1}\nopagebreak}
+% An entry with no label continues the one before it.
+\newcommand{\entry}[2]{\par\ifx\relax#1\relax\nopagebreak\fi\vskip2pt\makebox[0.19\linewidth][l]{\emph{#1}}%
+  \parbox[t]{0.8\linewidth}{\raggedright #2\strut}\par}
 \newcolumntype{L}[1]{>{\raggedright\arraybackslash}p{#1\linewidth}}
 \begin{document}
 \raggedright
@@ -102,4 +108,7 @@ def _fitted(block: str) -> list[str]:
 
 
 def _aligned(lines: Sequence[str]) -> str:
-    return "\n\\begin{align*}\n" + " \\\\\n".join(f"&{line}" for line in lines) + "\n\\end{align*}"
+    """No page breaks between a statement and its reason."""
+    first, *others = lines
+    rest = (rf" \\{'*' * bool(_REASON.match(line))}" + f"\n&{line}" for line in others)
+    return "\n\\begin{align*}\n&" + first + "".join(rest) + "\n\\end{align*}"

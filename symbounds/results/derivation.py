@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from sympy import Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, oo
+from sympy import Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
-from symbounds.algebra.labels import Label
+from symbounds.algebra.labels import Replacement
 from symbounds.algebra.series.continuity import is_continuous
 from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
 from symbounds.algebra.signs import pruned
@@ -157,7 +157,7 @@ class Derivation(Displayed):
 
     def _in_the_limit(self, count: Symbol) -> Derivation:
         value, conditions = as_it_grows(self.value, self.conditions, count)
-        step = Step(value, "in the limit as #1 grows", (count,))
+        step = Step(value, "in the limit #1", (Replacement("#1 -> oo", r"#1\to\infty", count),))
         domain = value.args[0].cond if self.domain is not None and value.is_Piecewise else self.domain
         return replace(
             self,
@@ -214,9 +214,17 @@ def _step(label: Expr | None, value: Expr, because: str, *terms: Basic) -> Step:
 
 
 def _listed(given: Values) -> tuple[str, list[Basic]]:
-    """A substitution as the words and the terms of a step, if a step has room for it."""
-    if not 0 < len(given) <= 9 or not all(isinstance(value, Expr) for value in given.values()):
-        return "the given values", []
-    every, one = ("#1[...] -> #2", r"{#1}_{\bullet}\mapsto #2"), ("#1 -> #2", r"#1\mapsto #2")
-    terms = [Label(*(every if isinstance(x, IndexedBase) else one), x, value) for x, value in given.items()]
+    """A substitution as the words and the terms of a step, in full if a step has room for it."""
+    values = {
+        x: Tuple(*v) if isinstance(v, tuple) and len(v) <= 9 and _all_formulas(v) else v
+        for x, v in given.items()
+    }
+    if not 0 < len(values) <= 9 or not _all_formulas(values.values()):
+        return "#1", [Replacement("the given values", r"\text{the given values}")]
+    every, one = ("#1[...] -> #2", r"{#1}_{\bullet}\mapsto{#2}"), ("#1 -> #2", r"#1\mapsto{#2}")
+    terms = [Replacement(*(every if isinstance(x, IndexedBase) else one), x, v) for x, v in values.items()]
     return ", ".join(f"#{place}" for place in range(1, len(terms) + 1)), terms
+
+
+def _all_formulas(values: Iterable[Any]) -> bool:
+    return all(isinstance(value, Expr | Tuple) for value in values)

@@ -104,3 +104,11 @@ def test_bad_options_are_refused(options):
 def test_a_cgf_must_be_centred():
     with pytest.raises(InputError, match="not centred"):
         sb.envelope(exp(lam) - 1, lam)
+
+
+@pytest.mark.parametrize(("tail", "mark"), [("upper", "+"), ("lower", "-")])
+def test_the_duals_of_an_envelope_are_named_by_its_tail(tail, mark):
+    envelope = sb.envelope(CHI_SQUARE, lam, tail)
+    assert str(sb.inverse_dual(envelope, lam, u).label) == f"psi_{mark}^(*-1)(u)"
+    assert str(sb.dual(envelope, lam, u).label) == f"psi_{mark}*(u)"
+    assert str(sb.inverse_dual(envelope.value, lam, u).label) == "psi*^-1(u)"

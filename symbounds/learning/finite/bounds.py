@@ -11,14 +11,8 @@ from sympy import Add, Dummy, Expr, Gt, Le, Max, Min, S, Symbol
 from symbounds import convex, prover
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.rational import factored
-from symbounds.learning.bound import (
-    HOEFFDING,
-    Bound,
-    Inverse,
-    envelope_label,
-    envelope_variable,
-    inverse_label,
-)
+from symbounds.convex.names import envelope_label, inverse_label
+from symbounds.learning.bound import HOEFFDING, Bound, Inverse, envelope_variable
 from symbounds.learning.spec import Reading
 from symbounds.probability.finite.information import Amount, centred_cgf, inverse_dual, mean_of
 from symbounds.probability.finite.laws import Law

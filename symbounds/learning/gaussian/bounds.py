@@ -7,12 +7,11 @@ from dataclasses import replace
 from sympy import Basic, Expr, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.normal import instantiate
 from symbounds.algebra.values import variables
-from symbounds.convex.names import envelope_label, inverse_label
+from symbounds.convex.names import cgf_label, envelope_label, inverse_label
 from symbounds.errors import InputError
 from symbounds.learning.bound import Bound, Inverse, envelope_variable
 from symbounds.learning.spec import Reading
@@ -51,10 +50,6 @@ class _Letters(Style):
         return letter
 
 
-def _cgf_label(lam: Expr) -> Expr:
-    return Label("CGF(#1)", r"\Lambda(#1)", lam)
-
-
 def loss_inverse(
     bound: Bound, joint: Joint, loss: Expr, names: set[Basic], tails: str, psi: Reading | None
 ) -> Inverse:
@@ -68,13 +63,13 @@ def loss_inverse(
     # The user's envelope is in the model's own symbols, so it must be compared with the CGF in those.
     ((value, domain),) = cgf_forms(joint.assuming(), loss, lam, Style(joint.ranges) if psi else letters)
     relevant = tuple(c for c in joint.ranges if c.free_symbols & value.free_symbols)
-    integral = equation(_cgf_label(lam), value, GAUSSIAN_INTEGRAL)
+    integral = equation(cgf_label(lam), value, GAUSSIAN_INTEGRAL)
     cgf = Derivation(value, relevant, (integral,), domain=domain)
     if psi or tails == "subgamma":
         function = bound.envelope(cgf, lam, own)
     else:
         tail = substitute(value, {lam: bound.sign * lam})
-        least = equation(envelope_label(bound.sign, lam), _cgf_label(bound.sign * lam), "the least envelope")
+        least = equation(envelope_label(bound.sign, lam), cgf_label(bound.sign * lam), "the least envelope")
         function = replace(cgf, value=tail, domain=None, steps=(integral, least))
     inverse, u = bound.inverse(function, lam), letters.new("u", nonnegative=True)
     joint.require(*(instantiate(condition, letters.meanings) for condition in bound.conditions))

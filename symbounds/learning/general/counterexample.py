@@ -5,7 +5,8 @@ A model's loss lies in `[0, b]`, so `b^2 lam^2 / 8` is an envelope of both tails
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from sympy import Add, Basic, Dummy, Expr, IndexedBase, Integer, Le, S, Sum, Symbol
@@ -22,11 +23,13 @@ from symbounds.errors import DomainError
 from symbounds.learning.bound import HOEFFDING
 from symbounds.learning.finite.tables import Situation
 from symbounds.learning.general.models import Model, describe, models, small_sizes
+from symbounds.learning.general.proof import bound_steps
 from symbounds.learning.general.quantities import Average, Information, InverseDual
 from symbounds.learning.general.terms import Terms
 from symbounds.numeric.balls.evaluate import truth
 from symbounds.probability.finite.information import information
 from symbounds.probability.finite.laws import mix
+from symbounds.prover.general import by_decoupling
 from symbounds.prover.refute.refuter import Witness
 from symbounds.prover.refute.report import sides_of
 from symbounds.prover.refute.witness import failing
@@ -64,8 +67,19 @@ def counterexample(
         point = instance.point()
         given = {inert(x): inert(value) for x, value in point.items()}
         if relation := failing(Statement(tuple(concrete), statement.assumptions), given, lenient=True):
-            return instance.refutation(point, sides_of(Witness(given, relation)))
+            verdict = instance.refutation(point, sides_of(Witness(given, relation)))
+            return replace(verdict, hints=tuple(_repairs(claim, statement, terms)))
     return None
+
+
+def _repairs(claim: Sequence[Relational], statement: Statement, terms: Terms) -> Iterator[Step]:
+    """The lemma's own bound from each tail that a refuted claim mentions, if the kernel accepts it."""
+    because = "from Donsker-Varadhan" + ", with envelopes given the active set" * terms.federated
+    for sign in sorted({x.sign for part in claim for x in part.atoms(InverseDual)}, reverse=True):
+        bound = bound_steps(terms, sign)[-1].statement
+        verdict = by_decoupling(replace(statement, claim=(inert(bound),)))
+        if verdict is not None and verdict.status == "proved":
+            yield Step(bound, because)
 
 
 class _Instance:
@@ -138,10 +152,8 @@ class _Instance:
         sample, output = ("the sample", "the output") if terms.ranges else ("X", "Y")
         story = self._story(sample, output)
         envelope = _ENVELOPE.xreplace({_WIDTH: model.scale})
-        steps = [Step(None, story)]
-        steps += [
-            equation(envelope_label(s, _LAM), envelope, "an envelope, by Hoeffding's lemma") for s in (1, -1)
-        ]
+        because = "an envelope, by Hoeffding's lemma"
+        steps = [Step(None, story), *(equation(envelope_label(s, _LAM), envelope, because) for s in (1, -1))]
         steps += [
             equation(label, x, "by enumeration")
             for label, x in [*self.informations.items(), (terms.gen, self.gen)]
@@ -153,7 +165,7 @@ class _Instance:
             sides=sides,
             steps=tuple(steps),
             rests_on=(HOEFFDING,),
-            reason=f"It fails with psi = {envelope} on a finite model. {story}",
+            reason=f"It fails with psi_+ = psi_- = {envelope} on a finite model. {story}",
         )
 
     def _story(self, sample: str, output: str) -> str:

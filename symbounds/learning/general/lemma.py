@@ -14,11 +14,10 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds import prover
 from symbounds.algebra.labels import Label
-from symbounds.convex.names import envelope_label
+from symbounds.convex.names import cgf_label, envelope_label
 from symbounds.errors import UnsupportedError
 from symbounds.learning.general.quantities import GAP, INFORMATION, inverse
 from symbounds.results import Step
-from symbounds.results.step import equation
 
 
 @cache
@@ -31,14 +30,13 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
         u: INFORMATION,
         joint: Label("E[f(X, Y)]", r"\mathbb{E}[f(X, Y)]"),
         apart: Label("E[f(X', Y')]", r"\mathbb{E}[f(\bar{X}, \bar{Y})]"),
-        cgf: _cgf(sign * lam),
+        cgf: cgf_label(sign * lam),
         psi: envelope_label(sign, lam),
     }
 
     def step(statement: Boolean, because: str, *terms: Basic) -> Step:
         sides = (side.xreplace(names) for side in statement.args)
-        shown = tuple(term.xreplace(names) for term in terms)
-        return Step(statement.func(*sides, evaluate=False), because, shown)
+        return Step(statement.func(*sides, evaluate=False), because, tuple(t.xreplace(names) for t in terms))
 
     # The log of E exp(sign lam f(X', Y')) is the centred CGF plus sign lam E f(X', Y').
     variational = Ge(u, sign * lam * joint - (cgf + sign * lam * apart))
@@ -49,20 +47,12 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
     _checked(Gt(lam * x - psi, u), Gt(x, objective))
     _checked(Gt(x, objective), Gt(lam * x - psi, u))
     test = Label("#1 f", "#1 f", sign * lam)
-    logarithm = Label(
-        "log E exp(#1 (f(X', Y') - E[f(X', Y')]))",
-        r"\log\mathbb{E}\exp\left(#1\left(f(\bar{X}, \bar{Y})-\mathbb{E}[f(\bar{X}, \bar{Y})]\right)\right)",
-        lam,
-    )
-    copies = Label("X'", r"\bar{X}"), Label("Y'", r"\bar{Y}")
+    copy = Label("f(X', Y')", r"f(\bar{X}, \bar{Y})")
     bound = (-inverse(sign, u), GAP) if sign > 0 else (GAP, inverse(sign, u))
+    because = "Donsker-Varadhan with the function #1, for #2 with #3 finite"
     return (
-        equation(_cgf(lam), logarithm, "the centred CGF; #1 and #2 are independent copies", *copies),
-        step(
-            variational,
-            "Donsker-Varadhan with the function #1, for any #2 where #3 is finite",
-            *(test, Gt(lam, 0, evaluate=False), psi),
-        ),
+        Step(None, "Let #1 be the centred CGF of #2, taken at independent copies.", (cgf_label(lam), copy)),
+        step(variational, because, test, Gt(lam, 0, evaluate=False), psi),
         step(enveloped, "the envelope, by assumption"),
         step(tilted, "from the two lines above"),
         step(divided, "dividing by #1", lam),
@@ -72,10 +62,6 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
             *(lam, x, objective, lam * x - psi, u),
         ),
     )
-
-
-def _cgf(lam: Basic) -> Label:
-    return Label("Lambda(#1)", r"\Lambda(#1)", lam)
 
 
 def _checked(statement: Boolean, *premises: Boolean) -> Boolean:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 from math import comb
@@ -23,14 +23,13 @@ from symbounds.convert.inert import inert, variable
 from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
 from symbounds.learning.bound import DONSKER_VARADHAN, Bound, envelope_variable
-from symbounds.learning.general.proof import bound_steps, lemma_bound, proof_steps
+from symbounds.learning.general.proof import bound_steps, proof_steps
 from symbounds.learning.general.quantities import Average, Information, InverseDual
 from symbounds.learning.general.terms import Terms
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_parameter, read_ranges
-from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.results import Case, Derivation, Verdict
 from symbounds.results.step import equation
-from symbounds.statements.statement import Statement
 
 _MOST_ACTIVE_SETS = 100_000
 
@@ -168,8 +167,6 @@ class _General:
         verdict = by_decoupling(statement)
         if verdict is None:
             verdict = counterexample(parts, terms, question.conditions, statement)
-            if verdict is not None:
-                verdict = replace(verdict, hints=tuple(self._repairs(parts, statement)))
         elif verdict.status == "proved":
             steps, reason = proof_steps(parts, verdict, terms), "It follows from the decoupling lemma."
             verdict = replace(verdict, steps=steps, rests_on=(DONSKER_VARADHAN,), reason=reason)
@@ -179,18 +176,6 @@ class _General:
             )
             verdict = Verdict("undecided", reason=reason)
         return replace(verdict, claim=parts, conditions=question.conditions, statement=statement)
-
-    def _repairs(self, claim: Sequence[Relational], statement: Statement) -> Iterator[Step]:
-        """The lemma's own bound from each tail that a refuted claim mentions, if the kernel accepts it."""
-        from symbounds.prover.general import by_decoupling
-
-        terms = self._terms
-        because = "by the decoupling lemma" + ", with the envelope too given the active set" * terms.federated
-        for sign in sorted({x.sign for part in claim for x in part.atoms(InverseDual)}, reverse=True):
-            bound = lemma_bound(terms, sign)
-            verdict = by_decoupling(replace(statement, claim=(inert(bound),)))
-            if verdict is not None and verdict.status == "proved":
-                yield Step(bound, because)
 
     def _check(self, claim: Basic) -> None:
         terms = self._terms

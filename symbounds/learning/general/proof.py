@@ -35,14 +35,8 @@ def bound_steps(terms: Terms, sign: int) -> tuple[Step, ...]:
         equation(
             terms.gen, terms.average(gap), "#1 is the loss on a fresh sample less that on this one", gap
         ),
-        Step(lemma_bound(terms, sign), "averaging over the samples"),
+        Step(order(terms.gen, -sign * terms.average(inverse), evaluate=False), "averaging over the samples"),
     )
-
-
-def lemma_bound(terms: Terms, sign: int) -> Relational:
-    """The lower bound on gen (`sign` 1) or the upper one."""
-    average = terms.average(terms.inverse(sign, terms.information()))
-    return (Ge if sign > 0 else Le)(terms.gen, -sign * average, evaluate=False)
 
 
 def _sample_gap(terms: Terms) -> Expr:
@@ -65,7 +59,7 @@ def proof_steps(claim: Sequence[Relational], verdict: Verdict, terms: Terms) -> 
                     relation, "averaging the above" if terms.ranges else "by the prover, from the lines above"
                 )
             )
-    return tuple(dict.fromkeys(steps))
+    return tuple(step for at, step in enumerate(steps) if step.depth or step not in steps[:at])
 
 
 def _shown(relation: Term, terms: Terms) -> Basic:

@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.labels import Quantity
 from symbounds.algebra.table import Entry
 from symbounds.errors import InputError
 from symbounds.notation.escape import escape
@@ -349,7 +350,13 @@ class Printer(LatexPrinter):
         return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
 
     def _print_Relational(self, relation: Basic) -> str:
-        return f"{self._print(relation.lhs)} {RELATIONS[relation.rel_op]} {self._print(relation.rhs)}"
+        return f"{self._side(relation.lhs)} {RELATIONS[relation.rel_op]} {self._side(relation.rhs)}"
+
+    def _side(self, side: Basic) -> str:
+        """A quantity that is named by a sum has brackets, which it does not need on its own."""
+        shown = self._print(side)
+        bare = isinstance(side, Quantity) and re.fullmatch(r"\\left\((.*)\\right\)", shown)
+        return bare[1] if bare and _is_one_box(shown) else shown
 
     def _print_Contains(self, condition: Basic) -> str:
         return r" \in ".join(map(self._print, condition.args))

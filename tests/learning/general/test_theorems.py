@@ -58,6 +58,14 @@ def test_the_missing_sign_is_refuted_by_the_opposite_of_a_bit():
     assert [float(side) for side in verdict.sides] == pytest.approx([math.sqrt(math.log(2) / 2), -0.5], 1e-5)
 
 
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_refuted_bound_comes_with_the_one_that_holds(name):
+    gen, plus, _ = parts(name)
+    (hint,) = PROBLEMS[name].prove(plus <= gen).hints
+    assert (hint.statement.lts, hint.statement.gts) == (-plus, gen)
+    assert PROBLEMS[name].prove(gen >= 0).hints == ()
+
+
 def test_information_must_be_conditional_on_the_active_set():
     problem = PROBLEMS["federated"]
     bound = problem.average(problem.psi_minus_inverse(problem.information(schedule="hidden")))
