@@ -50,7 +50,8 @@ for reading, schedule in (("conditional", "revealed"), ("unconditional", "hidden
     lower = -every.average(every.psi_plus_inverse(every.information(schedule=schedule)))
     upper = every.average(every.psi_minus_inverse(every.information(schedule=schedule)))
     verdict = every.prove(lower <= every.gen(), every.gen() <= upper)
-    paper.claim(f"theorem3.{reading}", verdict, erratum=reading == "unconditional")
+    note = f"The paper does not say if the information is given the active set. Here it is {reading}."
+    paper.claim(f"theorem3.{reading}", verdict, erratum=reading == "unconditional", note=note)
 
 # Lemma 2: one learner takes the mean of n Gaussian samples.
 centralized = sb.Centralized(
