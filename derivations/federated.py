@@ -27,7 +27,8 @@ def lower_tail(problem: sb.Centralized | sb.Distributed | sb.Federated) -> sb.De
 
 def upper_tail(problem: sb.Centralized | sb.Distributed | sb.Federated) -> sb.Derivation:
     """The inverse dual of the CGF itself. No envelope of the upper tail gives less."""
-    return sb.inverse_dual(problem.loss_cgf(lam), lam, u)
+    cgf = problem.loss_cgf(lam)
+    return sb.inverse_dual(sb.envelope(cgf, lam, tail="upper", psi=cgf), lam, u)
 
 
 # Lemma 1: the cost of decoupling, for any pair of variables.
@@ -49,7 +50,8 @@ for reading, schedule in (("conditional", "revealed"), ("unconditional", "hidden
     lower = -every.average(every.psi_plus_inverse(every.information(schedule=schedule)))
     upper = every.average(every.psi_minus_inverse(every.information(schedule=schedule)))
     verdict = every.prove(lower <= every.gen(), every.gen() <= upper)
-    paper.claim(f"theorem3.{reading}", verdict, erratum=reading == "unconditional")
+    note = f"The paper does not say if the information is given the active set. Here it is {reading}."
+    paper.claim(f"theorem3.{reading}", verdict, erratum=reading == "unconditional", note=note)
 
 # Lemma 2: one learner takes the mean of n Gaussian samples.
 centralized = sb.Centralized(

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
-from sympy import Basic, Expr, KroneckerDelta, S, Symbol, oo
+from sympy import Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
+from symbounds.algebra.labels import Replacement
 from symbounds.algebra.series.continuity import is_continuous
 from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
 from symbounds.algebra.signs import pruned
@@ -126,13 +127,14 @@ class Derivation(Displayed):
             raise DomainError(f"{brief(self.value)} is not defined at that point.")
         regular = possible[0] == self._branches()[0]
         now_exact = sampled_parts(self.value) and not sampled_parts(main.value)
-        note = "putting in the given values" if regular else "a degenerate case, at the given values"
+        values, terms = _listed(given)
+        note = f"putting in {values}" if regular else f"a degenerate case, at {values}"
         return replace(
             self,
             value=main.value,
             conditions=main.conditions,
             cases=tuple(others) if main.conditions else (),
-            steps=(*self.steps, _step(self.label, main.value, note)),
+            steps=(*self.steps, _step(self.label, main.value, note, *terms)),
             domain=put(self.domain),
             optimum=put(self.optimum) if regular else None,
             dimension=put(self.dimension),
@@ -155,7 +157,7 @@ class Derivation(Displayed):
 
     def _in_the_limit(self, count: Symbol) -> Derivation:
         value, conditions = as_it_grows(self.value, self.conditions, count)
-        step = Step(value, "in the limit as #1 grows", (count,))
+        step = Step(value, "in the limit #1", (Replacement("#1 -> oo", r"#1\to\infty", count),))
         domain = value.args[0].cond if self.domain is not None and value.is_Piecewise else self.domain
         return replace(
             self,
@@ -207,5 +209,22 @@ class Derivation(Displayed):
         raise TypeError("Arithmetic would drop a result's conditions: use .map(), or .value.")
 
 
-def _step(label: Expr | None, value: Expr, because: str) -> Step:
-    return Step(value, because) if label is None else equation(label, value, because)
+def _step(label: Expr | None, value: Expr, because: str, *terms: Basic) -> Step:
+    return Step(value, because, terms) if label is None else equation(label, value, because, *terms)
+
+
+def _listed(given: Values) -> tuple[str, list[Basic]]:
+    """A substitution as the words and the terms of a step, in full if a step has room for it."""
+    values = {
+        x: Tuple(*v) if isinstance(v, tuple) and len(v) <= 9 and _all_formulas(v) else v
+        for x, v in given.items()
+    }
+    if not 0 < len(values) <= 9 or not _all_formulas(values.values()):
+        return "#1", [Replacement("the given values", r"\text{the given values}")]
+    every, one = ("#1[...] -> #2", r"{#1}_{\bullet}\mapsto{#2}"), ("#1 -> #2", r"#1\mapsto{#2}")
+    terms = [Replacement(*(every if isinstance(x, IndexedBase) else one), x, v) for x, v in values.items()]
+    return ", ".join(f"#{place}" for place in range(1, len(terms) + 1)), terms
+
+
+def _all_formulas(values: Iterable[Any]) -> bool:
+    return all(isinstance(value, Expr | Tuple) for value in values)

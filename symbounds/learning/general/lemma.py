@@ -14,9 +14,9 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds import prover
 from symbounds.algebra.labels import Label
+from symbounds.convex.names import cgf_label, envelope_label
 from symbounds.errors import UnsupportedError
-from symbounds.learning.bound import envelope_label
-from symbounds.learning.general.quantities import INFORMATION, inverse
+from symbounds.learning.general.quantities import GAP, INFORMATION, inverse
 from symbounds.results import Step
 
 
@@ -30,7 +30,7 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
         u: INFORMATION,
         joint: Label("E[f(X, Y)]", r"\mathbb{E}[f(X, Y)]"),
         apart: Label("E[f(X', Y')]", r"\mathbb{E}[f(\bar{X}, \bar{Y})]"),
-        cgf: Label("Lambda(#1)", r"\Lambda(#1)", sign * lam),
+        cgf: cgf_label(sign * lam),
         psi: envelope_label(sign, lam),
     }
 
@@ -47,18 +47,17 @@ def lemma_steps(sign: int) -> tuple[Step, ...]:
     _checked(Gt(lam * x - psi, u), Gt(x, objective))
     _checked(Gt(x, objective), Gt(lam * x - psi, u))
     test = Label("#1 f", "#1 f", sign * lam)
+    copy = Label("f(X', Y')", r"f(\bar{X}, \bar{Y})")
+    bound = (-inverse(sign, u), GAP) if sign > 0 else (GAP, inverse(sign, u))
+    because = "Donsker-Varadhan with the function #1, for #2 with #3 finite"
     return (
-        step(
-            variational,
-            "Donsker-Varadhan with the function #1, for any #2 > 0 where psi is finite",
-            test,
-            lam,
-        ),
+        Step(None, "Let #1 be the centred CGF of #2, taken at independent copies.", (cgf_label(lam), copy)),
+        step(variational, because, test, Gt(lam, 0, evaluate=False), psi),
         step(enveloped, "the envelope, by assumption"),
         step(tilted, "from the two lines above"),
         step(divided, "dividing by #1", lam),
         step(
-            Le(shift, inverse(sign, u), evaluate=False),
+            Le(*bound, evaluate=False),
             "the infimum over #1 is the inverse dual, since #2 exceeds #3 exactly when #4 exceeds #5",
             *(lam, x, objective, lam * x - psi, u),
         ),

@@ -20,8 +20,9 @@ from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import exact, variables
 from symbounds.convert.inert import inert, variable
+from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
-from symbounds.learning.bound import DONSKER_VARADHAN, Bound, envelope_label, envelope_variable
+from symbounds.learning.bound import DONSKER_VARADHAN, Bound, envelope_variable
 from symbounds.learning.general.proof import bound_steps, proof_steps
 from symbounds.learning.general.quantities import Average, Information, InverseDual
 from symbounds.learning.general.terms import Terms

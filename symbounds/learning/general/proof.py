@@ -26,12 +26,12 @@ def bound_steps(terms: Terms, sign: int) -> tuple[Step, ...]:
     if not terms.ranges:
         return lemma_steps(sign)
     gap, inverse = _sample_gap(terms), terms.inverse(sign, terms.information())
-    because = "the lemma, with the sample as X, the output as Y and the loss as f"
+    because = "the lemma, with the sample as #1, the output as #2 and the loss as #3"
     because += ", all given the active set, which is independent of the data" * terms.federated
     order = Ge if sign > 0 else Le
     return (
         *(Step(step.statement, step.because, step.terms, depth=1) for step in lemma_steps(sign)),
-        Step(order(gap, -sign * inverse, evaluate=False), because),
+        Step(order(gap, -sign * inverse, evaluate=False), because, tuple(Label(x, x) for x in "XYf")),
         equation(
             terms.gen, terms.average(gap), "#1 is the loss on a fresh sample less that on this one", gap
         ),
@@ -59,7 +59,7 @@ def proof_steps(claim: Sequence[Relational], verdict: Verdict, terms: Terms) -> 
                     relation, "averaging the above" if terms.ranges else "by the prover, from the lines above"
                 )
             )
-    return tuple(dict.fromkeys(steps))
+    return tuple(step for at, step in enumerate(steps) if step.depth or step not in steps[:at])
 
 
 def _shown(relation: Term, terms: Terms) -> Basic:
