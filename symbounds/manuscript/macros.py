@@ -25,6 +25,7 @@ _INVISIBLE = {r"\xspace", r"\relax", r"\protect", r"\ignorespaces"}
 _IN_ARGUMENT = "it is defined inside the argument of another command"
 # These are only ever redefined for a while, as for a bookmark or a title.
 _LAYOUT = {"\\\\", "\\ ", r"\,", r"\;", r"\quad", r"\qquad", r"\label", r"\eqref", r"\ref"}
+_PROOF_ENDS = (r"\qed", r"\qedhere")  # However they are drawn.
 _DECORATIONS = {r"\underbrace": "_", r"\overbrace": "^", r"\textcolor": ""}
 _DEEPEST_GROUP = 255  # TeX's own limit. A group below it was closed in a way that we did not see.
 
@@ -165,7 +166,7 @@ class Macros:
         budget = Allowance(20_000 + 100 * len(tokens))
         try:
             for token in stream:
-                macro = self.get(token)
+                macro = None if token.text in _PROOF_ENDS else self.get(token)
                 if macro and (macro.doubt or macro.redefines):
                     why = macro.doubt or "it defines other macros"
                     raise Doubtful(f"The meaning of {token.text} cannot be told without running TeX: {why}.")

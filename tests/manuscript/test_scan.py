@@ -34,6 +34,8 @@ def scan(tmp_path, monkeypatch, capfd):
         r"\[ (a - b)^3 + a \ge b \]",
         r"\[ \sum_{i=1}^n p_i (a_i + c) = \sum_{i=1}^n p_i a_i + c \]",
         r"\[ x\,dy + y\,dx = 2 y^2 dx \]",
+        r"Let $\delta \ge 0$. Then \[ \max(0, 1 - \delta) = 1 - \delta \]",
+        r"\newcommand{\qed}{\ifvmode\else\hfill\fi} \[ \texttt{eps} + 1 > \texttt{eps} \qed \]",
         r"Solving \[ x^2 + 1 = 3x \] gives the rate.",
         r"We assume that \[ x^2 + y^2 = 3xy. \]",
         r"\[ w - \eta A w = (I - \eta A) w \]",

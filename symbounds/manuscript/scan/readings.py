@@ -21,6 +21,7 @@ from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, ca
 Around = Sequence[tuple[Said, bool]]
 
 _COUNT = re.compile(r"[dijkmnrtBHKMNT](?:_\w+)?")
+_CHANCE = re.compile(r"(?:p|q|delta)(?:_\w+)?")
 _MOST_DEFINITIONS, _MOST_RANGES, _MOST_ORDERED = 4, 8, 3
 _CONSTANTS = letters_of(["e", "pi", "i", "j", "k"])
 
@@ -115,6 +116,9 @@ def _guesses(names: list[Variable], ranged: frozenset[Variable]) -> Iterator[lis
         f"{_written(x)} > 0" + f", {_written(x)} integer" * bool(_COUNT.fullmatch(x.name))
         for x in ranged & {*names}
     ]
+    chances = [_written(x) for x in names if _CHANCE.fullmatch(x.name)]
+    yield [f"0 < {x} < 1/2" for x in chances]
+    yield [f"1/2 < {x} < 1" for x in chances]
     values = [x.name for x in names if x.kind == "value"]
     whole = [f"{x} integer" for x in values if _COUNT.fullmatch(x)]
     yield from ([*whole, f"{a} < {b}"] for a, b in permutations(values, 2) if len(values) <= _MOST_ORDERED)

@@ -53,7 +53,7 @@ SIGNS = {
     **_each("OPERATOR", "partial nabla argmin argmax"),
     **_each("FONT", " ".join(MARK_OF)),
     **_each("FONT", "mathrm mathit mathtt mathnormal text textrm textit textsf textup textnormal mbox"),
-    **_each("FONT", "operatorname mathop"),
+    **_each("FONT", "operatorname mathop texttt textsc"),
     **_each("SWITCH", "rm it bf cal sf"),
     **_each("STACK", "overset stackrel underset"),
     **_each("WRAP", "boxed substack mathrel mathbin mathord ensuremath smash"),
