@@ -70,19 +70,27 @@ def names_in(question: Question) -> list[Variable]:
 
 def with_ranges(step: Posed, around: Around) -> Posed:
     """The step under the nearest range of each name, and the inequalities nearby between its names."""
-    claimed = {*names_in(step.question())}
-    names = letters_of(x.name for x in claimed)
-    covered = {frozenset(x.free) for x in step.question().statement.assumptions if x.op != "integer"}
+    question = step.question()
+    claimed, before = {*names_in(question)}, question.statement.assumptions
+    names, seen = letters_of(x.name for x in claimed), set[object]()
+    covered = {frozenset(x.free) for x in before if x.op != "integer"}
     relevant = ((x, near) for x, near in around if x.names & names and not x.is_equation)
     for said, is_near in islice(relevant, 5 * _MOST_RANGES):
+        if (shape := re.sub(r"(?<![_\d])[\d.]+", "0", said.text)) in seen:
+            continue
+        seen.add(shape)
         with suppress(SymboundsError):
-            before, narrower = step.question().statement.assumptions, step.assuming(said.text)
-            added = [x for x in narrower.question().statement.assumptions if x not in before]
+            narrower = step.assuming(said.text).question()
+            added = [x for x in narrower.statement.assumptions if x not in before]
             about = {frozenset(x.free) for x in added if x.free & claimed}
             is_plain = not has(added, Uninterpreted, "apply", *AVERAGES, *INFORMATIONS)
             is_theirs = all(x <= claimed and (is_near or len(x) == 1) for x in about)
-            if is_plain and about - covered and is_theirs and is_closed(narrower.question()):
-                step, covered = narrower, covered | about
+            if is_plain and about - covered and is_theirs and is_closed(narrower):
+                step, covered, before = (
+                    step.assuming(said.text),
+                    covered | about,
+                    narrower.statement.assumptions,
+                )
     return step
 
 

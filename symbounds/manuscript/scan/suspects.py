@@ -85,7 +85,7 @@ def _is_context(link: Link, links: list[Link]) -> bool:
 
 
 def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -> None:
-    link = step.link
+    link, plain = step.link, step
     try:
         if link.doubt and not link.is_part:
             return _unread(found, *link.sign.origin[1:3], link.doubt)
@@ -96,14 +96,18 @@ def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -
     versions = []
     with suppress(SymboundsError):
         if not is_context:
-            step = step.assuming(*link.conditions)
+            step = step.assuming(*link.conditions) if link.conditions else step
             versions += [step] * readings.is_closed(question)
             defined = readings.with_definitions(step, around)
             if defined and (versions or not (is_name(link.left) or is_name(link.right))):
                 versions += [defined] * (bool(versions) or readings.is_closed(defined.question()))
     found.counts["tried" if versions else "not_tried"] += 1
     with suppress(SymboundsError):
-        if versions and refute(versions[0].question(), _GLANCE).status == "refuted":
+        if (
+            versions
+            and refute(question if versions[0] is plain else versions[0].question(), _GLANCE).status
+            == "refuted"
+        ):
             suspects = [_suspect(readings.with_ranges(x, around), around) for x in versions]
             found.suspects += [x for x in suspects[:1] if x and all(suspects)]
     return None
@@ -112,8 +116,10 @@ def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -
 def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
     if any(other_meanings(step.question().statement)):
         return None
-    first, *others = readings.natural(step, around)
-    verdict = judge(first.question(), timeout=_LOOK, hints=False)
+    first = next(others := readings.natural(step, around))
+    if refute(question := first.question(), _GLANCE).status != "refuted":
+        return None
+    verdict = judge(question, timeout=_LOOK, hints=False)
     if verdict.status != "refuted" or any(excuses(verdict, letters(Latex(step.link.source), *first.extra))):
         return None
     if not all(map(_fails, others)):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from symbounds.notation.names import MARK_OF
 from symbounds.notation.read.functions import FUNCTIONS
@@ -24,6 +25,7 @@ _DRESSES = ("FONT", "STACK", "WRAP", "FRAC", "SQRT")
 _PROSE = ("otherwise", "else", "with", "and", "or", "if", "for", "where", "when")
 
 
+@lru_cache(maxsize=256)
 def tokenize(source: Source) -> tuple[Token, ...]:
     levels: list[list[Token]] = [[]]
     openers: list[Token] = []
