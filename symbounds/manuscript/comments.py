@@ -39,6 +39,9 @@ class Comments:
     def __init__(self) -> None:
         self.log_base: int | None = None
         self.unread: Directive | None = None  # A comment that could not be read, and may have mattered.
+        self.untaken: list[
+            tuple[str, set[object] | None]
+        ] = []  # Where such a given display is, and its names.
         self._filed: dict[object, dict[str, _Filed]] = {}
         self._redefined: dict[object, int] = {}  # the place of each name's last change of meaning
         self._count = 0
@@ -61,6 +64,7 @@ class Comments:
     def _obey(self, comment: Directive) -> None:
         if comment.verb == "forget" and not comment.text:
             self._filed.clear()
+            self.untaken.clear()
             self._redefined.clear()
         elif comment.verb in ("log", "logs") and (base := _BASE.fullmatch(comment.text)):
             self.log_base = None if base[1] == "e" else int(base[1])

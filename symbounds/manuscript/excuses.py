@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from sympy import Basic, Contains, Indexed, IndexedBase, Product, S, Sum, Symbol
+from sympy import Basic, Contains, Indexed, IndexedBase, Product, S, Sum, Symbol, Tuple
 
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
@@ -30,7 +30,8 @@ def excuses(verdict: Verdict, used: set[object]) -> Iterator[str]:
     yield from other_meanings(verdict.statement) if verdict.statement else ()
     if (limit := _empty_range(verdict)) is not None:
         yield f"It fails where a sum or a product is empty. Give the range of {limit} in the comment."
-    if not _holds_at_every_index(verdict):
+    has_tuples = any(isinstance(x, Tuple) for x in (verdict.counterexample or {}).values())
+    if not has_tuples and not _holds_at_every_index(verdict):
         yield "It fails only where an assumption on an indexed name is not met at every index."
 
 

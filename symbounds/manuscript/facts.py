@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from symbounds.errors import InputError, SymboundsError
 from symbounds.manuscript.comments import Comments, letters
@@ -18,6 +18,7 @@ from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, ha
 
 _FOR = re.compile(r"\W*for\b", re.I)
 _IF = re.compile(r"\W*(?:if|when)", re.I)
+_ENTRY = re.compile(r"(\\[a-zA-Z]+|[a-zA-Z])\}?\s*([_^])\s*(\{[^{}]*\}|\w)")
 _CALL = re.compile(r"[^()]+\(((?:\s*(?:\\[a-zA-Z]+|[a-z])\s*,?)+)\)")
 
 
@@ -33,7 +34,12 @@ class Fact:
     text: str
     needs: list[str]
     meaning: tuple[object, ...]
-    lemma: Term | None = None
+    statement: Statement | None = None
+    rests_on: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def lemma(self) -> Term | None:
+        return _for_all_values(self.statement) if self.statement else None
 
 
 def fact(step: Posed, status: str, statement: Statement | None = None) -> Fact:
@@ -42,15 +48,13 @@ def fact(step: Posed, status: str, statement: Statement | None = None) -> Fact:
     needs = [mark.text for mark in step.marks if mark.text]
     needs += [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
     if status not in ("given", "unmarked"):
-        said = (relation(link), *needs, *step.extra)
-        needs += [c.text for c in step.comments.assumptions(*said)]
-        needs += [Latex(x) for x in step.extra if x not in link.conditions]
+        needs += [c.text for c in step.comments.assumptions(relation(link), *needs, *step.extra)]
     ranges = _ranges(link)
     if lemma or (status != "given" and letters(*ranges) & letters(*needs)):
         text, needs = relation(link), [*needs, *map(Latex, link.conditions)]
     else:
         text = stated(link)
-    return Fact(link, status, text, needs, _meaning(link, step.comments), lemma)
+    return Fact(link, status, text, needs, _meaning(link, step.comments), statement)
 
 
 def _for_all_values(statement: Statement) -> Term | None:
@@ -87,13 +91,15 @@ def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> 
         link = known.link
         if known.status == "refuted":
             raise InputError("it is refuted")
-        if is_definition(link.sign) or (defines_function(link) and known.status in ("given", "unmarked")):
+        if known.status == "unmarked":
+            list(hypotheses(link, [x.link for x in facts]))
+        if known.status in ("given", "unmarked") and _defines(link):
             for comment in hypotheses(link) if known.status == "unmarked" else ():
                 step.comments.obey(comment)
             if known.status != "unmarked" and known.meaning != _meaning(link, step.comments):
                 raise InputError("its definition no longer stands")
             continue
-        if link.doubt or link.inferred or (link.others and known.status != "proved"):
+        if _doubt(link) or link.inferred or (link.others and known.status != "proved"):
             raise InputError("it cannot be read as a plain fact")
         if known.meaning != _meaning(link, step.comments):
             raise InputError("a name in it was defined anew")
@@ -103,10 +109,30 @@ def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> 
         need = next((need for need in known.needs if not _is_met(step, need, holds)), None)
         if need is None:
             step = step.assuming(known.text)
+            _require_same_sorts(known.statement, step.question().statement)
         elif not (known.lemma and known.status == "proved"):
             raise InputError(f"it needs {need}")
     step.question()
     return step, [known.lemma for known in facts if known.lemma]
+
+
+def _require_same_sorts(then: Statement | None, now: Statement) -> None:
+    """What was judged of numbers says nothing of matrices, and so for constants and random variables."""
+    sorts = {x.name: (x.sort, x.random and then.is_typed) for x in then.names} if then else {}
+    for x in (x for x in now.names if then and x.name in sorts):
+        if sorts[x.name] != (x.sort, x.random and bool(then and then.is_typed)):
+            raise InputError(f"{x.name} is of another kind there")
+
+
+def other_index(fact: str, step: str) -> str | None:
+    """An entry of the step, such as `a_{t+2}`, at which a fact about one index may be meant to hold too."""
+    theirs, ours = (
+        {(x[1], x[2], re.sub(r"[{}()\s]", "", x[3])): x[0] for x in _ENTRY.finditer(text)}
+        for text in (fact, step)
+    )
+    moving = {entry[:2] for entry in theirs if re.search(r"(?<![\\a-z])[ijklmnst](?![a-z])", entry[2])}
+    others = (text for entry, text in ours.items() if entry[:2] in moving and entry not in theirs)
+    return None if r"\forall" in fact else next(others, None)
 
 
 def _is_met(step: Posed, need: str, holds: Callable[[Question], bool]) -> bool:
@@ -136,17 +162,37 @@ def defines_function(link: Link) -> bool:
     return bool(parameters) and parameters <= used and not letters(Latex(link.left)) <= used
 
 
-def hypotheses(link: Link) -> Iterator[Directive]:
+def _is_recurrence(link: Link) -> bool:
+    """As `w_{t+1} := w_t - g_t` is, which says how two entries are related."""
+    entry = _ENTRY.fullmatch(link.left)
+    return entry is not None and any(x[1] == entry[1] for x in _ENTRY.finditer(link.right))
+
+
+def _defines(link: Link) -> bool:
+    return (is_definition(link.sign) and not _is_recurrence(link)) or defines_function(link)
+
+
+def _doubt(link: Link) -> str | None:
+    return None if is_definition(link.sign) and not link.is_part else link.doubt
+
+
+def hypotheses(link: Link, beside: Sequence[Link] = ()) -> Iterator[Directive]:
     """The comments that say what a given link does. Raises `InputError` if none can."""
-    if is_definition(link.sign) or defines_function(link):
-        if any(_IF.match(x.text) for x in link.own) or link.others:
-            raise InputError("It is a definition by cases, or with words beside it.")
+    if doubt := _doubt(link):
+        raise InputError(doubt)
+    restricting = (x for x in link.own if _IF.match(x.text) or (_defines(link) and not x.is_bare))
+    for aside in (*link.others, *restricting):
+        raise InputError(f"It is restricted by: {aside.text}")
+    names = letters(Latex(link.source))
+    if (
+        link.beside
+        and link.sign.text != "="
+        and any(names <= letters(Latex(x.source)) for x in beside if not x.beside)
+    ):
+        raise InputError('It may be a condition for the formula beside it. If so, put "for" before it.')
+    if _defines(link):
         yield definition(link)
         return
-    if link.doubt:
-        raise InputError(link.doubt)
-    for aside in (*link.others, *(x for x in link.own if _IF.match(x.text))):
-        raise InputError(f"It is restricted by: {aside.text}")
-    beside = [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
-    for text in (stated(link), *beside):
+    plain = [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
+    for text in (stated(link), *plain):
         yield Directive("assume", text, *link.sign.origin[1:3], display=name_of(link))

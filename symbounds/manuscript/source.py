@@ -54,7 +54,9 @@ class Display:
 
     @property
     def labels(self) -> list[str]:
-        return [label.strip() for label in re.findall(r"\\label\s*\{([^{}]*)\}", spelled(self.tokens))]
+        """A `\\tag` is one too, in brackets."""
+        found = re.findall(r"\\(label|tag)\s*\{([^{}]*)\}", spelled(self.tokens))
+        return [name.strip() if kind == "label" else f"({name.strip()})" for kind, name in found]
 
 
 @dataclass(frozen=True)
@@ -294,7 +296,7 @@ class Manuscript:
                     yield self._marked(environment, tokens, marks)
                 else:
                     self.unmarked, self._last = self.unmarked + 1, (token, environment, tokens)
-                    if self._whole or any(t.text == r"\label" for t in tokens):
+                    if self._whole or any(t.text in (r"\label", r"\tag") for t in tokens):
                         yield self._unmarked(environment, tokens)
                 return
         if marks or closer != "$$":  # Two dollar signs may have been something else.

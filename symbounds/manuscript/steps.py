@@ -36,6 +36,8 @@ _LABEL = re.compile(
 )
 _NAMED = re.compile(r"\(?(?:by )?[A-Z][\w'.-]+(?: (?:\w+|\\\w*ref.*))*\)?")
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}")
+_SPAN = re.compile(r"ref\s*\{([^{}]*)\}(?=[^,]{0,12}?[-–][^,]{0,12}?ref\s*\{([^{}]*)\})")
+_DOTS = (r"\dots", r"\ldots", r"\cdots", r"\dotsc")
 _UNCLEAR_ROW = "It is not clear whether two rows are one formula. End a formula with a comma."
 
 
@@ -74,9 +76,19 @@ class Link:
 
     @property
     def cited(self) -> list[str]:
-        """The labels that are referred to over its sign, or beside it."""
-        found = _REFERENCE.findall(" ".join([self.sign.extra, *(aside.text for aside in self.reasons)]))
-        return [label.strip() for labels in found for label in labels.split(",")]
+        """The labels that are referred to over its sign, or by `\\eqref` beside it. A span is one label."""
+        beside = (x.text for x in self.reasons if "eqref" in x.text)
+        words = " ".join([self.sign.extra, *beside])
+        spans = [f"{a}--{b}" for a, b in _SPAN.findall(words)]
+        return [
+            *(label.strip() for labels in _REFERENCE.findall(words) for label in labels.split(",")),
+            *spans,
+        ]
+
+    @property
+    def tag(self) -> str:
+        """What is over its sign, which may be the `\\tag` of a display."""
+        return _plain(self.sign.extra)
 
     @property
     def source(self) -> str:
@@ -142,7 +154,7 @@ class Layout:
         first, start = True, next((at for at, atom in enumerate(row) if atom.kind not in _BLANK), None)
         if start is not None and row[start].text in HENCE and self._main and _has_sign(self._main.atoms):
             self._arrow, self._main, row = row[start], None, row[start + 1 :]
-        for separators, piece in _pieces(row):
+        for separators, piece in _with_ranges(list(_pieces(row))):
             if piece[0].kind == "words":
                 if words:
                     self._add_words(words.extra, [])
@@ -386,6 +398,24 @@ def _pieces(row: list[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
         blanks = []
     if piece:
         yield before, piece
+
+
+def _with_ranges(pieces: list[tuple[list[Atom], list[Atom]]]) -> list[tuple[list[Atom], list[Atom]]]:
+    """With `k = 1, \\dots, K` at the end of a row as the condition "for 1 <= k <= K"."""
+    texts = [source_of(piece) for _, piece in pieces]
+    if len(texts) < 4 or texts[-2] not in _DOTS:
+        return pieces
+    at = len(texts) - 3 - texts[-3].isdigit()
+    start = re.fullmatch(r"(\\?[a-zA-Z]+)\s*=\s*(\d+)", texts[at])
+    if not at or not start or texts[at + 1] not in (*_DOTS, str(int(start[2]) + 1)):
+        return pieces
+    separators, (first, *_) = pieces[at]
+    between = [first._replace(kind="math", text=x) for x in (start[2], start[1])]
+    sign = first._replace(kind="sign", text=r"\le")
+    words = [(separators, [first._replace(kind="words", extra="for")])] * (
+        pieces[at - 1][1][0].kind != "words"
+    )
+    return [*pieces[:at], *words, (separators, [between[0], sign, between[1], sign, *pieces[-1][1]])]
 
 
 def _is_full_stop(row: list[Atom], place: int) -> bool:

@@ -34,7 +34,7 @@ _RAISED = {"star": "*", "dagger": r"\dagger"}
 _ANY_MARK = "|".join([*MARKS, *_RAISED, "prime"])
 _NAME = re.compile(
     rf"(?P<core>[A-Za-z]+)(?P<marks>(?:_(?:{_ANY_MARK})(?![A-Za-z0-9])|')*)"
-    r"(?:(?P<digits>[0-9]+)|_(?P<sub>[^^']+))?(?P<primes>'*)(?:\^(?P<sup>\([A-Za-z0-9]+\)))?"
+    r"(?:(?P<digits>[0-9]+)|_(?P<sub>[^^']+))?(?P<primes>'*)(?:\^(?P<sup>\([A-Za-z0-9]+(?:[-+][0-9]+)?\)))?"
 )
 _JOINED_MARK = re.compile(r"(.+?)(hat|bar|tilde|star|prime)")
 

@@ -145,8 +145,8 @@ def judge(
     return _answer(question, timeout, where_defined, hints)
 
 
-def refute(question: Question, timeout: float) -> Verdict:
-    """A brief search for a counterexample, and none for a proof unless a limit or the like must be found."""
+def glance(question: Question, timeout: float) -> Verdict:
+    """A brief search for a counterexample to a claim about numbers, and none for a proof."""
     worker.start(wait=True)
     return _answer(question, timeout, False, False, briefly=True)
 
@@ -240,7 +240,7 @@ def _verdicts(
 
         try:
             found = verdicts(statement, others, budget, where_defined, hints)
-            for latest in refutations(statement, budget) if briefly and not statement.is_typed else found:
+            for latest in refutations(statement, budget) if briefly else found:
                 yield explained(latest)
         except (SymboundsError, Fault):
             raise

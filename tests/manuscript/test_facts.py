@@ -127,3 +127,66 @@ def test_a_line_break_redefined_for_bookmarks_loses_nothing(verify):
 def test_a_macro_that_both_branches_define_alike_is_trusted(verify, other, status):
     preamble = rf"\ifcsundef{{two}}{{\newcommand{{\two}}{{2}}}}{{\renewcommand{{\two}}{{{other}}}}}" + "\n"
     assert verify("p.tex", preamble + display("check", r"\two x = x + x")).statuses == [status]
+
+
+@pytest.mark.parametrize(
+    ("then", "step", "now"),
+    [
+        ("X random", r"\mathbb{E}[cX] = c\mathbb{E}[X]", "X, c random"),
+        ("", "AB = BA", "A, B matrices"),
+    ],
+)
+def test_a_lemma_is_not_used_of_another_kind_of_thing(verify, then, step, now):
+    lemma = display(f"check {then}", step, "eq:a")
+    assert last(verify, lemma, display(f"check {now} using eq:a", step))[0] != P
+
+
+@pytest.mark.parametrize(("top", "status"), [("K", P), ("2K", S)])
+def test_a_range_with_dots_bounds_a_fact(verify, top, status):
+    given = display("given", r"a_k \le b, \quad k = 1, \ldots, K")
+    assert (
+        last(verify, given, display("check K >= 1", rf"\sum_{{k=1}}^{{{top}}} a_k \le {top} b"))[0] == status
+    )
+
+
+@pytest.mark.parametrize(
+    ("fact", "step"),
+    [
+        (r"c := x \quad \text{for } x \ge 0", "2c = 2x"),
+        (r"x \le x^2, \quad x \ge 1", r"2x \ge 2"),
+        (r"e^{(t+1)} \le \rho\, e^{(t)}", r"2\rho \ge 4"),
+        (r"a_{t+1} \le \rho a_t", r"\rho a_{t+1} + a_{t+2} \le 2\rho^2 a_t"),
+    ],
+)
+def test_a_given_display_is_not_taken_for_more_or_less_than_it_says(verify, fact, step):
+    assert last(verify, display("given", fact), display("check", step))[0] in (S, U)
+
+
+def test_what_a_cited_display_rests_on_is_named_too(verify):
+    chain = display("given", r"b := 2c", "eq:c") + display(None, r"a \le b", "eq:a")
+    chain += display("check using eq:a", r"a + 1 \le b + 1", "eq:b")
+    status, rests_on = last(verify, chain, display("check using eq:b", r"2a \le 4c"))
+    assert (status, sorted(rests_on)) == (P, ["eq:a (not checked)", "eq:b (not proved)", "eq:c (given)"])
+
+
+@pytest.mark.parametrize(
+    ("over", "status"), [(r"\text{(A1)}", P), (r"\eqref{eq:later}", S), (r"\eqref{eq:b}--\eqref{eq:c}", S)]
+)
+def test_a_citation_is_followed_or_takes_back_the_refutation(verify, over, status):
+    before = (
+        display(None, r"c \le 1", "eq:b")
+        + display(None, r"a \le b \tag{A1}")
+        + display(None, "d = 1", "eq:c")
+    )
+    assert last(verify, before, display("check", rf"2a \overset{{{over}}}{{\le}} 2b"))[0] == status
+
+
+@pytest.mark.parametrize(("new", "old"), [("^{(t+1)}", "^{(t)}"), ("^{t+1}", "^t"), ("_{t+1}", "_t")])
+def test_iterates(verify, new, old):
+    given = f"% symbounds: assume w{new}, w{old}, g{old} vectors\n" + display(
+        "given", rf"w{new} := w{old} - \eta g{old}"
+    )
+    steps = (
+        display("check", rf"\|w{new} - w{old}\|^2 = {scale} \|g{old}\|^2") for scale in (r"\eta^2", r"\eta")
+    )
+    assert verify("p.tex", given + "".join(steps)).statuses == [P, R]

@@ -98,6 +98,7 @@ def test_layouts(verify, display):
         (r"e^{i\pi} + 1 = 0", ""),
         (r"2N \mathrel{\mathop:}= nK", ""),
         (r"x^2 \le x \tag{if $x \le 1$}", "x > 0"),
+        (r"x^{(n+1)} x^2 = x^{n+3}", ""),
         (r"2x \dot{=} x + 1", ""),
         (r"x^2", ""),
         (r"\left( x^2 \ge 0", ""),

@@ -36,6 +36,9 @@ def scan(tmp_path, monkeypatch, capfd):
         r"\[ x\,dy + y\,dx = 2 y^2 dx \]",
         r"Let $\delta \ge 0$. Then \[ \max(0, 1 - \delta) = 1 - \delta \]",
         r"\newcommand{\qed}{\ifvmode\else\hfill\fi} \[ \texttt{eps} + 1 > \texttt{eps} \qed \]",
+        r"Let $\gamma \le 1/2$. \[ \frac{1}{1 - \gamma} \le 1 + 2\gamma \]",
+        r"It is not true that \[ \sqrt{a + b} = \sqrt{a} + \sqrt{b} \]",
+        r"With $\bar p = 1 - p$, \[ p \bar p + \bar p^2 = \bar p (p + \bar p)^2 \]",
         r"Solving \[ x^2 + 1 = 3x \] gives the rate.",
         r"We assume that \[ x^2 + y^2 = 3xy. \]",
         r"\[ w - \eta A w = (I - \eta A) w \]",
@@ -60,6 +63,8 @@ def test_a_step_that_some_natural_reading_saves_is_no_suspect(scan, text):
         r"Take $\kappa = L/\mu$. \[ 1 - \mu/L = 1 - \kappa \]",
         r"Write $h(p) = p(1-p)$. So \[ h(p) + p^2 = 2p \]",
         r"\newcommand{\sq}[1]{(#1)^2} \[ g = \sq{a + b} = a^2 + b^2 \]",
+        r"For $0 < \rho < 1$, \[ \sum_{t=0}^\infty \rho^t = \frac{1}{1 + \rho} \]",
+        r"\[ \int_0^\infty x e^{-\lambda x}\,dx = 1/\lambda \]",
         r"\[ \sum_{k=1}^n k = \frac{n(n-1)}{2} \]",
     ],
 )

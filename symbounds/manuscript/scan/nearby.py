@@ -26,9 +26,11 @@ _NEW_PARAGRAPH = re.compile(r"\\par\b|\\item\b|\\(?:begin|end|(?:sub)*section)\b
 _SUPPOSING = re.compile(
     r"\b(?:assum\w+|suppos\w+|if|iff|whenever|provided|such that|so that|subject to|satisf\w+|condition\w*"
     r"|constraint\w*|requir\w+|solv\w+|solutions?|roots?|equations?|setting|choos\w+|chosen|unless|until"
-    r"|defin\w+|denot\w+|when|event|need\w*|ensur\w+|suffic\w+|equivalent\w*|equating|stationar\w+)\b",
+    r"|defin\w+|denot\w+|when|event|need\w*|ensur\w+|suffic\w+|equivalent\w*|equating|stationar\w+"
+    r"|balanc\w+|set of)\b",
     re.I,
 )
+_HEDGING = re.compile(r"\b(?:not (?:true|hold)|false|wrong\w*|enough|sufficiently|small|large)\b", re.I)
 _CONCLUDING = re.compile(r"\b(?:then|have|get|obtain|follows?|holds|gives|yields|implies|hence|thus)\b", re.I)
 _NEEDING = re.compile(
     r"^\W*(?:if and only if|iff|(?:holds|is (?:true|false|satisfied)) (?:only )?(?:if|for|when))"
@@ -118,7 +120,9 @@ class Nearby:
     @property
     def supposes(self) -> bool:
         """Whether the words that lead up to a display make a hypothesis or an equation to solve of it."""
-        return bool(_SUPPOSING.search(_CONCLUDING.split(self._sentence)[-1]))
+        return bool(
+            _SUPPOSING.search(_CONCLUDING.split(self._sentence)[-1]) or _HEDGING.search(self._sentence)
+        )
 
     def around(self, after: list[Prose]) -> Iterator[tuple[Said, bool]]:
         """The nearest first, each with whether it is near. Those in the rest of the paragraph lead."""
@@ -128,7 +132,8 @@ class Nearby:
             if _states_something(prose):
                 yield Said(prose), True
         for age, said in enumerate(reversed(self._said)):
-            yield said, age < min(_NEAR, self._since_part)
+            if (is_near := age < min(_NEAR, self._since_part)) or said.prose:
+                yield said, is_near
 
 
 def is_conditional(after: list[Prose]) -> bool:

@@ -16,7 +16,7 @@ from symbounds.manuscript.source import Directive
 from symbounds.notation.read.scope import Latex
 from symbounds.prover import Question
 from symbounds.statements.calculus import AVERAGES, INFORMATIONS
-from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, call, free_in, has, walk
+from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, call, free_in, has, number, walk
 
 Around = Sequence[tuple[Said, bool]]
 
@@ -99,7 +99,13 @@ def natural(step: Posed, around: Around) -> Iterator[Posed]:
     question = step.question()
     ranges = (x for x in question.statement.assumptions if x.op != "integer" and len(x.free) == 1)
     ranged, names = free_in(*ranges), names_in(question)
-    step = _marked(step, [f"{_written(x)} > 0" for x in names if x not in ranged])
+    floors = (
+        x
+        for x in question.statement.assumptions
+        if x.op not in ("<", "<=") or not x.args[0].free or x.args[1] == number(0)
+    )
+    unbounded = ranged - free_in(*floors)
+    step = _marked(step, [f"{_written(x)} > 0" for x in names if x not in ranged or x in unbounded])
     yield step
     if "log" in step.link.source:
         yield step.in_base(2)
@@ -107,7 +113,9 @@ def natural(step: Posed, around: Around) -> Iterator[Posed]:
     if weights := _weights(step.question().statement.claim[0]):
         yield from (replace(step, lemmas=x) for x in {tuple(weights), *((x,) for x in weights)})
     used = letters_of(x.name for x in names)
-    ties = (x for x, near in around if near and x.is_equation and len(x.names & used) > 1)
+    ties = (
+        x for x, near in around if near and x.is_equation and len(x.names & used) > (len(used) == len(names))
+    )
     for said in islice((x for x in ties if x.names <= used | _CONSTANTS), _MOST_RANGES):
         yield step.assuming(said.text.replace(":=", "="))
 

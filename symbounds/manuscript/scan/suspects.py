@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from symbounds.errors import DomainError, SymboundsError
@@ -18,7 +19,7 @@ from symbounds.manuscript.source import Display, Manuscript, Prose, Skipped
 from symbounds.manuscript.steps import Link, is_definition, links_of
 from symbounds.notation.names import LETTERS
 from symbounds.notation.read.scope import Latex
-from symbounds.prover import judge, refute
+from symbounds.prover import Question, glance, judge
 from symbounds.report.findings import Mistake, Scan, Suspect
 from symbounds.results import Verdict
 
@@ -44,7 +45,9 @@ def scan_manuscript(path: Path, progress: Callable[[str], None]) -> Scan:
                 _unread(found, origin.file, origin.line, str(error))
             continue
         around = list(nearby.around(after))
-        is_supposed = (nearby.supposes or is_conditional(after)) and len(links) == 1
+        is_supposed = (nearby.supposes or is_conditional(after)) and all(
+            a.right != b.left for a, b in pairwise(links)
+        )
         for step in posed(links, Comments(), []):
             if step.link.sign.text in COMPARISONS and not is_definition(step.link.sign):
                 progress(step.link.place)
@@ -103,21 +106,22 @@ def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -
                 versions += [defined] * (bool(versions) or readings.is_closed(defined.question()))
     found.counts["tried" if versions else "not_tried"] += 1
     with suppress(SymboundsError):
-        if (
-            versions
-            and refute(question if versions[0] is plain else versions[0].question(), _GLANCE).status
-            == "refuted"
-        ):
+        if versions and _may_fail(question if versions[0] is plain else versions[0].question()):
             suspects = [_suspect(readings.with_ranges(x, around), around) for x in versions]
             found.suspects += [x for x in suspects[:1] if x and all(suspects)]
     return None
+
+
+def _may_fail(question: Question) -> bool:
+    """An integral or a series has no value until its names have their ranges."""
+    return question.statement.is_typed or glance(question, _GLANCE).status == "refuted"
 
 
 def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
     if any(other_meanings(step.question().statement)):
         return None
     first = next(others := readings.natural(step, around))
-    if refute(question := first.question(), _GLANCE).status != "refuted":
+    if not _may_fail(question := first.question()):
         return None
     verdict = judge(question, timeout=_LOOK, hints=False)
     if verdict.status != "refuted" or any(excuses(verdict, letters(Latex(step.link.source), *first.extra))):

@@ -137,16 +137,19 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
             inner = list(argument.contents)
             while inner and inner[0].text in _RAISED_MARKS and inner[0].kind != "NAME":
                 marks.append(_RAISED_MARKS[inner.pop(0).text])
-            if len(inner) == 1 and inner[0].is_bracket("()") and factor.head.text != "e":
-                sup = f"({subscript_text(replace(inner[0], kind='BRACES'))})"
-                if (
-                    len(inner[0].inner) != 1
-                    or inner[0].inner[0].inner
-                    or any(map(reader.is_index, inner[0].names))
-                ):
+            head, is_bracketed = factor.head.text, len(inner) == 1 and inner[0].is_bracket("()")
+            count = replace(inner[0], kind="BRACES") if is_bracketed else argument
+            is_iterate = (
+                reader.allows_opaque and survey is not None and survey.is_iterate(head, count, is_bracketed)
+            )
+            if is_iterate or (is_bracketed and head != "e"):
+                sup = f"({subscript_text(count).strip('()')})"
+                is_name = (
+                    len(count.contents) == 1 and not count.contents[0].inner and is_bracketed and head != "e"
+                )
+                is_name |= is_iterate and survey is not None and key(head) not in survey.plain and head != "e"
+                if not is_name or any(map(reader.is_index, count.names)):
                     raise Foreign
-            elif reader.allows_opaque and survey and survey.is_iterate(factor.head.text, argument):
-                raise Foreign
             elif len(inner) == len(argument.contents) and not opaque.is_odd_script(argument):
                 rest.append((sign, argument))
             elif inner and all(token.kind == "DIGIT" for token in inner):
@@ -259,9 +262,9 @@ def _as_element(reader: Reader, stem: Name, script: Token | None) -> Term:
     if script and (family := reader.vocabulary.families.find(str(stem), reader.source.is_latex)):
         return expand(reader, family, indices)
     if raised := stem.sup[1:-1]:
-        indices.append(
-            number(int(raised)) if raised.isdigit() else inert(reader.vocabulary.symbol(raised, True))
-        )
+        name, shift = re.split(r"(?=[-+]\d+$)|$", raised, maxsplit=1)
+        index = number(int(name)) if name.isdigit() else inert(reader.vocabulary.symbol(name, True))
+        indices.append(call("add", index, int(shift)) if shift else index)
     return call(
         "element",
         Variable(str(stem._replace(sup="")), kind="sequence", tag="raised" * bool(raised)),

@@ -44,7 +44,7 @@ class Survey:
     indices: set[str] = field(default_factory=set)
     operators: set[str] = field(default_factory=set)  # with "declaration" and "information"
     raised: set[object] = field(default_factory=set)  # with a superscript such as t + 1, within a norm
-    plain: set[object] = field(default_factory=set)  # somewhere with no superscript
+    plain: set[object] = field(default_factory=set)  # somewhere with no superscript, or with a number for one
     laws: set[str] = field(default_factory=set)  # what stands under each expectation or probability
 
     def copy(self) -> Survey:
@@ -53,10 +53,11 @@ class Survey:
     def holds_random(self, tokens: Iterable[Token]) -> bool:
         return any(key(name) in self.random for token in tokens for name in token.names)
 
-    def is_iterate(self, name: str, script: Token) -> bool:
-        """Whether `w^t` is no power: w is a vector, or is in a norm and always has a superscript."""
+    def is_iterate(self, name: str, script: Token, is_bracketed: bool) -> bool:
+        """Whether `w^t` is no power: it is `w^{(t)}`, w is a vector, or w
+        is in a norm and always has a superscript."""
         is_vector = key(name) in self.arrays and name[0].islower()
-        return _is_round(script) and (is_vector or key(name) in self.raised - self.plain)
+        return _is_round(script) and (is_bracketed or is_vector or key(name) in self.raised - self.plain)
 
     def notice(self, tokens: Run, source: Source) -> None:
         tokens = worded(tokens, source)
@@ -103,7 +104,7 @@ class Survey:
                 token.text == "E" and [t.kind for t in after] == ["SUB", "INDEX"] and not _is_index(after[1])
             ):
                 self.operators.add("E")
-            if token.kind == "NAME" and _superscript(level, at) is None:
+            if token.kind == "NAME" and _is_plain(_superscript(level, at)):
                 self.plain.add(key(token.text))
             for place, name in enumerate(token.inner if token.is_bracket("‖‖", "⟨⟩") else ()):
                 if name.kind == "NAME" and (script := _superscript(token.inner, place)) and _is_round(script):
@@ -170,6 +171,10 @@ def _superscript(level: Run, at: int) -> Token | None:
     if kinds[:1] == ["SUP"] and kinds[1:]:
         return level[at + 2]
     return level[at + 4] if kinds[:1] == ["SUB"] and kinds[2:3] == ["SUP"] and kinds[3:] else None
+
+
+def _is_plain(script: Token | None) -> bool:
+    return script is None or all(t.kind == "DIGIT" and t.text != "0" for t in script.contents)
 
 
 def _is_round(script: Token) -> bool:
