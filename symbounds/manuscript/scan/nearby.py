@@ -30,7 +30,9 @@ _SUPPOSING = re.compile(
     r"|balanc\w+|set of)\b",
     re.I,
 )
-_HEDGING = re.compile(r"\b(?:not (?:true|hold)|false|wrong\w*|enough|sufficiently|small|large)\b", re.I)
+_HEDGING = re.compile(
+    r"\b(?:not (?:true|hold)|false|wrong\w*|enough|sufficiently|small|large|ignoring)\b", re.I
+)
 _CONCLUDING = re.compile(r"\b(?:then|have|get|obtain|follows?|holds|gives|yields|implies|hence|thus)\b", re.I)
 _NEEDING = re.compile(
     r"^\W*(?:if and only if|iff|(?:holds|is (?:true|false|satisfied)) (?:only )?(?:if|for|when))"

@@ -135,6 +135,7 @@ def _guesses(names: list[Variable], ranged: frozenset[Variable]) -> Iterator[lis
     chances = [_written(x) for x in names if _CHANCE.fullmatch(x.name)]
     yield [f"0 < {x} < 1/2" for x in chances]
     yield [f"1/2 < {x} < 1" for x in chances]
+    yield [" + ".join(chances) + " == 1"] * (len(chances) > 1)
     values = [x.name for x in names if x.kind == "value"]
     whole = [f"{x} integer" for x in values if _COUNT.fullmatch(x)]
     yield from ([*whole, f"{a} < {b}"] for a, b in permutations(values, 2) if len(values) <= _MOST_ORDERED)
