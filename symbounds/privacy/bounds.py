@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 from typing import Any, TypeVar
 
-from sympy import Expr, Ge, Gt, Lt, Rational, S
+from sympy import Expr, Ge, Gt, Le, Lt, Rational, S
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
@@ -69,6 +69,7 @@ _RANGES = {
         S.true if x.is_integer else x.is_integer is None and is_whole(x),
     ],
     "at least 0 and below 1": lambda x: [Ge(x, 0), Lt(x, 1)],
+    "above 0 and at most 1": lambda x: [Gt(x, 0), Le(x, 1)],
     "strictly between 0 and 1": lambda x: [Gt(x, 0), Lt(x, 1)],
 }
 

@@ -32,10 +32,14 @@ from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.convex.duals import dual, finite_until, inverse_dual, limit_at_zero
 from symbounds.errors import DomainError, InputError, UnsupportedError
+from symbounds.functions.best_order import ORDERS, BestOrder
 from symbounds.functions.gaussian_curve import gaussian_delta, gaussian_epsilon
 from symbounds.functions.implicit.duals import Dual, InverseDual
+from symbounds.functions.loss_distribution import pld_delta, pld_epsilon
+from symbounds.functions.sampled_gaussian import sampled_cgf
+from symbounds.functions.sampled_noise import improvement
 from symbounds.notation.write.text import text
-from symbounds.privacy import pairs
+from symbounds.privacy import events, numerical, pairs, sampling
 from symbounds.privacy.bounds import Arguments, Chance, UpperBound, as_result
 from symbounds.privacy.spending import Spending
 from symbounds.results import Case, Derivation, Step
@@ -48,19 +52,23 @@ MIDP = Label("MI-DP", r"\varepsilon_{\mathrm{MI}}")
 CAPACITY_FACTS = ("Jung's theorem", "the capacity of the Gaussian channel")
 _MARKOV = "Markov's inequality for the exponential of the privacy loss"
 _RESPONSE = "the fact that randomized response is the worst case of differential privacy"
+_CONVOLVED = "from the distribution of the privacy loss, convolved on a grid"
 _HOEFFDING = ("Hoeffding's lemma",)
-_METHODS = (None, "renyi", "improved", "zcdp")
+_METHODS = (None, "renyi", "improved", "zcdp", "pld")
 
 
 @dataclass(frozen=True, repr=False)
 class Privacy:
     """A differential-privacy guarantee, or a mechanism that has one. Make one with a class method.
 
-    `compose` and `repeat` combine guarantees. `epsilon`, `delta`, `divergence`, `rho` and `information` each
-    give a `Derivation` of an upper bound, whose `float` rounds up.
+    `compose`, `repeat` and `subsample` make new guarantees. `epsilon`, `delta`, `divergence`, `rho` and
+    `information` each give a `Derivation` of an upper bound, whose `float` rounds up.
+
+    `neighbours` is `"add_remove"` or `"replace"`. Left out, it is whichever the guarantee is later used with.
     """
 
     _name: str
+    _event: events.Event
     _budget: Spending
     _conditions: Conditions
     _steps: tuple[Step, ...]
@@ -70,38 +78,49 @@ class Privacy:
     _stated: tuple[Expr, ...] = ()  # The parts of the CGF's bound that are a user's, and may not be convex.
     _for_information: tuple[str, ...] = ()  # What the bound on the information rests on, besides.
     _for_rho: tuple[str, ...] = ()
+    _neighbours: str | None = None
 
     @classmethod
-    def pure(cls, epsilon: Any, assume: Any = ()) -> Privacy:
+    def pure(cls, epsilon: Any, assume: Any = (), *, neighbours: str | None = None) -> Privacy:
         """`epsilon`-DP."""
-        return cls.approximate(epsilon, 0, assume)
+        return cls.approximate(epsilon, 0, assume, neighbours=neighbours)
 
     @classmethod
-    def approximate(cls, epsilon: Any, delta: Any, assume: Any = ()) -> Privacy:
+    def approximate(
+        cls, epsilon: Any, delta: Any, assume: Any = (), *, neighbours: str | None = None
+    ) -> Privacy:
         """`(epsilon, delta)`-DP."""
         given = Arguments(epsilon, delta, assume=assume)
         e, slack = (
             given.read("epsilon", epsilon, "at least 0"),
             given.read("delta", delta, "at least 0 and below 1"),
         )
-        # The worst case is randomized response, whose loss is e or -e with odds exp(e).
+        return cls._response(events.Approximate(e, slack), given.conditions)._between(neighbours)
+
+    @classmethod
+    def _response(cls, event: events.Approximate, conditions: Conditions) -> Privacy:
+        """The worst case is randomized response, whose loss is e or -e with odds exp(e)."""
+        e, slack = event.epsilon, event.delta
         cgf, kl = log(cosh((LAM + S.Half) * e) / cosh(e / 2)), e * tanh(e / 2)
         budget = Spending(cgf, kl, e, e**2 / 2, _unless(slack, kl), slack)
         step = equation(_CGF, cgf, "the CGF of the privacy loss of randomized response, the worst case")
         name = f"{e}-DP" if slack == 0 else f"({e}, {slack})-DP"
-        return cls(name, budget, given.conditions, (step,), (_RESPONSE,), _for_rho=_HOEFFDING)
+        return cls(name, event, budget, conditions, (step,), (_RESPONSE,), _for_rho=_HOEFFDING)
+
+    def _between(self, neighbours: str | None) -> Privacy:
+        return replace(self, _neighbours=events.relation(neighbours))
 
     @classmethod
-    def zcdp(cls, rho: Any, assume: Any = ()) -> Privacy:
+    def zcdp(cls, rho: Any, assume: Any = (), *, neighbours: str | None = None) -> Privacy:
         """`rho`-zCDP: the Renyi divergence of each order `alpha > 1` is at most `rho alpha`."""
         given = Arguments(rho, assume=assume)
         r = given.read("rho", rho, "at least 0")
         budget = Spending(r * LAM * (LAM + 1), r, S.Zero if r == 0 else oo, r, r)
         step = equation(_CGF, budget.cgf, "the bound on the CGF of the privacy loss that zCDP states")
-        return cls(f"{r}-zCDP", budget, given.conditions, (step,))
+        return cls(f"{r}-zCDP", events.Stated("zCDP"), budget, given.conditions, (step,))._between(neighbours)
 
     @classmethod
-    def renyi(cls, epsilon: Any, alpha: Any, assume: Any = ()) -> Privacy:
+    def renyi(cls, epsilon: Any, alpha: Any, assume: Any = (), *, neighbours: str | None = None) -> Privacy:
         """`(alpha, epsilon)`-Renyi DP. If `epsilon` mentions the symbol `alpha`, at every order."""
         given = Arguments(epsilon, alpha, assume=assume)
         order, e = given.read("The order alpha", alpha, "above 1"), given.scope.expression(epsilon)
@@ -111,8 +130,9 @@ class Privacy:
                 _CGF, e * LAM, "up to #1, as the Renyi divergence rises with its order", order - 1
             )
             budget = Spending(e * LAM, e, oo, oo, e)
-            return cls(f"({order}, {e})-Renyi DP", budget, given.conditions, (step,), _top=order - 1)
-        return _from_curve(e, order, given.conditions)
+            name, event = f"({order}, {e})-Renyi DP", events.Stated("Renyi DP")
+            return cls(name, event, budget, given.conditions, (step,), _top=order - 1)._between(neighbours)
+        return _from_curve(e, order, given.conditions)._between(neighbours)
 
     @classmethod
     def mutual_information(cls, epsilon: Any, assume: Any = ()) -> Privacy:
@@ -123,10 +143,19 @@ class Privacy:
         step = equation(
             Label("TV", r"\mathrm{TV}"), budget.slack, "at most, with a fair coin between two neighbours"
         )
-        return cls(f"{e}-MI-DP", budget, given.conditions, (step,), ("Pinsker's inequality",))
+        event, facts = events.Stated("MI-DP"), ("Pinsker's inequality",)
+        return cls(f"{e}-MI-DP", event, budget, given.conditions, (step,), facts)._between(events.REPLACE)
 
     @classmethod
-    def gaussian(cls, sigma: Any, sensitivity: Any = 1, dim: Any = 1, assume: Any = ()) -> Privacy:
+    def gaussian(
+        cls,
+        sigma: Any,
+        sensitivity: Any = 1,
+        dim: Any = 1,
+        assume: Any = (),
+        *,
+        neighbours: str | None = None,
+    ) -> Privacy:
         """Noise `N(0, sigma^2 I)` added to a query with `dim` coordinates and that Euclidean sensitivity."""
         given = Arguments(sigma, sensitivity, dim, assume=assume)
         s, gap = (
@@ -139,10 +168,13 @@ class Privacy:
         budget = Spending(cgf, kl, oo, kl, d * log(1 + query_variance(gap, d) / s**2) / 2)
         step = equation(_CGF, cgf, f"the CGF of the privacy loss, by {pair.how}")
         name = f"Gaussian noise {s}, sensitivity {gap}"
-        return cls(name, budget, given.conditions, (step,), _gaussian=True, _for_information=CAPACITY_FACTS)
+        made = cls(name, events.Gaussian(gap / s), budget, given.conditions, (step,))
+        return replace(made, _gaussian=True, _for_information=CAPACITY_FACTS)._between(neighbours)
 
     @classmethod
-    def laplace(cls, scale: Any, sensitivity: Any = 1, assume: Any = ()) -> Privacy:
+    def laplace(
+        cls, scale: Any, sensitivity: Any = 1, assume: Any = (), *, neighbours: str | None = None
+    ) -> Privacy:
         """Laplace noise of that scale added to a scalar query."""
         given = Arguments(scale, sensitivity, assume=assume)
         b, gap = (
@@ -154,7 +186,8 @@ class Privacy:
         budget = Spending(pair.log_moment(LAM + 1), kl, pure, pure**2 / 2, kl)
         step = equation(_CGF, budget.cgf, f"the CGF of the privacy loss, by {pair.how}")
         name = f"Laplace noise {b}, sensitivity {gap}"
-        return cls(name, budget, given.conditions, (step,), _for_rho=_HOEFFDING)
+        made = cls(name, events.Laplace(pure), budget, given.conditions, (step,), _for_rho=_HOEFFDING)
+        return made._between(neighbours)
 
     def compose(self, *others: Privacy) -> Privacy:
         """This mechanism and the others on one database. Each may depend on the outputs before it."""
@@ -164,6 +197,7 @@ class Privacy:
         parts = (self, *others)
         whole = Privacy(
             "; ".join(x._name for x in parts),
+            events.Composed.of(x._event for x in parts),
             self._budget.combine(*(x._budget for x in others)),
             merge(*(x._conditions for x in parts)),
             tuple(step for x in parts for step in x._steps) if len(others) < 8 else (),
@@ -173,6 +207,7 @@ class Privacy:
             tuple(dict.fromkeys(cgf for x in parts for cgf in x._stated)),
             tuple(dict.fromkeys(fact for x in parts for fact in x._for_information)),
             tuple(dict.fromkeys(fact for x in parts for fact in x._for_rho)),
+            events.relation(*(x._neighbours for x in parts)),
         )
         return whole._composed() if others else self
 
@@ -181,7 +216,56 @@ class Privacy:
         given = self._parameters(times)
         count = given.read("The number of repeats", times, "a positive integer")
         name, budget = f"{count} times ({self._name})", self._budget.times(count)
-        return replace(self, _name=name, _budget=budget, _conditions=given.conditions)._composed()
+        event = events.Repeated(self._event, count)
+        return replace(
+            self, _name=name, _event=event, _budget=budget, _conditions=given.conditions
+        )._composed()
+
+    def subsample(self, q: Any) -> Privacy:
+        """This mechanism, run on a secret sample that holds each entry independently with probability `q`.
+
+        The guarantee and the result are both for neighbours that differ by adding or removing an entry.
+        """
+        given = self._parameters(q)
+        rate = given.read("The sampling rate", q, "above 0 and at most 1")
+        if self._neighbours == events.REPLACE:
+            raise UnsupportedError(
+                f"{self._name} is for replacing an entry, and Poisson sampling amplifies only a guarantee "
+                "for adding or removing one. State the guarantee or the sensitivity for those neighbours."
+            )
+        if rate == 1:
+            return self._between(events.ADD_REMOVE)
+        event, name = self._sampled(rate), f"({self._name}) sampled at rate {rate}"
+        if isinstance(event.part, events.Gaussian):
+            budget = sampling.sampled_gaussian(event.part.mu, event.rate, LAM)
+            z, mu = Dummy("Z", real=True), event.part.mu
+            ratio = 1 - event.rate + event.rate * exp(mu * z - mu**2 / 2)
+            because = "the log moment of order #1 of the likelihood ratio #2, with #3 standard normal"
+            step = equation(_CGF, budget.cgf, because, LAM + 1, ratio, z)
+            made = Privacy(name, event, budget, given.conditions, (step,), (sampling.WORSE_DIRECTION,))
+        else:
+            worst = sampling.amplified(event.part, event.rate)
+            made = self._response(worst, given.conditions)
+            because = "as the entry is in the sample with probability #1; delta becomes #2"
+            step = equation(_EPSILON, worst.epsilon, because, event.rate, worst.delta)
+            made = replace(made, _name=name, _event=event, _steps=(step, *made._steps))
+        facts = tuple(dict.fromkeys((*self._rests_on, sampling.AMPLIFICATION, *made._rests_on)))
+        return replace(made, _steps=self._steps + made._steps, _rests_on=facts)._between(events.ADD_REMOVE)
+
+    def _sampled(self, rate: Expr) -> events.Sampled:
+        """A sample of a sample is one sample, and mechanisms that share a sample count as one."""
+        if isinstance(self._event, events.Sampled):
+            return events.Sampled(self._event.part, self._event.rate * rate)
+        if isinstance(self._event, events.Gaussian | events.Laplace):
+            return events.Sampled(self._event, rate)
+        if self._gaussian:
+            return events.Sampled(events.Gaussian(self._mu()), rate)
+        if self._budget.pure.has(oo):
+            raise UnsupportedError(
+                f"subsample takes Gaussian noise alone, or a bounded privacy loss, and not {self._name}. "
+                "Subsample each part before composing, or state it as Privacy.approximate(epsilon, delta)."
+            )
+        return events.Sampled(events.Approximate(self._budget.pure, self._budget.slack), rate)
 
     def _composed(self) -> Privacy:
         step = equation(_CGF, self._budget.cgf, "the CGFs of the privacy losses add up")
@@ -227,7 +311,7 @@ class Privacy:
         return self._bound(label, [Case(value, ())], self._parameters(), [], because, self._facts("zcdp"))
 
     def _facts(self, method: str | None) -> tuple[str, ...]:
-        return self._for_rho if method == "zcdp" else ()
+        return self._for_rho if method == "zcdp" else (numerical.PLD,) if method == "pld" else ()
 
     def _rho(self) -> Expr:
         if self._budget.rho is oo and self._stated and self._top is oo:
@@ -236,6 +320,11 @@ class Privacy:
 
     def information(self) -> Derivation:
         """The bound on `I(one entry; output | the others)`, for any law of the database: MI-DP."""
+        if self._neighbours == events.ADD_REMOVE:
+            # The capacity bound fails: two values of an entry may be twice the sensitivity apart.
+            value = _unless(self._budget.slack, self._budget.kl)
+            because = "at most the KL divergence to the output without the entry"
+            return self._bound(MIDP, [Case(value, ())], self._parameters(), [], because)
         facts = self._for_information
         because = (
             "at most the KL divergence between neighbours"
@@ -249,17 +338,22 @@ class Privacy:
         By default it is exact for Gaussian noise, and otherwise as for `method="renyi"`: the inverse dual of
         the privacy loss's CGF at `log(1/delta)`. `"improved"` is a sharper form of that, and `"zcdp"` is the
         closed form in `rho`. `alpha` fixes the Renyi order, which is otherwise the best one.
+        With a subsampled Gaussian the default is `"improved"`. `"pld"` is numerical, and nearly exact.
         """
         given, budget = self._parameters(delta, alpha), self._budget
         total = given.read("delta", delta, "at least 0 and below 1")
         spare, steps = total - budget.slack, []
         branches = [Case(budget.pure, (Eq(spare, 0),)), Case(oo, (spare < 0,))]
+        method = self._default(method)
         cgf, lam = self._route(method, alpha, given)
         because = "the largest privacy loss"
         if not evident(spare <= 0, given.conditions):
             if self._is_exact(method, alpha):
                 value, because = gaussian_epsilon(self._mu(), total), "the least epsilon with that delta"
                 steps = self._exact_curve(_EPSILON)
+            elif method == "pld":
+                value, because = pld_epsilon(total, *numerical.rows(self._event)), _CONVOLVED
+                value = value if budget.pure.has(oo) else Min(budget.pure, value, evaluate=False)
             else:
                 known, because = merge(given.conditions, [spare > 0]), _MARKOV
                 value, steps = self._optimum(cgf, log(1 / spare), lam, method, known, inverse=True)
@@ -271,10 +365,14 @@ class Privacy:
         """A `delta` for which this is `(epsilon, delta)`-DP. `method` and `alpha` are as for `epsilon`."""
         given, budget = self._parameters(epsilon, alpha), self._budget
         e = given.read("epsilon", epsilon, "at least 0")
+        method = self._default(method)
         cgf, lam = self._route(method, alpha, given)
         if self._is_exact(method, alpha):
             exact = Case(gaussian_delta(e, self._mu()), ())
             return self._bound(_DELTA, [exact], given, self._exact_curve(e), "the exact curve")
+        if method == "pld":
+            found = Case(pld_delta(e, *numerical.rows(self._event)), ())
+            return self._bound(_DELTA, [found], given, [], _CONVOLVED, self._facts(method))
         tail, steps, facts = S.Zero, list[Step](), self._facts(method)
         if not evident(e >= budget.pure, given.conditions):
             rate, steps = self._optimum(cgf, e, lam, method, given.conditions, inverse=False)
@@ -287,9 +385,12 @@ class Privacy:
                 tail, facts = Min(tail, response, evaluate=False), (_RESPONSE,)
             tail = tail if budget.pure is oo else Piecewise((0, e >= budget.pure), (tail, True))
         value, because = budget.slack + tail, _MARKOV + ", or that if it is less" * (_RESPONSE in facts)
-        if budget.slack != 0 or lam is not None:
-            value = Min(1, value, evaluate=not value.has(Dual))
+        if budget.slack != 0 or lam is not None or value.has(BestOrder):
+            value = Min(1, value, evaluate=not value.has(Dual, sampled_cgf))
         return self._bound(_DELTA, [Case(value, ())], given, steps, because, facts)
+
+    def _default(self, method: str | None) -> str | None:
+        return "improved" if method is None and self._budget.cgf.has(sampled_cgf) else method
 
     def _is_exact(self, method: str | None, alpha: Any) -> bool:
         return self._gaussian and method is None and alpha is None
@@ -314,8 +415,9 @@ class Privacy:
                 raise UnsupportedError(f"{self._name} gives no zCDP guarantee: leave out the method.")
             cgf = self._rho() * LAM * (LAM + 1)
         elif method == "improved":
-            # The largest value of (1 - exp(-x)) exp(-lambda x), which Markov's inequality takes to be 1.
-            cgf += LAM * log(LAM) - (LAM + 1) * log(LAM + 1)
+            cgf += improvement(LAM)
+        elif method == "pld" and alpha is not None:
+            raise InputError('method="pld" uses no Renyi order: leave out alpha.')
         if alpha is None:
             return cgf, None
         order = given.read("The order alpha", alpha, "above 1")
@@ -334,6 +436,11 @@ class Privacy:
         if lam is not None:
             value = cgf / LAM + y / LAM if inverse else LAM * y - cgf
             return substitute(value, {LAM: lam}), []
+        if cgf.has(sampled_cgf):
+            if self._stated and self._budget.rho.has(oo):
+                raise UnsupportedError("A Renyi curve with a subsampled Gaussian needs an order: give alpha.")
+            best = BestOrder.of((cgf + y) / LAM if inverse else cgf - LAM * y, LAM, self._top)
+            return best if inverse else -best, [Step(None, f"the orders are {ORDERS}")]
         if cgf == 0 and self._top is oo:
             return (S.Zero if inverse else oo), []
         engine, upper = inverse_dual if inverse else dual, None if self._top is oo else self._top
@@ -413,4 +520,5 @@ def _from_curve(curve: Expr, order: Symbol, conditions: Conditions) -> Privacy:
         _CGF, cgf, "the CGF of the privacy loss is at most #1 times the curve at #2", LAM, LAM + 1
     )
     budget, known = Spending(cgf, kl, oo, rho, kl), merge(known, [] if evident(kl >= 0, known) else [kl >= 0])
-    return Privacy(f"Renyi curve {curve}", budget, known, (step,), _top=Min(oo, *tops), _stated=(cgf,))
+    name, event = f"Renyi curve {curve}", events.Stated("Renyi DP")
+    return Privacy(name, event, budget, known, (step,), _top=Min(oo, *tops), _stated=(cgf,))
