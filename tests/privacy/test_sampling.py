@@ -167,3 +167,11 @@ def test_only_the_loss_distribution_needs_the_extra(monkeypatch):
     with pytest.raises(sb.SymboundsError, match=r"symbounds\[accounting\]"):
         TRAINING.epsilon(1e-5, method="pld")
     assert float(TRAINING.epsilon(1e-5)) < 6
+
+
+def test_low_orders_where_dp_accountings_series_is_loose():
+    z, orders = np.linspace(-15, 20, 3501), 1 + np.arange(1, 30) / 10
+    ratio = 0.9 + 0.1 * np.exp(z - 0.5)
+    curve = [10_000 * np.log(integrate.simpson(stats.norm.pdf(z) * ratio**a, x=z)) / (a - 1) for a in orders]
+    expected = dp.rdp.compute_epsilon(orders, curve, 1e-5)[0]
+    assert float(P.gaussian(1).subsample(0.1).repeat(10_000).epsilon(1e-5)) == pytest.approx(expected)
