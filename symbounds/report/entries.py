@@ -116,7 +116,8 @@ def argument(finding: Finding, citations: Citations) -> Iterator[str]:
 
 def premises(finding: Finding) -> Iterator[str]:
     if finding.verdict is not None and finding.verdict.rests_on:
-        yield f"This rests on {words(', '.join(finding.verdict.rests_on))}, used without proof."
+        standing = "" if finding.file else ", used without proof"  # A manuscript's displays state their own.
+        yield f"This rests on {words(', '.join(finding.verdict.rests_on))}{standing}."
 
 
 def _proof(verdict: Verdict, told: Steps) -> str:

@@ -190,3 +190,10 @@ def test_iterates(verify, new, old):
         display("check", rf"\|w{new} - w{old}\|^2 = {scale} \|g{old}\|^2") for scale in (r"\eta^2", r"\eta")
     )
     assert verify("p.tex", given + "".join(steps)).statuses == [P, R]
+
+
+def test_the_report_does_not_call_a_proved_lemma_unproved(verify, tmp_path):
+    lemma = display("check", r"\|v\|^2 \ge 0", "lemma")
+    verify("p.tex", lemma + display("check using lemma", r"\|v\|^2 + 1 > 0"), "--latex", "out.tex")
+    written = (tmp_path / "out.tex").read_text()
+    assert "This rests on lemma." in written and r"\right\rVert^2" in written

@@ -14,7 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.labels import Quantity
+from symbounds.algebra.labels import Label, Quantity
 from symbounds.algebra.table import Entry
 from symbounds.errors import InputError
 from symbounds.notation.escape import escape
@@ -268,6 +268,7 @@ class Printer(LatexPrinter):
             and base >= 0
             or base.is_NumberSymbol
             or isinstance(base, Abs | Entry | AppliedUndef | binomial | Mod)
+            or (isinstance(base, Label) and base.args[1].name.endswith((r"\rVert", r"\rangle")))
         ):
             shown = _bracketed(shown)
         raised = self._script(exponent)
