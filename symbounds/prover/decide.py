@@ -14,13 +14,15 @@ from symbounds.notation.write.text import text
 from symbounds.prover.defined import described, open_needs, plainest, shown
 from symbounds.prover.explain import explain
 from symbounds.prover.explain import statement as stated_goal
+from symbounds.prover.hints import NumberJudge
 from symbounds.prover.kernel.base import GT, Rejected
 from symbounds.prover.kernel.checker import Proof, accept
 from symbounds.prover.kernel.goals import Goal
 from symbounds.prover.kernel.problem import context_of, goals_of
 from symbounds.prover.kernel.terms import BySign
+from symbounds.prover.refute.positive import at_positive_values
 from symbounds.prover.refute.refuter import EFFORTS, Refuter
-from symbounds.prover.refute.repairs import repairs
+from symbounds.prover.refute.repairs import hinted
 from symbounds.prover.refute.report import refuted
 from symbounds.prover.refute.spot_check import spot_check
 from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
@@ -59,8 +61,9 @@ def verdicts(
         verdict = refuted(statement, found.args[0])
         yield verdict
         if hints:
-            near = repairs(statement, found.args[0], lambda x: is_proved(x, budget.share(QUICK_WORK / 3), 2))
-            yield replace(verdict, hints=tuple(near))
+            witness = at_positive_values(statement, found.args[0], budget)
+            yield (verdict := refuted(statement, witness))
+            yield from hinted(verdict, NumberJudge(statement, witness, budget))
 
 
 def confirmed(verdict: Verdict, posed: Statement, budget: Budget) -> Iterator[Verdict]:

@@ -17,6 +17,7 @@ from symbounds.prover.calculus.models.batch import Batch
 from symbounds.prover.calculus.models.cloud import failures
 from symbounds.prover.calculus.models.values import Array, Unknown
 from symbounds.prover.calculus.witness import Prover, admits, failing
+from symbounds.prover.refute.nearby import parameters
 from symbounds.prover.refute.refuter import Witness
 from symbounds.prover.refute.report import sides_of
 from symbounds.results import Point, Step, Verdict
@@ -38,12 +39,17 @@ def suspects(batch: Batch) -> Array:
 
 
 def worlds(batch: Batch, mask: Array) -> Iterator[World]:
-    """A few of the marked models in fractions, the plainest first."""
+    """A few of the marked models in fractions, those with positive constants first, then the plainest."""
     possible = batch.chances[:, :, 0, 0] > 0
     roughness = possible.sum(1) * 1.5 + sum(
         _roughness(x, possible) for x in (batch.chances, *batch.leaves.values())
     )
-    for place in sorted(np.flatnonzero(mask), key=roughness.__getitem__)[:_TRIES]:
+    unsigned = np.zeros(batch.count, int)
+    for key in set(parameters(*batch.statement.claim)) & set(batch.leaves):
+        unsigned += batch.leaves[key][:, 0, 0, 0] <= 0
+    plainest = sorted(np.flatnonzero(mask), key=roughness.__getitem__)
+    likeliest = sorted(plainest, key=unsigned.__getitem__)
+    for place in dict.fromkeys((*likeliest[:_TRIES], *plainest[:_TRIES])):
         with suppress(OverflowError, ValueError):
             yield _world(batch, int(place))
 

@@ -13,6 +13,7 @@ from symbounds.prover import decide
 from symbounds.prover.calculus import counterexample
 from symbounds.prover.calculus.building import Found, Line, claiming
 from symbounds.prover.calculus.facts import analysis
+from symbounds.prover.calculus.hints import CalculusJudge
 from symbounds.prover.calculus.models.batch import Batch
 from symbounds.prover.calculus.models.cloud import Cloud, batches
 from symbounds.prover.calculus.search import EFFORTS, Search
@@ -22,6 +23,7 @@ from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.rules import missing
 from symbounds.prover.kernel.calculus.setting import is_finite, is_plain
 from symbounds.prover.kernel.checker import Proof, accept, check
+from symbounds.prover.refute.repairs import hinted
 from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
 from symbounds.prover.search.deepening import DEEPEST, is_proved
 from symbounds.prover.vacuity import Contradiction, unmet
@@ -41,7 +43,10 @@ def verdicts(
     """Better and better verdicts, as from `decide.verdicts`."""
     attempt = _Attempt(statement, budget, prune)
     try:
-        yield from attempt.run(where_defined, hints)
+        for verdict in attempt.run(where_defined, hints):
+            yield verdict
+            if hints and attempt.failing is not None:
+                yield from hinted(verdict, CalculusJudge(statement, attempt.failing, budget))
     except Exhausted:
         return
     except Rejected as limit:
@@ -88,6 +93,7 @@ class _Attempt:
         self.has_model = any(batch.valid.any() for batch in self.steering)
         self._prune, self._more = prune, batches(statement, 4 * _ROOM, _STEERING)
         self._search: Search | None = None
+        self.failing: Term | None = None  # the relation that a model has refuted
 
     def undecided(self, reason: str) -> Verdict:
         return Verdict(
@@ -168,7 +174,10 @@ class _Attempt:
     def _refuted(self, batch: Batch) -> Verdict | None:
         self.has_model |= bool(batch.valid.any())
         found = can_refute(self.statement) and counterexample.find(batch, self._proves)
-        return counterexample.refuted(self.statement, *found) if found else None
+        if not found:
+            return None
+        self.failing = found[1]
+        return counterexample.refuted(self.statement, *found)
 
     def _refute_further(self, count: int) -> Verdict | None:
         is_modelled = (
