@@ -12,8 +12,8 @@ from sympy import S
 from symbounds.errors import DomainError, Impossible
 from symbounds.notation.write.text import text
 from symbounds.prover.defined import described, open_needs, plainest, shown
-from symbounds.prover.explain import explain
-from symbounds.prover.explain import statement as stated_goal
+from symbounds.prover.explain.lines import statement as stated_goal
+from symbounds.prover.explain.proof import explain
 from symbounds.prover.hints import NumberJudge
 from symbounds.prover.kernel.base import GT, Rejected
 from symbounds.prover.kernel.checker import Proof, accept
