@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 from sympy import Basic
 
 from symbounds.notation.write.text import text
 from symbounds.results import Step
 
-Phrase = str | Basic
+Phrase: TypeAlias = str | Basic
 
 _MOST_TERMS = 9  # A step numbers its formulas with one digit.
 
@@ -25,9 +26,9 @@ def sentence(statement: Basic | None, *phrases: Phrase, depth: int = 0) -> Step:
     return Step(statement, because, tuple(terms), depth)
 
 
-def series(items: Sequence[Phrase]) -> list[Phrase]:
+def series(items: Sequence[Phrase], word: str = "and") -> list[Phrase]:
     """As in "a, b and c"."""
     found: list[Phrase] = []
     for place, item in enumerate(items):
-        found += [" and " if place == len(items) - 1 else ", ", item] if place else [item]
+        found += [f" {word} " if place == len(items) - 1 else ", ", item] if place else [item]
     return found

@@ -25,6 +25,10 @@ def truth(relation, functions, point):
     """`None` where a side has no value, and for a strict relation at a near tie."""
     if isinstance(relation, sp.Contains):
         return bool(number(relation.args[0], functions, point) % 1 == 0)
+    if isinstance(relation, sp.And | sp.Or):
+        return (all if isinstance(relation, sp.And) else any)(
+            truth(x, functions, point) for x in relation.args
+        )
     if not isinstance(relation, sp.Rel):
         return None
     sides = [number(side, functions, point) for side in relation.args]
@@ -42,7 +46,7 @@ def lines_at(steps, point):
     for step in steps:
         if skipped is not None and step.depth > skipped:
             continue
-        skipped, said = None, [x for x in step.terms if isinstance(x, sp.Rel)]
+        skipped, said = None, [x for x in step.terms if isinstance(x, sp.Rel | sp.And)]
         if step.statement is not None:
             cited = said if step.because.startswith("as #") else []
             yield from ((step, truth(x, functions, point)) for x in (step.statement, *cited))

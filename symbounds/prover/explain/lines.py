@@ -11,10 +11,10 @@ import sympy as sp
 from sympy import Basic, Expr
 
 from symbounds.prover.display import plain, relation
-from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, Fact, Rejected
+from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, Fact, Rejected, flip
 from symbounds.prover.kernel.checker import Proof
 from symbounds.prover.kernel.facts import assume
-from symbounds.prover.kernel.goals import Context, Goal
+from symbounds.prover.kernel.goals import Context, Goal, linear
 from symbounds.prover.kernel.normal import factors, product
 from symbounds.prover.kernel.signs import shows
 from symbounds.prover.kernel.terms import size
@@ -29,7 +29,8 @@ _RELATIONS = {GT: sp.Gt, GE: sp.Ge, LT: sp.Lt, LE: sp.Le, EQ: sp.Eq, NE: sp.Ne}
 class Target(NamedTuple):
     """A `line` which says that `term` has one of the `signs`. The term is shown as `face`.
 
-    If it `is_factored`, a line above has given the face as a product.
+    If it `is_factored`, a line above has given the face as a product. If the face is a derivative,
+    `primitive` is the term that was differentiated. `known` has facts that the proof has since dropped.
     """
 
     line: Basic
@@ -37,6 +38,8 @@ class Target(NamedTuple):
     signs: int
     face: Expr
     is_factored: bool = False
+    primitive: Expr | None = None
+    known: tuple[Fact, ...] = ()
 
     def because(self, *phrases: Phrase) -> Step:
         return sentence(self.line, *phrases)
@@ -87,13 +90,25 @@ def is_shown(term: Expr, signs: int, context: Context) -> bool:
         return False
 
 
-def news(facts: Iterable[Fact], known: Context) -> list[Phrase]:
-    """In words, the facts less those that follow from the rest and from what is known."""
+def news(facts: Iterable[Fact], known: Context, x: Expr | None = None) -> list[Phrase]:
+    """In words, the facts less those that follow from the rest and what is known. Bounds on `x` lead."""
     kept = sorted((fact for fact in facts if fact not in known.facts), key=lambda fact: size(fact.term))
     for fact in kept[::-1]:
         others = [other for other in kept if other != fact]
         kept = others if is_shown(*fact, assume(known, *others)) else kept
-    return series([relation(*fact) for fact in kept])
+    bounds = {fact: found for fact in kept if x is not None and (found := _bound(fact, x))}
+    lower, upper = ([bound for side, bound in bounds.values() if side == wanted] for wanted in (1, -1))
+    shown = [sp.And(*lower, *upper)] if len(lower) == len(upper) == 1 else [*lower, *upper]
+    return series([*shown, *(relation(*fact) for fact in kept if fact not in bounds)])
+
+
+def _bound(fact: Fact, x: Expr) -> tuple[int, Basic] | None:
+    """The fact solved for `x`, with 1 for a lower bound and -1 for an upper."""
+    line = linear(fact.term, x) if fact.signs in (GT, GE) else None
+    if line is None or not line[0].is_Rational:
+        return None
+    side = 1 if line[0] > 0 else -1
+    return side, compared(plain(x), fact.signs if side > 0 else flip(fact.signs), plain(-line[1] / line[0]))
 
 
 def under(opening: str, conditions: Sequence[Phrase], steps: Sequence[Step]) -> list[Step]:

@@ -29,9 +29,10 @@ from symbounds.prover.kernel.base import ANY, EQ, LE, LT, NE, Fact, Rejected, fl
 from symbounds.prover.kernel.checker import Proof, premises
 from symbounds.prover.kernel.facts import EMPTY, reduced, refreshed
 from symbounds.prover.kernel.goals import FALSE, Goal
+from symbounds.prover.kernel.normal import normal
 from symbounds.prover.kernel.problem import goals_of
 from symbounds.prover.kernel.signs import INTEGERS, QUICK
-from symbounds.prover.kernel.terms import Exp, Log, atoms, leaves, sub
+from symbounds.prover.kernel.terms import Exp, Log, atoms, div, leaves, sub
 from symbounds.prover.wording import Phrase, sentence, series
 from symbounds.results import Step
 from symbounds.statements.statement import Statement
@@ -40,6 +41,11 @@ from symbounds.statements.terms import RELATIONS, Term, Variable, has, walk
 _MOST_STEPS = 200
 _ROUTINE = ("simplify", "forget", "algebra", "number", "replace", "name")
 _LETTERS = ("f", "g", "h", "F", "G")
+_COMPARISONS: dict[str | int, tuple[str, str]] = {
+    "exp": ("exponentials", "taking logarithms"),
+    "log": ("logarithms", "exponentiating"),
+    2: ("squares", "taking square roots"),
+}
 
 
 def explain(claimed: Statement, proofs: Sequence[Proof]) -> tuple[Step, ...]:
@@ -125,7 +131,7 @@ class _Teller(Teller):
             case "simplify", _:
                 return self._simplified(goal, left, target)
             case "forget", _:
-                return self.tell(*left[0], target)
+                return self.tell(*left[0], target._replace(known=(*target.known, *goal.context.facts)))
             case "cases", (term, parts):
                 return self._cases(goal, left, target, [Fact(term, signs) for signs in parts])
             case "lemma", _:
@@ -138,6 +144,8 @@ class _Teller(Teller):
                 return Study(self, goal, left, target, x, divisor).slope(anchor, strictly)
             case "extremes", (x, low, high, divisor, concave):
                 return Study(self, goal, left, target, x, divisor).extremes(low, high, concave)
+            case "compare", (how, larger, divisor):
+                return self._compared(goal, left, target, how, larger, div(goal.term, divisor))
             case "algebra", (effort,) if effort == QUICK and (found := by_factors(target, goal.context)):
                 return found
         own = target if goal.term in (target.term, -target.term) else target_of(goal)
@@ -162,8 +170,6 @@ class _Teller(Teller):
                 return [*inner, own.because("as that contradicts ", relation(*fact))]
             case "induct", (n, base):
                 return self._induction(goal, left, own, n, plain(base))
-            case "compare", (how, _, _):
-                return self._compared(goal, left, own, how)
             case "name", (olds, symbols):
                 names = series(
                     [compared(new, EQ, plain(old)) for old, new in zip(olds, symbols, strict=True)]
@@ -204,17 +210,15 @@ class _Teller(Teller):
         if not zeros:
             return steps + inner
         inner = under("Where", series([relation(part, NE) for part in zeros]), inner)
-        return [
-            *inner,
-            target.because("as the two sides are equal in the remaining case" + "s" * (len(zeros) > 1)),
-        ]
+        ties = series([relation(part, EQ) for part in zeros], "or")
+        return [*inner, target.because("by the line above, and as the two sides are equal where ", *ties)]
 
     def _cases(self, goal: Goal, left: Premises, target: Target, cases: Sequence[Fact]) -> list[Step]:
         steps = self.aside(goal, left[: -len(cases)])
         possible = [
             (relation(*fact), pair)
             for fact, pair in zip(cases, left[-len(cases) :], strict=True)
-            if FALSE not in pair[0].context.facts
+            if refreshed(pair[0].context) != EMPTY
         ]
         for case, pair in possible:
             steps += under("Case", [case], self.tell(*pair, target))
@@ -223,10 +227,9 @@ class _Teller(Teller):
     def _termwise(self, goal: Goal, left: Premises, target: Target, total: Fact, skips: bool) -> list[Step]:
         (each, part), steps = left[-2], self.aside(goal, left[:-2])
         (index,) = each.context.whole - goal.context.whole
-        ranged = news(each.context.facts, goal.context)
-        steps += under(
-            "For each integer", [index, *[" with "] * bool(ranged), *ranged], self.tell(each, part)
-        )
+        ranged = news(each.context.facts, goal.context, index)
+        ranged = [index, " with ", *ranged] if ranged else [index]
+        steps += under("For each integer", ranged, self.tell(each, part))
         summed = compared(plain(total.term), total.signs)
         steps.append(sentence(summed, "summing over ", index, ", with one term left out" * skips))
         return [*steps, *_following(self.tell(*left[-1], target))]
@@ -248,16 +251,22 @@ class _Teller(Teller):
         onward = _following(onward, "the hypothesis")
         return [*steps, *under("Suppose that", supposed, onward), own.because("by induction")]
 
-    def _compared(self, goal: Goal, left: Premises, own: Target, how: str | int) -> list[Step]:
-        taken, undone = {
-            "exp": ("exponentials", "taking logarithms"),
-            "log": ("logarithms", "exponentiating"),
-            2: ("squares", "taking square roots"),
-        }.get(how, ("powers", "taking roots"))
-        is_partial = bool(news(left[-1][0].context.facts, goal.context))
-        plan = Step(None, f"To show #1, we compare {taken}.", (own.line,))
-        last = own.because(undone, "; elsewhere the signs of the two sides settle it" * is_partial)
-        return [plan, *self.aside(goal, left[:-1]), *self._within(goal, *left[-1]), last]
+    def _compared(
+        self, goal: Goal, left: Premises, target: Target, how: str | int, larger: sp.Expr, gap: sp.Expr
+    ) -> list[Step]:
+        (last, part), sides = left[-1], (plain(larger), plain(normal(sub(larger, gap), goal.context)))
+        taken, undone = _COMPARISONS.get(how, ("powers", "taking roots"))
+        a, b = (getattr(sp, how)(x) if isinstance(how, str) else x**how for x in sides)
+        own = Target(compared(sides[0], goal.signs, sides[1]), gap, goal.signs, sides[0] - sides[1])
+        inner = self.tell(last, part, Target(compared(a, last.signs, b), last.term, last.signs, a - b))
+        where = news(last.context.facts, goal.context)
+        return [
+            sentence(None, "To show ", own.line, f", we compare {taken}."),
+            *self.aside(goal, left[:-1]),
+            *under("Where", where, inner),
+            own.because(undone, "; elsewhere the signs of the two sides settle it" * bool(where)),
+            as_multiple(target, own, goal.context),
+        ]
 
 
 def _following(steps: list[Step], source: str = "the line above") -> list[Step]:

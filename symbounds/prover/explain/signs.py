@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symbounds.prover.display import plain
 from symbounds.prover.explain.lines import Target, compared
 from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, Fact, Rejected, flip
-from symbounds.prover.kernel.facts import refreshed
+from symbounds.prover.kernel.facts import assume, refreshed
 from symbounds.prover.kernel.goals import Context
 from symbounds.prover.kernel.normal import factors
 from symbounds.prover.kernel.signs import glance, sign
@@ -62,6 +62,7 @@ def by_factors(target: Target, context: Context, insist: bool = False) -> list[S
 
     A factor whose sign is not evident gets a line of its own if we `insist`, and else there is no such proof.
     """
+    context = assume(context, *target.known)
     found = product_of(target.term, context)
     if found is None or found.signs & ~target.signs:
         return None
@@ -69,7 +70,8 @@ def by_factors(target: Target, context: Context, insist: bool = False) -> list[S
         return [target.because("the two sides are equal, once simplified")]
     hard = [fact for fact, k in found.powers if k % 2 and not _is_evident(fact, context)]
     is_single = [k for _, k in found.powers] == [1]
-    is_circular = is_single and not target.is_factored and (target.face - found.shown).expand() == 0
+    is_circular = is_single and not target.is_factored
+    is_circular = is_circular and (target.term.has(Over) or (target.face - found.shown).expand() == 0)
     if (hard and (is_single or not insist)) or (is_circular and found.powers[0][0].term.is_Add):
         return None
     reasons = _reasons(found, is_strict=not target.signs & EQ)
@@ -99,6 +101,7 @@ def _reasons(found: Product, is_strict: bool) -> list[Phrase]:
 
 def as_multiple(target: Target, above: Target, context: Context) -> Step:
     """The target from the line above, of which it is a multiple."""
+    context = assume(context, *target.known)
     turn = -1 if (target.signs in (LT, LE)) != (above.signs in (LT, LE)) else 1
     found = None if above.term == 0 else product_of(div(target.term, above.term), context)
     is_signed = target.signs not in (EQ, NE)
@@ -108,8 +111,8 @@ def as_multiple(target: Target, above: Target, context: Context) -> Step:
         why: list[Phrase] = ["by the lines above"]
         if isinstance(above.face, AppliedUndef):
             why = ["as ", compared(target.face, EQ, found.shown * above.face)]
-        if found.powers:
-            why += [" and " if why[1:] else ", as ", compared(found.shown, found.signs)]
+        if reasons := _reasons(found, is_strict=not found.signs & EQ):
+            why += [", where " if why[1:] else ", as ", *reasons]
         return target.because(*why)
     found = found._replace(constant=abs(found.constant))  # To turn a relation round is to rearrange it.
     if not found.powers and found.constant == 1:

@@ -18,13 +18,13 @@ from symbounds.prover.kernel.facts import assume, conditions, project
 from symbounds.prover.kernel.goals import FALSE, Context, Goal
 from symbounds.prover.kernel.limits import limit
 from symbounds.prover.kernel.normal import factors
-from symbounds.prover.kernel.terms import atoms, div, leaves, put, size
+from symbounds.prover.kernel.terms import atoms, div, leaves, put
 from symbounds.prover.wording import Phrase, sentence, series
 from symbounds.results import Step
 
 
 class Study:
-    """`f` is the goal's term over a divisor, as the rule has it, times a positive `scale`.
+    """`f` is the goal's term over a divisor, as the rule has it, times a constant `scale`.
 
     It is the target's own term where that is such a multiple, so that the reader knows it.
     """
@@ -35,7 +35,7 @@ class Study:
         self.teller, self.goal, self.left, self.target, self.x = teller, goal, list(left), target, x
         self.term = goal.term if divisor == 1 else div(goal.term, divisor)
         self.divisor, self.scale, self.face, self.is_target = divisor, S.One, _tidy(self.term), False
-        self.letter = teller.letter()
+        self.letter, self.source = "", self.term  # `source` is the term that `face` shows.
 
     def f(self, order: int = 0, at: Expr | None = None) -> Expr:
         return sp.Function(self.letter + "'" * order)(plain(self.x if at is None else at))
@@ -45,7 +45,9 @@ class Study:
         rate = derivative(self.goal.term, x) * self.divisor - self.goal.term * derivative(self.divisor, x)
         sides = {side: found for side in (1, -1) if (found := self._rate(side * rate, anchor, side))}
         start = None if anchor.is_infinite else self._take(Goal(context, put(self.term, {x: anchor}), wanted))
-        self._adopt([premise.context for premise, _ in sides.values()], [anchor] if start else [])
+        segments, points = [premise.context for premise, _ in sides.values()], [anchor] if start else []
+        if not self._carry_on(segments, points):
+            self._adopt(segments, points)
         steps = self._value(anchor, *start) if start else []
         for side, (premise, part) in sides.items():
             inner = (
@@ -65,7 +67,10 @@ class Study:
             plan: list[Phrase] = ["its limit as ", x, " tends to ", plain(anchor)]
         else:
             plan = ["its value at " if start else "its limit at ", compared(x, EQ, plain(anchor))]
-        moves = [f"{'increases' if side > 0 else 'decreases'}{' strictly' * strictly}" for side in sides]
+        moves = [
+            f"{'increases' if side * self.scale > 0 else 'decreases'}{' strictly' * strictly}"
+            for side in sides
+        ]
         if len(moves) == 2:
             because: list[Phrase] = [f" {moves[1]} up to ", plain(anchor), f" and {moves[0]} after it"]
         elif moves:
@@ -109,9 +114,10 @@ class Study:
         return self._told(between, steps, [Symbol(self.letter), because])
 
     def _told(self, plan: Sequence[Phrase], steps: Sequence[Step], because: Sequence[Phrase]) -> list[Step]:
-        own = self._own()
+        own, real = self._own(), [", for real ", self.x] * self.goal.context.is_whole(self.x)
         opening = [
-            sentence(None, "Let ", compared(self.f(), EQ, self.face), "."),
+            *[sentence(None, "Let ", compared(self.f(), EQ, self.face), *real, ".")]
+            * ("'" not in self.letter),
             sentence(None, "We show ", own.line, " from ", *plan, "."),
         ]
         last = (
@@ -127,23 +133,44 @@ class Study:
             last,
         ]
 
-    def _own(self) -> Target:
-        return named(self.f(), self.scale * self.term, self.goal.signs)
+    def _scaled(self, face: Expr, term: Expr, signs: int, is_factored: bool = False) -> Target:
+        return named(face, self.scale * term, signs if self.scale > 0 else flip(signs), is_factored)
 
-    def _adopt(self, segments: Sequence[Context], points: Sequence[Expr]) -> None:
-        """Study the target's term, if it is a constant multiple wherever the proof looks at the function."""
-        term, context = self.target.term, self.goal.context
+    def _own(self) -> Target:
+        return self._scaled(self.f(), self.term, self.goal.signs)
+
+    def _multiple(self, term: Expr, segments: Sequence[Context], points: Sequence[Expr]) -> Expr | None:
+        """The term over the rule's function, if that is one constant wherever the proof looks at it."""
+        context = self.goal.context
         with suppress(Rejected):
-            ratios = {factors(div(term, self.term), known) for known in (context, *segments)}
+            (scale, parts), *others = {factors(div(term, self.term), known) for known in (context, *segments)}
+            if parts or others or not scale or not all(atom.smooth for atom in atoms(term)):
+                return None
             needs = [need for known in segments for need in conditions(term, known, self.x)]
             needs += [need for point in points for need in conditions(put(term, {self.x: point}), context)]
-            (scale, parts), is_smooth = next(iter(ratios)), all(atom.smooth for atom in atoms(term))
-            if self.target.is_factored or len(ratios) > 1 or parts:
-                return
-            if not is_smooth or any(not is_shown(t, s, c) for c, t, s in needs):
-                return
+            return scale if all(is_shown(t, s, c) for c, t, s in needs) else None
+        return None
+
+    def _adopt(self, segments: Sequence[Context], points: Sequence[Expr]) -> None:
+        """Name the function, and let it be the target's term if that will do."""
+        self.letter, target = self.teller.letter(), self.target
+        if not target.is_factored and (scale := self._multiple(target.term, segments, points)):
             self.scale, self.is_target = abs(scale), True
-            self.face = self.target.face * sp.sign(scale)
+            self.face, self.source = target.face * sp.sign(scale), target.term * sp.sign(scale)
+
+    def _carry_on(self, segments: Sequence[Context], points: Sequence[Expr]) -> bool:
+        """Study a derivative under its own name, if its primitive is smooth at the anchor and up to it."""
+        x, primitive, context = self.x, self.target.primitive, self.goal.context
+        if primitive is None or self.target.face.args != (plain(x),):
+            return False
+        needs = [need for known in segments for need in conditions(primitive, known, x)]
+        for point in points:
+            needs += [Goal(context, put(t, {x: point}), s) for _, t, s in conditions(primitive, Context(), x)]
+        scale = self._multiple(derivative(primitive, x), segments, points)
+        if scale is None or not all(is_shown(t, s, c) for c, t, s in needs):
+            return False
+        self.letter, self.scale, self.source = self.target.face.func.__name__, scale, derivative(primitive, x)
+        return True
 
     def _take(self, wanted: Goal) -> tuple[Goal, Proof] | None:
         found = next((pair for pair in self.left if pair[0] == wanted), None)
@@ -169,7 +196,7 @@ class Study:
         own = [fact for fact in segment.facts if self.x in leaves(fact.term)]
         if own == [fact for fact in self.goal.context.facts if self.x in leaves(fact.term)]:
             return []
-        return news(own, segment.without(self.x)) or ["every real ", self.x]
+        return news(own, segment.without(self.x), self.x) or ["every real ", self.x]
 
     def _take_tie(self, point: Expr) -> tuple[Goal, Proof] | None:
         """The case in which the variable is at the point, if the rule has one."""
@@ -189,13 +216,13 @@ class Study:
     def _value(self, point: Expr, premise: Goal, part: Proof) -> list[Step]:
         name, value = self.f(at=point), self._shown(premise.term, premise.context)
         steps = [sentence(compared(name, EQ, value), "putting ", compared(self.x, EQ, plain(point)))]
-        target = named(name, self.scale * premise.term, premise.signs, is_factored=True)
+        target = self._scaled(name, premise.term, premise.signs, is_factored=True)
         return steps if value.is_Rational else steps + self.teller.tell(premise, part, target)
 
     def _limit(self, end: Expr, side: int, region: Context, signs: int) -> list[Step]:
         value = limit(self.term, self.x, end, side, project(region, self.x))
         found = None if value.is_infinite else self._take(Goal(region, value, signs))
-        shown = value if value.is_infinite else self._shown(value, region)
+        shown = self.scale * value if value.is_infinite else self._shown(value, region)
         way = "" if end.is_infinite else f" from {'above' if side > 0 else 'below'}"
         steps = [
             sentence(
@@ -204,19 +231,18 @@ class Study:
         ]
         if found is None or shown.is_Rational:
             return steps
-        return steps + self.teller.tell(*found, named(shown, self.scale * value, signs))
+        return steps + self.teller.tell(*found, self._scaled(shown, value, signs))
 
     def _derivative(self, order: int, term: Expr, signs: int, premise: Goal, part: Proof) -> list[Step]:
         name, found = self.f(order), product_of(self.scale * term, premise.context)
         shown = plain(self.scale * term) if found is None else found.shown
         given = sentence(compared(name, EQ, shown), "differentiating" + " twice" * (order == 2))
-        return [
-            given,
-            *self.teller.tell(premise, part, named(name, self.scale * term, signs, found is not None)),
-        ]
+        target = self._scaled(name, term, signs, found is not None)
+        primitive = self.source if order == 1 else derivative(self.source, self.x)
+        return [given, *self.teller.tell(premise, part, target._replace(primitive=primitive))]
 
 
 def _tidy(term: Expr) -> Expr:
     """The shorter of a quotient as it stands and with its numerator spread over the divisor."""
     top, rest = term.as_numer_denom() if term.is_Mul else (term, S.One)
-    return plain(min(term, sp.Add(*(part / rest for part in sp.Add.make_args(top))), key=size))
+    return min(plain(term), plain(sp.Add(*(part / rest for part in sp.Add.make_args(top)))), key=sp.count_ops)

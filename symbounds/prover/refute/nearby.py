@@ -9,7 +9,7 @@ from itertools import combinations, islice
 from symbounds.statements.calculus import INFORMATIONS, NOTHING, head_of, joint, sources
 from symbounds.statements.terms import Binder, Number, Sort, Term, Variable, call, free_in, has, number, walk
 
-_BOUNDS = (
+_BOUNDS: tuple[list[tuple[str, int | Fraction]], ...] = (
     *(
         [(op, edge)]
         for op, edge in ((">=", 0), (">", 0), ("<=", 1), (">=", 1), (">", 1), ("<=", 0), (">=", 2))
@@ -82,6 +82,7 @@ def _count(term: Term, part: Term) -> int:
 def _changed(term: Term, factor: Fraction) -> Iterator[tuple[Term, Term, Term]]:
     """The term with one coefficient scaled, and that coefficient before and after."""
     for place, part in enumerate(term.parts):
+        found: list[tuple[Term, Term, Term]]
         if isinstance(part, Number):
             is_coefficient = term.op in ("mul", "reciprocal") and part.value not in (0, 1)
             new = number(part.value * factor)
