@@ -98,7 +98,9 @@ def news(facts: Iterable[Fact], known: Context, x: Expr | None = None) -> list[P
         kept = others if is_shown(*fact, assume(known, *others)) else kept
     bounds = {fact: found for fact in kept if x is not None and (found := _bound(fact, x))}
     lower, upper = ([bound for side, bound in bounds.values() if side == wanted] for wanted in (1, -1))
-    shown = [sp.And(*lower, *upper)] if len(lower) == len(upper) == 1 else [*lower, *upper]
+    shown = [*lower, *upper]
+    if len(lower) == len(upper) == 1:
+        shown = [sp.And(lower[0].reversed, upper[0], evaluate=False)]
     return series([*shown, *(relation(*fact) for fact in kept if fact not in bounds)])
 
 

@@ -10,10 +10,13 @@ from symbounds.statements.calculus import INFORMATIONS, NOTHING, head_of, joint,
 from symbounds.statements.terms import Binder, Number, Sort, Term, Variable, call, free_in, has, number, walk
 
 _BOUNDS: tuple[list[tuple[str, int | Fraction]], ...] = (
-    *(
-        [(op, edge)]
-        for op, edge in ((">=", 0), (">", 0), ("<=", 1), (">=", 1), (">", 1), ("<=", 0), (">=", 2))
-    ),
+    [(">=", 0)],
+    [(">", 0)],
+    [("<=", 1)],
+    [(">=", 1)],
+    [(">", 1)],
+    [("<=", 0)],
+    [(">=", 2)],
     [(">=", 0), ("<=", 1)],
     [(">", 0), ("<", 1)],
     [(">=", 0), ("<=", Fraction(1, 2))],
