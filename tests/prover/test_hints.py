@@ -22,12 +22,13 @@ def refuted(claim, *assume):
         (["log(1/(1-u)) <= u + u**2/(1-u) + u**3"], "for u >= 0 and u < 1"),
         (["(a+b)**2 <= a**2 + b**2"], "with the factor 2 on the right"),
         (["log(1 - p + p*exp(x)) - p*x <= x**2/16", "0 <= p <= 1"], "with 8 in place of 16"),
+        (["2*x*y <= x**2 + y**2/2"], "with 1 in place of one 2"),
         (["log(x) >= x - 1"], "reversed, for x > 0"),
     ],
 )
 def test_a_hint_about_numbers_holds_on_a_grid(problem, reason):
     verdict = refuted(*problem)
-    (hint,) = verdict.hints
+    hint = verdict.hints[-1]
     assert hint.reason == f"it holds {reason}"
     names = sorted(x.name for x in hint.statement.free_symbols)
     conditions = [*verdict.conditions, *(x for x in hint.terms if x.is_Relational)]

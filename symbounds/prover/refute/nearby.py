@@ -79,7 +79,7 @@ def constants(relation: Term) -> Iterator[tuple[Term, tuple[str | Term, ...]]]:
 
 
 def _count(term: Term, part: Term) -> int:
-    return sum(x == part for x, _ in walk(term))
+    return (term == part) + sum(_count(x, part) for x in term.parts)
 
 
 def _changed(term: Term, factor: Fraction) -> Iterator[tuple[Term, Term, Term]]:

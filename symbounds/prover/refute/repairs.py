@@ -28,7 +28,7 @@ _REVERSED = {
     "==": ("<=", ">="),
     "!=": ("==",),
 }
-_SECONDS = 3  # for all the hints, where there is a clock
+_SECONDS = 2  # for all the hints, where there is a clock
 _MOST_FAILURES = 3  # of proofs, for each kind of hint
 
 
