@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -121,6 +122,7 @@ def prove(
     assume: Assume = None,
     where_defined: bool = False,
     steps: bool = False,
+    definedness: bool = False,
     as_json: Json = False,
     latex: Latex = None,
     timeout: Timeout = TIMEOUT,
@@ -135,6 +137,8 @@ def prove(
         Judge the claim only where both sides are defined.
     steps
         Print the proof.
+    definedness
+        Open the proof with all that the claim needs to be defined, however routine.
     """
     from symbounds import prover
     from symbounds.prover import worker
@@ -147,6 +151,8 @@ def prove(
         progress("proving")
         worker.start(wait=True)
         verdict = prover.prove(claim, assume or (), timeout=timeout, where_defined=where_defined)
+    if definedness:
+        verdict, steps = replace(verdict, steps=(*verdict.definedness, *verdict.steps)), True
     finding = Finding("claim", verdict, claim)
     if as_json:
         _print_json({**claim_record(finding), "steps": [str(s) for s in verdict.steps]})

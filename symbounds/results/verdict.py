@@ -8,10 +8,14 @@ from typing import Any, Literal, NoReturn
 from sympy import Basic, Expr
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.convert.build import in_order
 from symbounds.errors import InputError
 from symbounds.results.display import Displayed
 from symbounds.results.step import Step
+from symbounds.statements.domain import needs
 from symbounds.statements.statement import Statement
+from symbounds.statements.terms import conjuncts, has, joined
+from symbounds.statements.text import show
 
 Status = Literal["proved", "refuted", "undecided"]
 
@@ -66,6 +70,17 @@ class Verdict(Displayed):
     proof: Any = None
     statement: Statement | None = None
     probabilities: tuple[Expr, ...] | None = None
+
+    @property
+    def definedness(self) -> tuple[Step, ...]:
+        """All that a proved claim about numbers needs to be defined. `steps` leaves out what is routine."""
+        if self.status != "proved" or not self.statement or self.statement.is_typed or self.statement.samples:
+            return ()
+        because = "checked, for the claim to be defined"
+        return tuple(
+            Step(None, f"{show(x)} ({because})") if has([x], "forall") else Step(in_order(x), because)
+            for x in dict.fromkeys(conjuncts(*needs(joined("and", self.statement.claim))))
+        )
 
     def __bool__(self) -> NoReturn:
         raise _NoTruthValue('A verdict has three values, not two: test verdict.status == "proved".')

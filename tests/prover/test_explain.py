@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 
 import symbounds as sb
+from symbounds.cli import main
 from symbounds.results import Step
 from tests.prover.lines import evaluated, lines_at
 
@@ -68,3 +69,10 @@ def test_the_factors_are_shown_with_their_signs():
 
 def test_routine_definedness_is_left_out():
     assert len(proof("log(1 + x) <= x", "x > 0").steps) == 1
+
+
+def test_routine_definedness_is_told_only_when_asked(capsys):
+    arguments = ["prove", "log(1 + x)/y <= x/y", "--assume", "x > 0, y > 1"]
+    for option, count in (("--steps", 0), ("--definedness", 2)):
+        assert main([*arguments, option]) == 0
+        assert capsys.readouterr().out.count("to be defined") == count
