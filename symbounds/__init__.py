@@ -1,7 +1,7 @@
 """Derive, evaluate and check information-theoretic bounds on generalization and privacy."""
 
 from symbounds.algebra.norm import sqnorm
-from symbounds.convex import dual, enclose, envelope, inverse_dual, rate
+from symbounds.convex import dual, enclose, envelope, inverse_dual, maximize, minimize, rate
 from symbounds.errors import SymboundsError
 from symbounds.learning.general.problems import AnyProblem, Decoupling
 from symbounds.learning.problems import Centralized, Distributed, Federated
@@ -45,7 +45,9 @@ __all__ = [
     "iterate",
     "lambdify",
     "latex",
+    "maximize",
     "midp",
+    "minimize",
     "mutual_information",
     "parse",
     "plot",

@@ -43,6 +43,7 @@ DOORS = [
     "prover.api",
     "convex.question",
     "convex.rates",
+    "convex.optima.api",
     "convex.enclosures",
     "privacy.bounds",
     "probability.cgf",

@@ -1,0 +1,1 @@
+"""Global optima. `candidates.py` and `roots.py` only propose; the prover decides."""

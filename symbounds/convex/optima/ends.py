@@ -1,0 +1,74 @@
+"""An infimum that is only approached: at an open edge, or at infinity."""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy import Expr, S, oo
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from symbounds.algebra import rational
+from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
+from symbounds.algebra.series.limits import limit, sign_above
+from symbounds.algebra.substitute import substitute
+from symbounds.algebra.tidy import tidy
+from symbounds.convex.optima.candidates import SMALL, points
+from symbounds.convex.optima.program import Answer, Program, is_undefined, needs
+from symbounds.convex.parameters import Parameters
+from symbounds.results import Step
+
+
+def approached(program: Program) -> Answer | None:
+    """The limit along a feasible path, if it is `-oo` or the prover shows that no point does better."""
+    tried = set()
+    for path in points(program, paths=True):
+        wanted = [need for value in path.values() for need in needs(value)]
+        wanted += [substitute(constraint, path) for constraint in program.constraints]
+        if S.false in wanted or not all(_eventually(claim, program) for claim in wanted):
+            continue
+        value = limit_of(substitute(program.objective, path), program)
+        if value is None or value is oo or value in tried:
+            continue
+        tried.add(value)
+        shown = sp.Tuple(*(sp.Eq(x, at, evaluate=False) for x, at in path.items()))
+        along = Step(
+            program.sign * value, "the limit along #1, which is feasible as #2 falls to 0", (shown, SMALL)
+        )
+        if value is -oo:
+            return Answer(value, None, (along,))
+        for strict, words in ((True, ", so the limit is not attained"), (False, "")):
+            if program.shows(claim := program.bound(value, strict), program.constraints):
+                return Answer(value, None, (along, Step(claim, f"proved at every feasible point{words}")))
+    return None
+
+
+def limit_of(e: Expr, program: Program) -> Expr | None:
+    """The limit as `SMALL` falls to 0, if it is found."""
+    if is_undefined(e):
+        return None
+    params = Parameters([e], SMALL, program.known)
+    try:
+        value = params.outward(limit(params.inward(e), params.lam, S.Zero, params))
+    except (NoExpansion, UnknownSign):
+        return None
+    if value in (oo, -oo):
+        return value
+    return None if is_undefined(value) or value.has(oo, -oo) else tidy(value, program.known)
+
+
+def _eventually(claim: Boolean, program: Program) -> bool:
+    """Whether the claim is shown for all small values of `SMALL`."""
+    if not claim.has(SMALL):
+        return program.shows(claim)
+    if isinstance(claim, sp.And | sp.Or):
+        return (all if isinstance(claim, sp.And) else any)(_eventually(c, program) for c in claim.args)
+    if not isinstance(claim, Relational):
+        return False
+    gap = rational.cancel(claim.lhs - claim.rhs)
+    if not gap.has(SMALL):
+        return program.shows(claim.func(gap, 0))
+    params = Parameters([gap], SMALL, program.known)
+    try:
+        return claim.func(sign_above(params.inward(gap), params.lam, S.Zero, params), 0) is S.true
+    except (NoExpansion, UnknownSign):
+        return False
