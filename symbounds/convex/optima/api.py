@@ -13,8 +13,10 @@ from sympy import Basic, Expr, Ge, Gt, Indexed, IndexedBase, S, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions, flag_conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.signs import evident
 from symbounds.algebra.values import natural_logs
+from symbounds.convert.build import as_sympy
 from symbounds.convex.optima.program import Program, is_undefined, needs
 from symbounds.convex.optima.result import Optimum
 from symbounds.convex.optima.scalars import minimum
@@ -23,7 +25,7 @@ from symbounds.convex.question import inherited, require_possible, with_domain
 from symbounds.errors import DomainError, InputError, LimitError, UnsupportedError, brief
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import holds
-from symbounds.results import Derivation, Step
+from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 from symbounds.results.verdict import Point
 
@@ -69,20 +71,28 @@ def _optimum(sign: int, objective: Any, over: Any, subject_to: Any, assume: Any,
     known = tuple(c for c in every if not c.has(*moving) and c not in defined)
     known += tuple(c for c in every if not c.has(*moving) and c not in known and not holds(c, known))
     require_possible(known)
+    typed = merge(flags, known, map(as_sympy, scope.assumed([assume, subject_to])))
     for result in scope.results:
+        if result.known and result.value.is_Symbol:
+            raise UnsupportedError(f"{result.value} is known only through the bounds in .known: use those.")
         ignored = (sign * oo,) if result is objective else (oo, -oo)
-        _require_no_cases(result, ignored, moving, merge(flags, stated, known))
+        _require_no_cases(result, ignored, moving, typed)
     program = Program(sign * f, unknowns, constraints, known, sign, deadline)
     answer = minimum(program) if weight is None else over_weights(program, weight)
-    value = sign * answer.value
-    if isinstance(answer.value, sp.Piecewise):
-        value = sp.Piecewise(*((sign * e, where) for e, where in answer.value.args))
+    value = _signed(sign, answer.value)
+    cases = tuple(Case(_signed(sign, case.value), merge(known, case.conditions)) for case in answer.cases)
     label = _label(sign, answer.point is not None, unknowns)
     ranged = [Step(c, "a constraint of the feasible set") for c in constraints]
     steps = (Step(f, "the objective"), *ranged, *answer.steps, equation(label, value, "the global optimum"))
-    found = Optimum(value, merge(known, answer.conditions), steps, label=label)
+    found = Optimum(value, merge(known, answer.conditions), steps, cases, label)
     found = replace(found, optimum=None if answer.point is None else Point(answer.point))
     return Optimum(**vars(inherited(found, *scope.results)))
+
+
+def _signed(sign: int, value: Expr) -> Expr:
+    if isinstance(value, sp.Piecewise):
+        return sp.Piecewise(*((sign * e, where) for e, where in value.args))
+    return sign * value
 
 
 def _unknowns(scope: Scope, names: Sequence[Any], formulas: Sequence[Basic]) -> tuple[Any, ...]:
@@ -95,11 +105,15 @@ def _unknowns(scope: Scope, names: Sequence[Any], formulas: Sequence[Basic]) -> 
         x = scope.expression(name) if x is None else x
         if not (x.is_Symbol or (isinstance(x, Indexed) and [type(i) for i in x.indices] == [Symbol])):
             raise InputError(f"over takes symbols, their names, or weights such as w[k]; not {brief(x)}.")
+        if x.is_even or x.is_odd or x.is_prime or x.is_composite or x.is_irrational or x.is_real is False:
+            raise UnsupportedError(f"{x} may be flagged as real or as an integer, and with a sign; no more.")
         stem = x.base if isinstance(x, Indexed) else x
         symbols = {s for formula in formulas for s in formula.atoms(type(stem)) if s.name == stem.name}
         if symbols != {stem}:
             why = "has a namesake with other flags in" if symbols else "is not in"
             raise InputError(f"{x} {why} the objective or the constraints.")
+        if any(norm.has(stem) for formula in formulas for norm in formula.atoms(sqnorm)):
+            raise UnsupportedError(f"{x} stands inside a norm, where it may be a vector. Unknowns are numbers.")
         found.append(x)
     if not found or len(set(found)) < len(found):
         raise InputError("over must name each unknown once, and at least one.")
@@ -115,7 +129,7 @@ def _as_flags(stated: Conditions, weight: Indexed) -> dict[Basic, Basic]:
     flagged: dict[Basic, Basic] = {}
     for c in (c.canonical for c in stated if c.is_Relational):
         is_sign = isinstance(c, Gt | Ge) and isinstance(c.lhs, Indexed) and c.rhs == 0
-        if is_sign and c.lhs.indices == weight.indices and c.lhs.base != weight.base:
+        if is_sign and str(c.lhs.indices) == str(weight.indices) and c.lhs.base != weight.base:
             flags = c.lhs.base.assumptions0 | {"positive" if isinstance(c, Gt) else "nonnegative": True}
             flagged[c.lhs.base] = IndexedBase(Symbol(c.lhs.base.name, **flags), **flags)
     return flagged

@@ -35,7 +35,7 @@ def points(program: Program, paths: bool = False) -> list[Place]:
 def _rounded(values: tuple[Expr, ...], unknowns: Sequence[Symbol]) -> list[tuple[Expr, ...]]:
     options: list[tuple[Expr, ...]] = [()]
     for x, value in zip(unknowns, values, strict=True):
-        near = dict.fromkeys((sp.floor(value), sp.ceiling(value)) if x.is_integer else (value,))
+        near = dict.fromkeys((sp.floor(value), sp.ceiling(value)) if x.is_integer and not value.has(SMALL) else (value,))
         options = [(*option, each) for option in options for each in near]
     return options
 
@@ -70,7 +70,7 @@ def _on_faces(f: Expr, edges: list[Expr], unknowns: Sequence[Symbol], paths: boo
         yield from solutions([derivative(branch, x) for x in unknowns], unknowns)
     moves: list[tuple[Symbol, Expr]] = []
     for edge in edges:
-        # Solving for each unknown in turn would give the same face again; the shortest form is kept.
+        # Solving for each unknown in turn would give the same face again; one is enough.
         ways = [[(x, root) for root in roots(edge, x)] for x in reversed(unknowns)]
         moves += min((way for way in ways if way), key=lambda way: way[0][1].has(sp.LambertW), default=[])
     if paths:

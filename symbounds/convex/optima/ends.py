@@ -8,6 +8,7 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import rational
+from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit, sign_above
 from symbounds.algebra.substitute import substitute
@@ -23,7 +24,9 @@ def approached(program: Program) -> Answer | None:
     tried = set()
     for path in points(program, paths=True):
         wanted = [need for value in path.values() for need in needs(value)]
-        wanted += [substitute(constraint, path) for constraint in program.constraints]
+        # Along 1/s, an integer unknown takes the subsequence of whole values.
+        whole = [is_whole(x) for x, at in path.items() if abs(at * SMALL) == 1]
+        wanted += [substitute(c, path) for c in program.constraints if c not in whole]
         if S.false in wanted or not all(_eventually(claim, program) for claim in wanted):
             continue
         value = limit_of(substitute(program.objective, path), program)
@@ -47,13 +50,21 @@ def limit_of(e: Expr, program: Program) -> Expr | None:
     if is_undefined(e):
         return None
     params = Parameters([e], SMALL, program.known)
+    inner, s = params.inward(e), params.lam
+    # Only a limit at infinity follows a growing exponential.
+    inner, to = (inner.xreplace({s: 1 / s}), oo) if _grows(inner, s) else (inner, S.Zero)
     try:
-        value = params.outward(limit(params.inward(e), params.lam, S.Zero, params))
+        value = params.outward(limit(inner, s, to, params))
     except (NoExpansion, UnknownSign):
         return None
     if value in (oo, -oo):
         return value
     return None if is_undefined(value) or value.has(oo, -oo) else tidy(value, program.known)
+
+
+def _grows(e: Expr, s: Expr) -> bool:
+    poles = (p for f in e.atoms(sp.Function, sp.Pow) if not f.is_Pow or f.exp.has(s) for p in f.atoms(sp.Pow))
+    return any(p.base == s and p.exp.is_negative for p in poles)
 
 
 def _eventually(claim: Boolean, program: Program) -> bool:

@@ -93,8 +93,9 @@ def _within(program: Program, low: Expr, high: Expr, inner: Expr | None, pivots:
             return None
     if not all(_nothing_beyond(program, end, side, inner, (low, high)) for end, side in sides):
         return None
-    origin, side = (S.Zero, 1) if low.is_nonnegative else sides[0]
-    start, end = (low - origin, high - origin) if side > 0 else (S.Zero, oo)
+    # The bound variable is positive, so the interval is reflected or shifted onto that side.
+    origin, side = (S.Zero, 1) if low.is_nonnegative else (S.Zero, -1) if high.is_nonpositive else sides[0]
+    start, end = (side * (point - origin) for point in (low, high)[::side])
     lam = Dummy(positive=True)
     value = Infimum.of(g.xreplace({y: origin + side * lam}), lam, S.Zero, start, end)
     shape = "convex" if program.sign > 0 else "concave"

@@ -15,7 +15,7 @@ from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import Impossible, InputError, LimitError, UnsupportedError
 from symbounds.prover import holds, verdict_on
-from symbounds.results import Step
+from symbounds.results import Case, Step
 
 Place = Mapping[Basic, Expr]
 
@@ -26,12 +26,16 @@ class NotProved(UnsupportedError):
 
 @dataclass(frozen=True)
 class Answer:
-    """The infimum, and a point that attains it if one is known. `conditions` go beyond the program's."""
+    """The infimum, and a point that attains it if one is known. 
+
+    `conditions`, and those of the `cases` that hold elsewhere, go beyond the program's.
+    """
 
     value: Expr
     point: Place | None
     steps: tuple[Step, ...]
     conditions: Conditions = ()
+    cases: tuple[Case, ...] = ()
 
 
 @dataclass(frozen=True)

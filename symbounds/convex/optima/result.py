@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sympy import Basic, Tuple
@@ -17,7 +17,7 @@ from symbounds.results.verdict import Point
 class Optimum(Derivation):
     """`optimum` maps each unknown to its best value. It is `None` if no point is known to attain `value`."""
 
-    optimum: Any = None
+    optimum: Any = field(default=None, hash=False)
 
     def _packed(self) -> Derivation:
         """With the point as one formula, which is what a `Derivation` knows how to carry."""

@@ -12,6 +12,7 @@ from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.hiding import sealed
 from symbounds.convex.invert import invert
+from symbounds.convex.optima.forms import rejoined
 from symbounds.convex.optima.program import is_undefined
 from symbounds.convex.parameters import Parameters
 
@@ -45,7 +46,7 @@ def roots(e: Expr, x: Symbol) -> tuple[Expr, ...]:
     found = [root for factor in factors for root in _of_factor(factor, x)]
     found = found or ([] if short.is_rational_function(x) else list(_of_factor(short, x)))
     shown = (root if names is None else names.show(root) for root in found if not is_undefined(root))
-    return tuple(dict.fromkeys(root for root in shown if not root.has(x, S.Infinity, S.NegativeInfinity)))
+    return tuple(dict.fromkeys(rejoined(root) for root in shown if not root.has(x, S.Infinity, S.NegativeInfinity)))
 
 
 def _of_factor(e: Expr, x: Symbol) -> Iterator[Expr]:
@@ -67,12 +68,26 @@ def _of_factor(e: Expr, x: Symbol) -> Iterator[Expr]:
             yield power ** Rational(1, stride) if not power.is_negative else S.NaN
             yield -(((-1) ** stride * power) ** Rational(1, stride))
         return
+    if (squared := _without_root(e, x)) is not None:
+        yield from roots(squared, x)
     size = Dummy("x", positive=True)
     for side in (1,) if x.is_nonnegative else (1, -1):
         for at in _TRIALS:
             solution = invert(e.xreplace({x: side * size}), S.Zero, _AtOnePoint(size, at), ())
             if solution is not None and not (root := side * solution.opened(solution.at(size))).has(size):
                 yield root
+
+
+def _without_root(e: Expr, x: Symbol) -> Expr | None:
+    """`a + b sqrt(c)` times its conjugate, if `a`, `b` and `c` are polynomials."""
+    halves = [p for p in e.atoms(sp.Pow) if p.base.has(x) and p.exp.is_Rational and p.exp.q == 2]
+    if len({p.base for p in halves}) != 1:
+        return None
+    r = Dummy(positive=True)
+    flat = sp.fraction(rational.cancel(e.xreplace({p: r ** p.exp.p for p in halves})))[0]
+    if not (flat.is_polynomial(x, r) and halves[0].base.is_rational_function(x)):
+        return None
+    return sp.expand(flat * flat.xreplace({r: -r})).xreplace({r: sp.sqrt(halves[0].base)})
 
 
 def solutions(equations: Sequence[Expr], unknowns: Sequence[Symbol]) -> Iterator[dict[Basic, Expr]]:

@@ -6,19 +6,20 @@ from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
-from sympy import Basic, Expr, Ge, Le, S
+from sympy import Basic, Expr, Ge, Gt, Le, Lt, Ne, S
 from sympy.logic.boolalg import Boolean
 
-from symbounds.algebra.conditions import merge
+from symbounds.algebra import rational
+from symbounds.algebra.conditions import balanced, merge
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.tidy import tidy
+from symbounds.convex.optima.forms import neat
 from symbounds.convex.optima.candidates import points
 from symbounds.convex.optima.ends import approached
 from symbounds.convex.optima.implicit import implicit
 from symbounds.convex.optima.program import Answer, NotProved, Place, Program, is_undefined
 from symbounds.errors import DomainError, Impossible, brief
 from symbounds.prover import verdict_on
-from symbounds.results import Step
+from symbounds.results import Case, Step
 from symbounds.results.step import equation
 
 MOST_SPLITS = 3
@@ -26,7 +27,7 @@ MOST_SPLITS = 3
 
 def minimum(program: Program) -> Answer:
     """The proved infimum, or an error that says that there is none."""
-    candidates = [{x: tidy(value, program.known) for x, value in p.items()} for p in points(program)]
+    candidates = [{x: neat(value, program.known) for x, value in p.items()} for p in points(program)]
     if (answer := _by_cases(program, candidates, MOST_SPLITS)) is not None:
         return answer
     best = _contenders(program, candidates, [])
@@ -43,17 +44,29 @@ def _by_cases(program: Program, candidates: list[Place], splits: int) -> Answer 
     if not contenders and splits == MOST_SPLITS:
         _require_feasible(program)
     answer = _attained(program, contenders, hard=False) or implicit(program, pivots) or approached(program)
-    answer = answer or _attained(program, contenders[:2], hard=True)
-    if answer is not None or not splits:
+    if answer is not None:
         return answer
     pivots += [Le(a, b) for (a, _), (b, _) in combinations(contenders, 2)]
-    for pivot in dict.fromkeys(pivots):
-        if pivot.free_symbols and all(_is_possible(program.given(c)) for c in (pivot, sp.Not(pivot))):
-            inside, outside = (
-                _by_cases(program.given(side), candidates, splits - 1) for side in (pivot, sp.Not(pivot))
-            )
-            return _joined(pivot, inside, outside)
-    return None
+    for pivot in (_plain(pivot, program) for pivot in dict.fromkeys(pivots if splits else ())):
+        sides = [program.given(side) for side in (pivot, sp.Not(pivot))]
+        if pivot.free_symbols and all(map(_is_possible, sides)):
+            answer = _joined(pivot, *(_by_cases(side, candidates, splits - 1) for side in sides))
+            break
+    if answer is None or answer.conditions:
+        return _attained(program, contenders[:2], hard=True) or answer
+    return answer
+
+
+def _plain(pivot: Boolean, program: Program) -> Boolean:
+    """The relation without its factors of known sign. Any pivot is sound, so this needs no proof."""
+    if not isinstance(pivot, Ge | Gt | Le | Lt):
+        return pivot
+    gap = S.One
+    for factor in sp.Mul.make_args(rational.factor(pivot.gts - pivot.lts)):
+        base, power = factor.as_base_exp() if factor.is_Pow else (factor, S.One)
+        signs = (sign for sign in (1, -1) if program.shows(Gt(sign * base, 0)))
+        gap *= S.One if power.is_even else next(signs, base)
+    return balanced(Gt if isinstance(pivot, Gt | Lt) else Ge, gap) if gap.free_symbols else pivot
 
 
 def _require_feasible(program: Program) -> None:
@@ -76,12 +89,12 @@ def _contenders(program: Program, candidates: list[Place], pivots: list[Boolean]
     kept: list[tuple[Expr, Place]] = []
     for point in candidates:
         needed = program.open_at(point)
-        pivots += needed or ()
+        pivots += [side for c in needed or () for side in ((Gt(*c.args), Lt(*c.args)) if isinstance(c, Ne) else (c,))]
         if needed != () or is_undefined(value := substitute(program.objective, point)):
             continue
         if value.has(S.Infinity, S.NegativeInfinity):
             continue
-        value = tidy(value, program.known)
+        value = neat(value, program.known)
         if not any(program.shows(Le(other, value, evaluate=False)) for other, _ in kept):
             kept = [pair for pair in kept if not program.shows(Le(value, pair[0], evaluate=False))]
             kept.append((value, point))
@@ -99,20 +112,27 @@ def _attained(program: Program, contenders: list[tuple[Expr, Place]], hard: bool
 
 def _joined(pivot: Boolean, inside: Answer | None, outside: Answer | None) -> Answer | None:
     """One answer from those on the two sides. If a side has none, the other side becomes a condition."""
-    if inside is None or outside is None:
-        answer, side = (inside, pivot) if outside is None else (outside, sp.Not(pivot))
-        return answer and replace(answer, conditions=merge([side], answer.conditions))
+    sides = [(side, x) for side, x in ((pivot, inside), (sp.Not(pivot), outside)) if x is not None]
+    if not sides:
+        return None
+    sides.sort(key=lambda pair: pair[1].point is None)
+    steps: list[Step] = []
+    cases: list[Case] = []
+    for side, answer in sides:
+        steps += [Step(None, "where #1:", (side,)), *(replace(s, depth=s.depth + 1) for s in answer.steps)]
+        cases += [Case(case.value, merge([side], case.conditions)) for case in answer.cases]
+    (side, first), (other, second) = sides[0], sides[-1]
+    if len(sides) == 1 or (first.point is None) != (second.point is None):
+        # An infimum that is not attained goes among the cases, so that the main one keeps its point.
+        rest = [Case(second.value, merge([other], second.conditions))] * (len(sides) - 1)
+        return Answer(first.value, first.point, tuple(steps), merge([side], first.conditions), (*rest, *cases))
 
     def either(a: Expr, b: Expr) -> Expr:
-        first, second = (e.args if isinstance(e, sp.Piecewise) else [(e, S.true)] for e in (a, b))
-        return sp.Piecewise(*((e, sp.And(pivot, where)) for e, where in first), *second)
+        ours, theirs = (e.args if isinstance(e, sp.Piecewise) else [(e, S.true)] for e in (a, b))
+        return sp.Piecewise(*((e, sp.And(side, where)) for e, where in ours), *theirs)
 
     point: dict[Basic, Expr] | None = None
-    if inside.point is not None and outside.point is not None:
-        point = {x: either(at, outside.point[x]) for x, at in inside.point.items()}
-    steps: list[Step] = []
-    conditions: list[Boolean] = []
-    for side, answer in ((pivot, inside), (sp.Not(pivot), outside)):
-        steps += [Step(None, "where #1:", (side,)), *(replace(s, depth=s.depth + 1) for s in answer.steps)]
-        conditions += [sp.Or(sp.Not(side), condition) for condition in answer.conditions]
-    return Answer(either(inside.value, outside.value), point, tuple(steps), merge(conditions))
+    if first.point is not None and second.point is not None:
+        point = {x: either(at, second.point[x]) for x, at in first.point.items()}
+    conditions = merge(sp.Or(sp.Not(where), c) for where, answer in sides for c in answer.conditions)
+    return Answer(either(first.value, second.value), point, tuple(steps), conditions, tuple(cases))

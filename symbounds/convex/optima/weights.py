@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Dummy, Eq, Expr, Ge, Gt, Indexed, Le, Lt, S, Sum, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra import rational
 from symbounds.algebra.conditions import Conditions, flag_conditions, merge
@@ -79,10 +80,15 @@ def _separated(program: Program, weight: Indexed) -> _Separated:
     def hide(e: Expr) -> Expr:
         return e.xreplace({s: hidden(s) for s in sp.ordered(e.atoms(Sum)) if s.has(base)})
 
+    def for_each(bound: Boolean) -> Boolean:
+        own = {e.indices[0] for e in bound.atoms(Indexed) if e.base == base}
+        if len(own) > 1 or not all(j.is_Symbol and j.name == index.name for j in own):
+            return bound
+        return substitute(bound, dict.fromkeys(own, index)).xreplace({base[index]: x})
+
     f = hide(program.objective)
     on_sums = [hide(c) for c in program.constraints if any(s.has(base) for s in c.atoms(Sum))]
-    on_each = [c.xreplace({weight: x}) for c in program.constraints if hide(c) == c]
-    on_each = [substitute(c, {weight.indices[0]: index}) for c in on_each]
+    on_each = [for_each(c) for c in program.constraints if hide(c) == c]
     on_each += [c.func(x, 0) if c.is_Relational else sp.Contains(x, S.Integers) for c in flag_conditions(weight)]
     tied = [name for name in terms if any(c.has(name) for c in on_sums) or f.diff(name).has(name)]
     slopes = {name: f.diff(name) for name in terms if name not in tied}
@@ -91,7 +97,7 @@ def _separated(program: Program, weight: Indexed) -> _Separated:
         or len(tied) > 1
         or any(e.has(base) for e in (f, *on_sums, *on_each))
         or any(slope.has(*slopes) for slope in slopes.values())
-        or any(e.has(weight.indices[0]) for e in (f, *on_sums))
+        or any(str(j) == index.name for e in (f, *on_sums) for j in e.free_symbols)
     ):
         raise UnsupportedError(
             f"The weights must enter through sums over one range, and through bounds on {weight} itself. "
