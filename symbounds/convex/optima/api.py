@@ -32,7 +32,9 @@ from symbounds.results.verdict import Point
 MOST_UNKNOWNS = 3
 
 
-def minimize(objective: Any, over: Any, subject_to: Any = (), assume: Any = (), timeout: float = 60) -> Optimum:
+def minimize(
+    objective: Any, over: Any, subject_to: Any = (), assume: Any = (), timeout: float = 60
+) -> Optimum:
     """The global minimum over one to three symbols, or over weights `w[k]`. If none is proved, it raises.
 
     `.optimum` maps each unknown to its best value, and is `None` for an infimum that is only approached.
@@ -40,7 +42,9 @@ def minimize(objective: Any, over: Any, subject_to: Any = (), assume: Any = (), 
     return _optimum(1, objective, over, subject_to, assume, timeout)
 
 
-def maximize(objective: Any, over: Any, subject_to: Any = (), assume: Any = (), timeout: float = 60) -> Optimum:
+def maximize(
+    objective: Any, over: Any, subject_to: Any = (), assume: Any = (), timeout: float = 60
+) -> Optimum:
     """The global maximum, as `minimize` gives the minimum."""
     return _optimum(-1, objective, over, subject_to, assume, timeout)
 
@@ -55,7 +59,9 @@ def _optimum(sign: int, objective: Any, over: Any, subject_to: Any, assume: Any,
     stated = merge(scope.assumptions(assume), scope.assumptions(subject_to))
     f = with_domain(objective, natural_logs(scope.expression(objective)))
     if is_undefined(f):
-        raise InputError("The objective is undefined or not real. Look for a division by 0 or a negative root.")
+        raise InputError(
+            "The objective is undefined or not real. Look for a division by 0 or a negative root."
+        )
     unknowns = _unknowns(scope, names, (f, *stated))
     weight = unknowns[0] if isinstance(unknowns[0], Indexed) else None
     moving = unknowns if weight is None else (weight.base,)
@@ -113,7 +119,9 @@ def _unknowns(scope: Scope, names: Sequence[Any], formulas: Sequence[Basic]) -> 
             why = "has a namesake with other flags in" if symbols else "is not in"
             raise InputError(f"{x} {why} the objective or the constraints.")
         if any(norm.has(stem) for formula in formulas for norm in formula.atoms(sqnorm)):
-            raise UnsupportedError(f"{x} stands inside a norm, where it may be a vector. Unknowns are numbers.")
+            raise UnsupportedError(
+                f"{x} stands inside a norm, where it may be a vector. Unknowns are numbers."
+            )
         found.append(x)
     if not found or len(set(found)) < len(found):
         raise InputError("over must name each unknown once, and at least one.")

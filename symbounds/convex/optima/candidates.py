@@ -1,9 +1,10 @@
-"""Propose where a minimum may lie: stationary points on each face of the feasible set, and paths out of it."""
+"""Propose where a minimum may lie: stationary points on each face of the feasible set, and paths."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Basic, Dummy, Expr, S, Symbol
@@ -19,10 +20,20 @@ _KINKED = (sp.Abs, sp.Max, sp.Min, sp.Piecewise)
 _MOST_BRANCHES, _MOST_POINTS = 16, 200
 
 
+class _Edge(NamedTuple):
+    """`gap` vanishes at a boundary or a kink. At an open one, the best value may only be approached."""
+
+    gap: Expr
+    is_open: bool = False
+
+
 def points(program: Program, paths: bool = False) -> list[Place]:
     """Points, or with `paths` the curves that run to infinity or up to an edge."""
-    edges = [gap for part in (*program.constraints, program.objective) for gap in _edges(part)]
-    found = _on_faces(program.objective, list(dict.fromkeys(edges)), program.unknowns, paths)
+    parts = (*program.constraints, program.objective)
+    edges = dict.fromkeys(
+        edge for part in parts for edge in _edges(part, is_constraint=part is not parts[-1])
+    )
+    found = _on_faces(program.objective, list(edges), program.unknowns, paths)
     unique = dict.fromkeys(tuple(p[x] for x in program.unknowns) for p in islice(found, _MOST_POINTS))
     return [
         dict(zip(program.unknowns, whole, strict=True))
@@ -35,20 +46,22 @@ def points(program: Program, paths: bool = False) -> list[Place]:
 def _rounded(values: tuple[Expr, ...], unknowns: Sequence[Symbol]) -> list[tuple[Expr, ...]]:
     options: list[tuple[Expr, ...]] = [()]
     for x, value in zip(unknowns, values, strict=True):
-        near = dict.fromkeys((sp.floor(value), sp.ceiling(value)) if x.is_integer and not value.has(SMALL) else (value,))
+        near = dict.fromkeys(
+            (sp.floor(value), sp.ceiling(value)) if x.is_integer and not value.has(SMALL) else (value,)
+        )
         options = [(*option, each) for option in options for each in near]
     return options
 
 
-def _edges(e: Basic) -> Iterator[Expr]:
-    """What vanishes at a boundary or at a kink."""
+def _edges(e: Basic, is_constraint: bool) -> Iterator[_Edge]:
     for part in sp.preorder_traversal(e):
         if isinstance(part, Relational):
-            yield from _branches(part.lhs - part.rhs)
+            is_closed = is_constraint and part is e and part.rel_op in ("==", "<=", ">=")
+            yield from (_Edge(gap, not is_closed) for gap in _branches(part.lhs - part.rhs))
         elif isinstance(part, sp.Abs):
-            yield from _branches(part.args[0])
+            yield from map(_Edge, _branches(part.args[0]))
         elif isinstance(part, sp.Max | sp.Min):
-            yield from (gap for a, b in combinations(part.args, 2) for gap in _branches(a - b))
+            yield from (_Edge(gap) for a, b in combinations(part.args, 2) for gap in _branches(a - b))
 
 
 def _branches(e: Expr) -> list[Expr]:
@@ -62,7 +75,7 @@ def _branches(e: Expr) -> list[Expr]:
     return list(islice(found, _MOST_BRANCHES))
 
 
-def _on_faces(f: Expr, edges: list[Expr], unknowns: Sequence[Symbol], paths: bool) -> Iterator[Place]:
+def _on_faces(f: Expr, edges: list[_Edge], unknowns: Sequence[Symbol], paths: bool) -> Iterator[Place]:
     if not unknowns:
         yield {}
         return
@@ -71,10 +84,11 @@ def _on_faces(f: Expr, edges: list[Expr], unknowns: Sequence[Symbol], paths: boo
     moves: list[tuple[Symbol, Expr]] = []
     for edge in edges:
         # Solving for each unknown in turn would give the same face again; one is enough.
-        ways = [[(x, root) for root in roots(edge, x)] for x in reversed(unknowns)]
-        moves += min((way for way in ways if way), key=lambda way: way[0][1].has(sp.LambertW), default=[])
+        ways = [[(x, root) for root in roots(edge.gap, x)] for x in reversed(unknowns)]
+        way = min(filter(None, ways), key=lambda way: way[0][1].has(sp.LambertW), default=[])
+        sides = (1, -1, 0) if paths and edge.is_open else (0,)
+        moves += [(x, root + side * SMALL) for x, root in way for side in sides]
     if paths:
-        moves += [(x, root + side * SMALL) for x, root in moves for side in (1, -1)]
         moves = [(x, side / SMALL) for x in unknowns for side in (1, -1)] + moves
     if len(unknowns) == 1:
         moves += [(unknowns[0], S.Zero), (unknowns[0], S.One)]
@@ -83,7 +97,8 @@ def _on_faces(f: Expr, edges: list[Expr], unknowns: Sequence[Symbol], paths: boo
         if not others:
             yield {x: value}
         elif not (x.is_positive and value.is_nonpositive) and (face := _put(f, x, value)) is not None:
-            left = [gap for edge in edges if (gap := _put(edge, x, value)) is not None and gap.has(*others)]
+            gaps = ((_put(edge.gap, x, value), edge.is_open) for edge in edges)
+            left = [_Edge(gap, is_open) for gap, is_open in gaps if gap is not None and gap.has(*others)]
             for point in _on_faces(face, left, others, paths):
                 yield {x: value.xreplace(point), **point}
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import sympy as sp
 from sympy import Expr, S, oo
 from sympy.core.relational import Relational
@@ -12,25 +14,30 @@ from symbounds.algebra.conditions import is_whole
 from symbounds.algebra.series.expansion import NoExpansion, UnknownSign
 from symbounds.algebra.series.limits import limit, sign_above
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.tidy import tidy
 from symbounds.convex.optima.candidates import SMALL, points
+from symbounds.convex.optima.forms import neat
 from symbounds.convex.optima.program import Answer, Program, is_undefined, needs
 from symbounds.convex.parameters import Parameters
 from symbounds.results import Step
 
 
-def approached(program: Program) -> Answer | None:
-    """The limit along a feasible path, if it is `-oo` or the prover shows that no point does better."""
-    tried = set()
-    for path in points(program, paths=True):
+def approached(program: Program, reached: Sequence[Expr]) -> Answer | None:
+    """The limit along a feasible path, if it is `-oo` or the prover shows that no point does better.
+
+    `reached` are the values at some feasible points, which a path has to beat.
+    """
+    tried = set(reached)
+    for path in sorted(points(program, paths=True), key=lambda path: sp.count_ops(list(path.values()))):
         wanted = [need for value in path.values() for need in needs(value)]
         # Along 1/s, an integer unknown takes the subsequence of whole values.
         whole = [is_whole(x) for x, at in path.items() if abs(at * SMALL) == 1]
         wanted += [substitute(c, path) for c in program.constraints if c not in whole]
-        if S.false in wanted or not all(_eventually(claim, program) for claim in wanted):
-            continue
-        value = limit_of(substitute(program.objective, path), program)
+        value = None if S.false in wanted else limit_of(substitute(program.objective, path), program)
         if value is None or value is oo or value in tried:
+            continue
+        if value is not -oo and not all(program.shows(sp.Le(value, other)) for other in reached):
+            continue
+        if not all(_eventually(claim, program) for claim in wanted):
             continue
         tried.add(value)
         shown = sp.Tuple(*(sp.Eq(x, at, evaluate=False) for x, at in path.items()))
@@ -59,7 +66,7 @@ def limit_of(e: Expr, program: Program) -> Expr | None:
         return None
     if value in (oo, -oo):
         return value
-    return None if is_undefined(value) or value.has(oo, -oo) else tidy(value, program.known)
+    return None if is_undefined(value) or value.has(oo, -oo) else neat(value, program.known)
 
 
 def _grows(e: Expr, s: Expr) -> bool:

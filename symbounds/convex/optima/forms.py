@@ -25,6 +25,12 @@ def rejoined(e: Expr) -> Expr:
     return e.replace(lambda part: part.is_Mul, joined) if e.has(sp.exp) else e
 
 
+def denested(e: Expr) -> Expr:
+    """A proposed number without its nested roots. Only a point may take this form: it is checked later."""
+    nested = any(p.base.is_Add and not p.exp.is_Integer for p in e.atoms(sp.Pow))
+    return sp.simplify(e) if e.is_number and nested and sp.count_ops(e) < 40 else e
+
+
 def neat(e: Expr, known: Conditions) -> Expr:
     """An equal form. `exp(a) - 1` for `a > 0` counts as one positive quantity, which shows most signs."""
     if e.has(sp.Lambda):
@@ -34,5 +40,5 @@ def neat(e: Expr, known: Conditions) -> Expr:
     hidden = e.xreplace({p: 1 + gain for p, gain in gains.items() if not p.is_number})
     hidden = hidden.replace(sp.Abs, lambda inner: sp.Abs(rational.factor(inner)))
     short = tidy(rational.factor(hidden), known).xreplace({gain: p - 1 for p, gain in gains.items()})
-    short = rejoined(short).replace(lambda p: p.is_Pow and p.is_number, lambda p: sp.expand(p.base) ** p.exp)
+    short = rejoined(short)
     return min(short, sp.expand_log(short), key=sp.count_ops)

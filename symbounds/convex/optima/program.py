@@ -26,7 +26,7 @@ class NotProved(UnsupportedError):
 
 @dataclass(frozen=True)
 class Answer:
-    """The infimum, and a point that attains it if one is known. 
+    """The infimum, and a point that attains it if one is known.
 
     `conditions`, and those of the `cases` that hold elsewhere, go beyond the program's.
     """
@@ -92,7 +92,7 @@ class Program:
 
 
 def needs(e: Basic, smooth: bool = False) -> Iterator[Boolean]:
-    """What powers and logarithms need to be real, or smooth, inner parts first. The prover checks the rest."""
+    """What powers and logarithms need to be real, or smooth, inner parts first."""
     if isinstance(e, sp.Piecewise | sp.Sum | sp.Product | sp.Lambda | sp.Or):
         return
     for part in e.args:

@@ -22,7 +22,7 @@ class Optimum(Derivation):
     def _packed(self) -> Derivation:
         """With the point as one formula, which is what a `Derivation` knows how to carry."""
         point = None if self.optimum is None else Tuple(*self.optimum.values())
-        return Derivation(**(vars(self) | {"optimum": point}))
+        return replace(Derivation(**vars(self)), optimum=point)
 
     def expressions(self) -> list[Basic]:
         return [*Derivation.expressions(replace(self, optimum=None)), *(self.optimum or {}).values()]
@@ -30,7 +30,7 @@ class Optimum(Derivation):
     def _at(self, given: Values) -> Derivation:
         found = self._packed()._at(given)
         point = None if found.optimum is None else Point(zip(self.optimum, found.optimum, strict=True))
-        return Optimum(**(vars(found) | {"optimum": point}))
+        return replace(Optimum(**vars(found)), optimum=point)
 
     def __repr__(self) -> str:
         first, *rest = as_text(self).split("\n")

@@ -38,7 +38,7 @@ class _AtOnePoint(Parameters):
 @lru_cache(maxsize=512)
 def roots(e: Expr, x: Symbol) -> tuple[Expr, ...]:
     """Closed forms at which `e` may vanish."""
-    if not e.has(x) or is_undefined(e) or e.has(S.Infinity, S.NegativeInfinity):
+    if not e.has(x) or is_undefined(e) or e.has(S.Infinity, S.NegativeInfinity, sp.Derivative):
         return ()
     short, names = sealed(e, x) if e.has(sp.Sum, sp.Indexed) else (e, None)
     top = sp.fraction(rational.factor(short))[0]
@@ -46,7 +46,9 @@ def roots(e: Expr, x: Symbol) -> tuple[Expr, ...]:
     found = [root for factor in factors for root in _of_factor(factor, x)]
     found = found or ([] if short.is_rational_function(x) else list(_of_factor(short, x)))
     shown = (root if names is None else names.show(root) for root in found if not is_undefined(root))
-    return tuple(dict.fromkeys(rejoined(root) for root in shown if not root.has(x, S.Infinity, S.NegativeInfinity)))
+    return tuple(
+        dict.fromkeys(rejoined(root) for root in shown if not root.has(x, S.Infinity, S.NegativeInfinity))
+    )
 
 
 def _of_factor(e: Expr, x: Symbol) -> Iterator[Expr]:
@@ -84,7 +86,7 @@ def _without_root(e: Expr, x: Symbol) -> Expr | None:
     if len({p.base for p in halves}) != 1:
         return None
     r = Dummy(positive=True)
-    flat = sp.fraction(rational.cancel(e.xreplace({p: r ** p.exp.p for p in halves})))[0]
+    flat = sp.fraction(rational.cancel(e.xreplace({p: r**p.exp.p for p in halves})))[0]
     if not (flat.is_polynomial(x, r) and halves[0].base.is_rational_function(x)):
         return None
     return sp.expand(flat * flat.xreplace({r: -r})).xreplace({r: sp.sqrt(halves[0].base)})
@@ -107,4 +109,4 @@ def solutions(equations: Sequence[Expr], unknowns: Sequence[Symbol]) -> Iterator
 
 
 def _reduced(e: Expr) -> Expr:
-    return S.Zero if is_undefined(e) else rational.factor(e)
+    return S.Zero if is_undefined(e) or e.has(sp.Derivative) else rational.factor(e)

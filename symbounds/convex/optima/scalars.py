@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -12,9 +13,9 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra import rational
 from symbounds.algebra.conditions import balanced, merge
 from symbounds.algebra.substitute import substitute
-from symbounds.convex.optima.forms import neat
 from symbounds.convex.optima.candidates import points
 from symbounds.convex.optima.ends import approached
+from symbounds.convex.optima.forms import denested, neat
 from symbounds.convex.optima.implicit import implicit
 from symbounds.convex.optima.program import Answer, NotProved, Place, Program, is_undefined
 from symbounds.errors import DomainError, Impossible, brief
@@ -27,23 +28,30 @@ MOST_SPLITS = 3
 
 def minimum(program: Program) -> Answer:
     """The proved infimum, or an error that says that there is none."""
-    candidates = [{x: neat(value, program.known) for x, value in p.items()} for p in points(program)]
+    candidates = [
+        {x: denested(neat(value, program.known)) for x, value in p.items()} for p in points(program)
+    ]
     if (answer := _by_cases(program, candidates, MOST_SPLITS)) is not None:
         return answer
     best = _contenders(program, candidates, [])
-    seen = f" The best point found, {brief(dict(best[0][1]))}, is feasible but may not be optimal." if best else ""
+    seen = (
+        f" The best point found, {brief(dict(best[0][1]))}, is feasible but may not be optimal."
+        if best
+        else ""
+    )
     raise NotProved(
         f"Not proved: no optimum of {brief(program.sign * program.objective)} was shown to be global.{seen} "
         "Assume the signs of the parameters, give them values, or bound the unknowns."
     )
 
 
-def _by_cases(program: Program, candidates: list[Place], splits: int) -> Answer | None:
+def _by_cases(program: Program, candidates: Sequence[Place], splits: int) -> Answer | None:
     pivots: list[Boolean] = []
     contenders = _contenders(program, candidates, pivots)
     if not contenders and splits == MOST_SPLITS:
         _require_feasible(program)
-    answer = _attained(program, contenders, hard=False) or implicit(program, pivots) or approached(program)
+    answer = _attained(program, contenders, hard=False) or implicit(program, pivots)
+    answer = answer or approached(program, [value for value, _ in contenders])
     if answer is not None:
         return answer
     pivots += [Le(a, b) for (a, _), (b, _) in combinations(contenders, 2)]
@@ -52,7 +60,7 @@ def _by_cases(program: Program, candidates: list[Place], splits: int) -> Answer 
         if pivot.free_symbols and all(map(_is_possible, sides)):
             answer = _joined(pivot, *(_by_cases(side, candidates, splits - 1) for side in sides))
             break
-    if answer is None or answer.conditions:
+    if answer is None or (answer.conditions and not answer.cases):
         return _attained(program, contenders[:2], hard=True) or answer
     return answer
 
@@ -84,12 +92,16 @@ def _is_possible(program: Program) -> bool:
         return False
 
 
-def _contenders(program: Program, candidates: list[Place], pivots: list[Boolean]) -> list[tuple[Expr, Place]]:
+def _contenders(
+    program: Program, candidates: Sequence[Place], pivots: list[Boolean]
+) -> list[tuple[Expr, Place]]:
     """The points proved feasible that no other is shown to beat. `pivots` gains what others would need."""
     kept: list[tuple[Expr, Place]] = []
     for point in candidates:
         needed = program.open_at(point)
-        pivots += [side for c in needed or () for side in ((Gt(*c.args), Lt(*c.args)) if isinstance(c, Ne) else (c,))]
+        pivots += [
+            side for c in needed or () for side in ((Gt(*c.args), Lt(*c.args)) if isinstance(c, Ne) else (c,))
+        ]
         if needed != () or is_undefined(value := substitute(program.objective, point)):
             continue
         if value.has(S.Infinity, S.NegativeInfinity):
@@ -125,7 +137,9 @@ def _joined(pivot: Boolean, inside: Answer | None, outside: Answer | None) -> An
     if len(sides) == 1 or (first.point is None) != (second.point is None):
         # An infimum that is not attained goes among the cases, so that the main one keeps its point.
         rest = [Case(second.value, merge([other], second.conditions))] * (len(sides) - 1)
-        return Answer(first.value, first.point, tuple(steps), merge([side], first.conditions), (*rest, *cases))
+        return Answer(
+            first.value, first.point, tuple(steps), merge([side], first.conditions), (*rest, *cases)
+        )
 
     def either(a: Expr, b: Expr) -> Expr:
         ours, theirs = (e.args if isinstance(e, sp.Piecewise) else [(e, S.true)] for e in (a, b))

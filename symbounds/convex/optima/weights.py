@@ -89,7 +89,9 @@ def _separated(program: Program, weight: Indexed) -> _Separated:
     f = hide(program.objective)
     on_sums = [hide(c) for c in program.constraints if any(s.has(base) for s in c.atoms(Sum))]
     on_each = [for_each(c) for c in program.constraints if hide(c) == c]
-    on_each += [c.func(x, 0) if c.is_Relational else sp.Contains(x, S.Integers) for c in flag_conditions(weight)]
+    on_each += [
+        c.func(x, 0) if c.is_Relational else sp.Contains(x, S.Integers) for c in flag_conditions(weight)
+    ]
     tied = [name for name in terms if any(c.has(name) for c in on_sums) or f.diff(name).has(name)]
     slopes = {name: f.diff(name) for name in terms if name not in tied}
     if (

@@ -77,6 +77,11 @@ class _Implicit(Evaluable):
         return self.lam * slope - self.psi if self.inverse else slope
 
     @property
+    def growth(self) -> Expr:
+        """The derivative of the level."""
+        return derivative(self.psi, self.lam, 2) * (self.lam if self.inverse else 1)
+
+    @property
     def optimum(self) -> Expr:
         return (InverseOptimum if self.inverse else DualOptimum)(*self.args)
 
@@ -114,7 +119,7 @@ class _Implicit(Evaluable):
         level = self.level
         if not self.inverse and y <= evaluate(level, {self.lam: start}):  # The supremum is at the start.
             return start if isinstance(self, _Optimum) else start * y - evaluate(self.psi, {self.lam: start})
-        growth = derivative(self.psi, self.lam, 2) * (self.lam if self.inverse else 1)
+        growth = self.growth
         low, high = bracket(
             lambda x: evaluate(level, {self.lam: x}) - y,
             lambda x: evaluate(growth, {self.lam: x}),
@@ -264,8 +269,7 @@ class Dual(_Implicit):
 
 class _Optimum(_Implicit):
     def _partials(self, x: Symbol) -> tuple[Expr, Expr]:
-        growth = derivative(self.psi, self.lam, 2) * (self.lam if self.inverse else 1)
-        return 1 / growth, -self.level.diff(x) / growth
+        return 1 / self.growth, -self.level.diff(x) / self.growth
 
     def _at_optimum(self) -> Expr:
         return self.lam

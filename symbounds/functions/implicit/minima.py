@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import Expr, Lambda, Symbol, oo
+from sympy import Expr, Lambda, S, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions
+from symbounds.algebra.derivative import derivative
 from symbounds.algebra.series.expansion import NoExpansion, Signs
 from symbounds.algebra.special import Evaluate
 from symbounds.functions.implicit.duals import Dual, DualOptimum
@@ -17,6 +18,10 @@ class _Lowest:
 
     __slots__ = ()
     args: tuple[Any, ...]
+
+    @classmethod
+    def eval(cls, function: Lambda, y: Expr, start: Expr, end: Expr) -> Expr | None:
+        return S.NaN if function.has(oo, -oo, S.NaN, S.ComplexInfinity) else None
 
     @property
     def optimum(self) -> Expr:
@@ -34,10 +39,6 @@ class _Lowest:
 
 class Infimum(_Lowest, Dual):
     """`inf psi(lam) - lam y` over `start < lam < end`, where it is reached strictly inside."""
-
-    @classmethod
-    def _at_end(cls, function: Lambda, end: Expr) -> Expr | None:
-        return -oo
 
     def _partials(self, x: Symbol) -> tuple[Expr, Expr]:
         return -self.lam, self.psi.diff(x)
@@ -60,3 +61,31 @@ class Minimizer(_Lowest, DualOptimum):
 
     def _operator(self) -> str:
         return "argmin"
+
+
+class Root(Minimizer):
+    """The `lam` at which an increasing `psi` equals `y`: the edge of a constraint with no closed form."""
+
+    @property
+    def level(self) -> Expr:
+        return self.psi
+
+    @property
+    def growth(self) -> Expr:
+        return derivative(self.psi, self.lam)
+
+    @property
+    def optimum(self) -> Expr:
+        return self
+
+    def _array(self, evaluate: Evaluate) -> Any:
+        return None
+
+    def _objective(self, lam: Symbol, psi: Expr) -> Expr:
+        return psi - self.args[1]
+
+    def _operator(self) -> str:
+        return "root"
+
+    def _typeset(self, printer: Any) -> str:
+        return r"\operatorname*{root}" + super()._typeset(printer).removeprefix(r"\root")
