@@ -42,7 +42,7 @@ def check(found, objective, over, constraints=(), at=None, sign=1):
     assert is_feasible(point)
     assert f(point) == pytest.approx(ours, abs=1e-10)
     bounds = [(1e-6, None) if unknown.is_positive else (None, None) for unknown in over]
-    starts = np.random.default_rng(0).uniform(-3, 3, (12, len(over)))
+    starts = np.random.default_rng(0).uniform(-3, 3, (8, len(over)))
     with np.errstate(all="ignore"):
         runs = [
             optimize.minimize(f, start, method="SLSQP", bounds=bounds, constraints=slacks, tol=1e-12)

@@ -87,7 +87,7 @@ def _optimum(sign: int, objective: Any, over: Any, subject_to: Any, assume: Any,
     answer = minimum(program) if weight is None else over_weights(program, weight)
     value = _signed(sign, answer.value)
     cases = tuple(Case(_signed(sign, case.value), merge(known, case.conditions)) for case in answer.cases)
-    label = _label(sign, answer.point is not None, unknowns)
+    label = _label(sign, answer.point is not None and not cases, unknowns)
     ranged = [Step(c, "a constraint of the feasible set") for c in constraints]
     steps = (Step(f, "the objective"), *ranged, *answer.steps, equation(label, value, "the global optimum"))
     found = Optimum(value, merge(known, answer.conditions), steps, cases, label)

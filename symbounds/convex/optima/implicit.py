@@ -32,7 +32,7 @@ _SMOOTH = (sp.exp, sp.log, HyperbolicFunction, sp.sin, sp.cos, sp.atan, sp.asinh
 
 
 def implicit(program: Program, pivots: list[Boolean]) -> Answer | None:
-    """The minimum as an `Infimum`, or at a `Root`. `pivots` gains the signs that the parameters leave open."""
+    """The minimum as an `Infimum`, or at a `Root`. `pivots` gains the signs that are left open."""
     f, x = program.objective, program.unknowns[0]
     if len(program.unknowns) > 1 or x.is_integer or not f.has(x):
         return None
