@@ -147,6 +147,11 @@ def test_an_infimum_that_is_only_approached_has_no_point(objective, constraints,
     assert (found.value, found.optimum) == (value, None)
 
 
+def test_whether_it_is_bounded_may_depend_on_a_parameter():
+    found = sb.minimize(b * tau, tau)
+    assert [found.subs({b: value}).value for value in (-1, 0, 1)] == [-oo, 0, 0]
+
+
 def test_an_integer_unknown_stays_whole():
     assert sb.minimize(n + 10 / n, n).optimum == {n: 3}
 

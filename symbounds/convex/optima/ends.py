@@ -21,10 +21,11 @@ from symbounds.convex.parameters import Parameters
 from symbounds.results import Step
 
 
-def approached(program: Program, reached: Sequence[Expr]) -> Answer | None:
+def approached(program: Program, reached: Sequence[Expr], pivots: list[Boolean]) -> Answer | None:
     """The limit along a feasible path, if it is `-oo` or the prover shows that no point does better.
 
     `reached` are the values at some feasible points, which a path has to beat.
+    `pivots` gains the signs on which a limit depends.
     """
     tried = set(reached)
     for path in sorted(points(program, paths=True), key=lambda path: sp.count_ops(list(path.values()))):
@@ -32,7 +33,7 @@ def approached(program: Program, reached: Sequence[Expr]) -> Answer | None:
         # Along 1/s, an integer unknown takes the subsequence of whole values.
         whole = [is_whole(x) for x, at in path.items() if abs(at * SMALL) == 1]
         wanted += [substitute(c, path) for c in program.constraints if c not in whole]
-        value = None if S.false in wanted else limit_of(substitute(program.objective, path), program)
+        value = None if S.false in wanted else limit_of(substitute(program.objective, path), program, pivots)
         if value is None or value is oo or value in tried:
             continue
         if value is not -oo and not all(program.shows(sp.Le(value, other)) for other in reached):
@@ -46,13 +47,14 @@ def approached(program: Program, reached: Sequence[Expr]) -> Answer | None:
         )
         if value is -oo:
             return Answer(value, None, (along,))
+        hard = program.objective.free_symbols <= set(program.unknowns)
         for strict, words in ((True, ", so the limit is not attained"), (False, "")):
-            if program.shows(claim := program.bound(value, strict), program.constraints):
+            if program.shows(claim := program.bound(value, strict), program.constraints, hard):
                 return Answer(value, None, (along, Step(claim, f"proved at every feasible point{words}")))
     return None
 
 
-def limit_of(e: Expr, program: Program) -> Expr | None:
+def limit_of(e: Expr, program: Program, pivots: list[Boolean]) -> Expr | None:
     """The limit as `SMALL` falls to 0, if it is found."""
     if is_undefined(e):
         return None
@@ -62,7 +64,12 @@ def limit_of(e: Expr, program: Program) -> Expr | None:
     inner, to = (inner.xreplace({s: 1 / s}), oo) if _grows(inner, s) else (inner, S.Zero)
     try:
         value = params.outward(limit(inner, s, to, params))
-    except (NoExpansion, UnknownSign):
+    except UnknownSign as unknown:
+        constant = params.outward(unknown.constant)
+        if constant.free_symbols <= e.free_symbols - {SMALL}:
+            pivots += [sp.Gt(constant, 0), sp.Lt(constant, 0)]
+        return None
+    except NoExpansion:
         return None
     if value in (oo, -oo):
         return value

@@ -78,7 +78,7 @@ class _Span:
             return False
         for end, side in ((self.low, 1), (self.high, -1)):
             near = -side / SMALL if end in (oo, -oo) else end + side * SMALL
-            inward = limit_of(side * g.xreplace({_Y: near}), self.program)
+            inward = limit_of(side * g.xreplace({_Y: near}), self.program, pivots)
             if inward is None or not self.program.shows(falls := Lt(inward, 0)):
                 pivots += [] if inward is None else [falls]
                 return False

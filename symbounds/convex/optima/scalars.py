@@ -51,7 +51,7 @@ def _by_cases(program: Program, candidates: Sequence[Place], splits: int) -> Ans
     if not contenders and splits == MOST_SPLITS:
         _require_feasible(program)
     answer = _attained(program, contenders, hard=False) or implicit(program, pivots)
-    answer = answer or approached(program, [value for value, _ in contenders])
+    answer = answer or approached(program, [value for value, _ in contenders], pivots)
     if answer is not None:
         return answer
     pivots += [Le(a, b) for (a, _), (b, _) in combinations(contenders, 2)]
