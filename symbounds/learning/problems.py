@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -18,6 +18,7 @@ from symbounds.notation.read.scope import Scope
 from symbounds.probability.gaussian.family import Gaussian
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.results import Derivation
+from symbounds.results.comparison import Comparison
 
 Rule = Callable[..., Any]
 
@@ -69,6 +70,23 @@ class Problem:
     def gen(self, *, round: Any = None) -> Derivation:
         """The exact expected generalization error: population risk less empirical risk."""
         return self._engine.gen(self._place(round=round))
+
+    def risk(self, *, round: Any = None) -> Derivation:
+        """The expected population risk: the output's loss on fresh samples, weighted as in `gen`."""
+        return self._engine.risk(self._place(round=round))
+
+    def empirical_risk(self, *, round: Any = None) -> Derivation:
+        """The output's expected loss on the training samples; federated, on those of the round."""
+        return self._engine.empirical_risk(self._place(round=round))
+
+    def excess_risk(self, *, round: Any = None, hypotheses: Iterable[Any] | None = None) -> Derivation:
+        """`risk` less that of the best fixed `w`: any real one, or for finite data one of `hypotheses`."""
+        listed = None
+        if hypotheses is not None:
+            is_list = isinstance(hypotheses, Iterable) and not isinstance(hypotheses, str | Mapping)
+            if not (listed := list(hypotheses) if is_list else []):
+                raise InputError(f"hypotheses is a list of values of w, such as [0, 1], not {hypotheses!r}.")
+        return self._engine.excess_risk(self._place(round=round), listed)
 
     def information(
         self, user: Any = None, sample: Any = None, *, round: Any = None, schedule: str = "revealed"
@@ -184,7 +202,7 @@ class Federated(Problem):
 
 
 def _conditions(assume: Any, *known: Any) -> Conditions:
-    return Scope(*known, assume).assumptions(assume) if assume else ()
+    return Scope(*known, assume).assumptions(assume) if isinstance(assume, Comparison) or assume else ()
 
 
 def _formula(given: Any, *known: Any) -> Expr:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from sympy import Expr, S, Symbol
 
+from symbounds.algebra.labels import Label
 from symbounds.results import Derivation
 from symbounds.rules.adapter import Rule
 from symbounds.rules.call import Call
@@ -16,6 +17,11 @@ from symbounds.rules.sequence import Where
 Paradigm = Literal["centralized", "distributed", "federated"]
 Schedule = Literal["revealed", "hidden"]
 Observer = Literal["output", "server", "transcript"]
+
+RISK = Label("E[L_pi(W)]", r"\mathbb{E}[L_\pi(W)]")
+EMPIRICAL_RISK = Label("E[L_S(W)]", r"\mathbb{E}[L_S(W)]")
+LEAST_RISK = Label("min_w L_pi(w)", r"\min_w L_\pi(w)")
+EXCESS_RISK = Label("excess risk", r"\text{excess risk}")
 
 # A rule hides its symbols until it is called, and an argument's text may name them. So the public call hands
 # over a function, which gives the argument as SymPy in the names of the expressions that it is called with.
@@ -82,6 +88,12 @@ class Engine(Protocol):
     def output(self) -> Expr: ...
 
     def gen(self, place: Place) -> Derivation: ...
+
+    def risk(self, place: Place) -> Derivation: ...
+
+    def empirical_risk(self, place: Place) -> Derivation: ...
+
+    def excess_risk(self, place: Place, hypotheses: Sequence[Any] | None) -> Derivation: ...
 
     def information(self, place: Place, schedule: Schedule) -> Derivation: ...
 

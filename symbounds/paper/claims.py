@@ -20,6 +20,7 @@ from symbounds.paper.printed import check_name, without_name
 from symbounds.prover import ask, judge
 from symbounds.report.findings import Finding
 from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.results.comparison import Comparison
 from symbounds.statements.terms import Binder, Term, call, free_in
 
 RELATIONS = ("==", "=", "<=", "<", ">=", ">", "!=")
@@ -151,6 +152,8 @@ def judge_statement(id: str, statement: Any, where: Where, assume: Any, timeout:
         if where or assume not in ((), [], None):
             raise InputError("This statement is already judged, so assume= and where= cannot apply to it.")
         return Finding(id, statement)
+    if isinstance(statement, Comparison) and not where:
+        return judge_formula(id, statement.left, statement.right, statement.op, where, assume, timeout)
 
     def judged(variant: Where) -> Verdict:
         names = Names(None, statement, variant, assume)

@@ -17,6 +17,7 @@ from symbounds.errors import InputError
 from symbounds.notation.names import key
 from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation
+from symbounds.results.comparison import Comparison
 from symbounds.statements.terms import Binder, Term, Variable, substitute
 
 _ELEMENT = re.compile(r"(?P<base>\\?[A-Za-z]+)(?:_\{?|\[)(?P<index>[A-Za-z])[\]}]?")
@@ -26,8 +27,8 @@ class Names:
     """Reads what a paper says in the model's terms. With a `derived` value, an unknown name is an error."""
 
     def __init__(self, derived: Any, said: Any, where: Mapping[Any, Any], assume: Any) -> None:
-        assume = [assume] if isinstance(assume, str | Basic | Derivation) else list(assume or ())
-        ours = [derived, *where.values(), *assume]
+        assume = [assume] if isinstance(assume, str | Basic | Derivation | Comparison) else list(assume or ())
+        ours = [derived, *where.values(), *assume, *_compared([*assume, said])]
         self.results = [x for x in (*ours, said) if isinstance(x, Derivation)]
         self._model = _model_variables(ours)
         self._scope = scope = Scope(ours, list(self._model.values()), calculus=derived is None)
@@ -130,6 +131,13 @@ class Names:
             + (f"It knows {', '.join(known)}. " if known else "")
             + f'If it is the paper\'s own name for something, give where={{"{name.split("[")[0]}": ...}}.'
         )
+
+
+def _compared(thing: Any) -> list[Derivation]:
+    """The sides of the comparisons in it."""
+    if isinstance(thing, list | tuple):
+        return [side for part in thing for side in _compared(part)]
+    return [thing.left, thing.right] if isinstance(thing, Comparison) else []
 
 
 def _spelling(name: Any) -> str:

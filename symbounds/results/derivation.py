@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
 from typing import Any, NoReturn
 
-from sympy import Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, Tuple, oo
+from sympy import And, Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, SympifyError, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
@@ -19,7 +21,9 @@ from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import exact, natural_logs
-from symbounds.errors import DomainError, InputError, SymboundsError, brief
+from symbounds.errors import DomainError, InputError, SymboundsError, UnsupportedError, brief
+from symbounds.results.arithmetic import DIFFERENCE, POWER, PRODUCT, QUOTIENT, SUM, Operation, combined
+from symbounds.results.comparison import Comparison
 from symbounds.results.display import Displayed
 from symbounds.results.estimate import Estimate, sampled_parts
 from symbounds.results.step import Step, equation
@@ -206,7 +210,112 @@ class Derivation(Displayed):
 
     def _sympy_(self) -> NoReturn:
         # Without this, SymPy would read a result through `__float__`, and lose its exactness and conditions.
-        raise TypeError("Arithmetic would drop a result's conditions: use .map(), or .value.")
+        raise _NotSympy("A SymPy function would drop a result's conditions: use .map(), or .value.")
+
+    # NumPy's numbers then leave an operation to the methods below.
+    __array_ufunc__ = None
+
+    def __add__(self, other: Any) -> Derivation:
+        return _combine(SUM, self, other)
+
+    def __radd__(self, other: Any) -> Derivation:
+        return _combine(SUM, other, self)
+
+    def __sub__(self, other: Any) -> Derivation:
+        return _combine(DIFFERENCE, self, other)
+
+    def __rsub__(self, other: Any) -> Derivation:
+        return _combine(DIFFERENCE, other, self)
+
+    def __mul__(self, other: Any) -> Derivation:
+        return _combine(PRODUCT, self, other)
+
+    def __rmul__(self, other: Any) -> Derivation:
+        return _combine(PRODUCT, other, self)
+
+    def __truediv__(self, other: Any) -> Derivation:
+        return _combine(QUOTIENT, self, other)
+
+    def __rtruediv__(self, other: Any) -> Derivation:
+        return _combine(QUOTIENT, other, self)
+
+    def __pow__(self, other: Any) -> Derivation:
+        return _combine(POWER, self, other)
+
+    def __rpow__(self, other: Any) -> Derivation:
+        return _combine(POWER, other, self)
+
+    def __neg__(self) -> Derivation:
+        return self * -1
+
+    def __pos__(self) -> Derivation:
+        return self
+
+    def __le__(self, other: Any) -> Comparison[Derivation]:
+        return _compare(self, "<=", other)
+
+    def __lt__(self, other: Any) -> Comparison[Derivation]:
+        return _compare(self, "<", other)
+
+    def __ge__(self, other: Any) -> Comparison[Derivation]:
+        return _compare(self, ">=", other)
+
+    def __gt__(self, other: Any) -> Comparison[Derivation]:
+        return _compare(self, ">", other)
+
+
+class _NotSympy(SympifyError, TypeError):
+    """On a `SympifyError`, SymPy's operators give way to those of the other operand."""
+
+    def __str__(self) -> str:
+        return str(self.expr)
+
+
+def _operands(*things: Any) -> list[Derivation]:
+    """Each as a result, or none at all if one is no number or formula."""
+    if not all(isinstance(x, Derivation | Expr | Real | Decimal) for x in things):
+        return []
+    results = [x if isinstance(x, Derivation) else Derivation(exact(x)) for x in things]
+    for result in results:
+        if not isinstance(result.value, Expr) or result.value.is_Matrix:
+            raise InputError(f"{brief(result.value)} is not a number.")
+        if result.known and result.value.is_Symbol:
+            raise UnsupportedError(
+                f"{result.value} is known only through the bounds in .known. "
+                "Use those, or judge it with paper.claim(derived=..., printed=...)."
+            )
+    if len({x.dimension for x in results} - {None}) > 1:
+        raise UnsupportedError("The results hold vectors of different dimensions: put those in with .subs().")
+    return results
+
+
+def _compare(left: Derivation, op: str, right: Any) -> Any:
+    sides = _operands(left, right)
+    return Comparison(sides[0], op, sides[1]) if sides else NotImplemented
+
+
+def _combine(operation: Operation, left: Any, right: Any) -> Any:
+    if not (sides := _operands(left, right)):
+        return NotImplemented
+    a, b = sides
+    known = merge(a.known, b.known)
+    ours, theirs = ([(case.value, case.conditions) for case in x._branches()] for x in sides)
+    # Tidying could reshape a term that the known bounds speak of.
+    (value, conditions), *cases = combined(operation, ours, theirs, neat=not known)
+    domains = [x.domain for x in sides if x.domain is not None]
+    keeps_domain = domains and operation is not POWER and (operation is not QUOTIENT or b.domain is None)
+    step = Step(value, operation.words, tuple(x.value if x.label is None else x.label for x in sides))
+    return Derivation(
+        value,
+        conditions,
+        (*a.steps, *(x for x in b.steps if x not in a.steps), step),
+        tuple(Case(*case) for case in cases),
+        domain=And(*domains) if keeps_domain else None,
+        dimension=b.dimension if a.dimension is None else a.dimension,
+        known=known,
+        rests_on=tuple(dict.fromkeys(a.rests_on + b.rests_on)),
+        model=(*a.model, *(x for x in b.model if x not in a.model)),
+    )
 
 
 def _step(label: Expr | None, value: Expr, because: str, *terms: Basic) -> Step:

@@ -55,10 +55,9 @@ def test_a_point_outside_the_model_is_refused(values, message):
         SHARE.subs(values)
 
 
-@pytest.mark.parametrize("operation", [lambda x: x + 1, lambda x: K * x, log])
-def test_there_is_no_implicit_arithmetic(operation):
+def test_a_sympy_function_cannot_drop_the_conditions():
     with pytest.raises(TypeError):
-        operation(INFORMATION.subs({m: 2}))
+        log(INFORMATION.subs({m: 2}))
 
 
 def test_a_result_pickles():

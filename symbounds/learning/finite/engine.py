@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Expr, Max, S, Symbol
+from sympy import Expr, Max, Min, S, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
@@ -17,11 +17,22 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
 from symbounds.algebra.table import by_cases
 from symbounds.errors import ModelError, UnsupportedError
+from symbounds.learning.finite.best import best_listed, best_real
 from symbounds.learning.finite.bounds import FiniteBound
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.finite.tables import Tables
 from symbounds.learning.general.quantities import GEN
-from symbounds.learning.spec import Observer, Place, Reading, Schedule, Spec
+from symbounds.learning.spec import (
+    EMPIRICAL_RISK,
+    EXCESS_RISK,
+    LEAST_RISK,
+    RISK,
+    Observer,
+    Place,
+    Reading,
+    Schedule,
+    Spec,
+)
 from symbounds.numeric.balls.evaluate import digits
 from symbounds.probability.finite.information import (
     Amount,
@@ -67,12 +78,37 @@ class FiniteEngine:
         steps = []
         for (t,), (fresh, seen) in risks.items():
             when = f" at round {t}" * (self.spec.paradigm == "federated")
-            population = Label("E[L_pi(W)]", r"\mathbb{E}[L_\pi(W)]")
-            steps.append(equation(population, fresh, f"the loss on a fresh sample{when}"))
-            empirical = Label("E[L_S(W)]", r"\mathbb{E}[L_S(W)]")
-            steps.append(equation(empirical, seen, f"the loss on the training samples{when}"))
+            steps.append(equation(RISK, fresh, f"the loss on a fresh sample{when}"))
+            steps.append(equation(EMPIRICAL_RISK, seen, f"the loss on the training samples{when}"))
         because = "the population risk less the empirical risk"
         return self._result(GEN, self._round(place), gaps, because, steps)
+
+    def risk(self, place: Place) -> Derivation:
+        return self._mean_loss(place, RISK, 0, "summing the loss over a fresh sample and the output")
+
+    def empirical_risk(self, place: Place) -> Derivation:
+        return self._mean_loss(place, EMPIRICAL_RISK, 1, "summing the loss over each sample and the output")
+
+    def _mean_loss(self, place: Place, label: Expr, which: int, because: str) -> Derivation:
+        where = self._round(place)
+        amounts = {key: _plain(self._tables.risks(*key)[which]) for key in self._keys(where)}
+        return self._result(label, where, amounts, because)
+
+    def excess_risk(self, place: Place, hypotheses: Sequence[Any] | None) -> Derivation:
+        tables, where = self._tables, self._round(place)
+        known = merge(ranges(tables.weights, closed=True), self._assumed([]))
+        amounts: dict[Key, Amount] = {}
+        steps: list[Step] = []
+        conditions: Conditions = ()
+        for (t,) in self._keys(where):
+            risk = tables.risks(t)[0]
+            best = best_listed(tables, t, hypotheses, known) if hypotheses else best_real(tables, t, known)
+            when = f" at round {t}" * (self.spec.paradigm == "federated")
+            steps.append(equation(RISK, risk, f"the loss on a fresh sample{when}"))
+            steps.append(equation(LEAST_RISK, best.risk, best.because, *best.terms))
+            amounts[t,] = _plain(risk - best.risk if best.risk.has(Min) else factored(risk - best.risk))
+            conditions = merge(conditions, best.conditions)
+        return self._result(EXCESS_RISK, where, amounts, "the risk less the least risk", steps, conditions)
 
     def information(self, place: Place, schedule: Schedule) -> Derivation:
         tables, where = self._tables, (*self._user(place), self._general(place.sample, 2))

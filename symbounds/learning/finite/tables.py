@@ -191,6 +191,14 @@ class Tables:
         seen = mix((share, self.losses(t, k, self.joint(t, one, k, i))) for share, one, k, i in samples)
         return mean_of(self.written(fresh)), mean_of(self.written(seen))
 
+    def _shares(self, t: int) -> Law:
+        return gathered((k, share) for share, _, k, _ in self.samples(t, past_known=False))
+
+    def risk_of(self, t: int, hypothesis: Value) -> Expr:
+        """The population risk at round t of a hypothesis that knows neither the data nor the schedule."""
+        fixed, shares = {hypothesis: self.weights.one}, self._keep(self._shares, t)
+        return mean_of(self.written(mix((p, self.losses_apart(t, k, fixed)) for k, p in shares.items())))
+
     def written(self, losses: Law) -> dict[Expr, Expr]:
         """A law of numbers, in SymPy's terms."""
         return {to_sympy(loss): self.weights.write(weight) for loss, weight in losses.items()}

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Expr, Ge, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
+from sympy import Expr, Ge, Gt, IndexedBase, KroneckerDelta, Le, S, Sum, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import factored, vanishes
-from symbounds.algebra.signs import surely_positive
+from symbounds.algebra.signs import impossible, surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
@@ -23,8 +23,19 @@ from symbounds.algebra.values import variables
 from symbounds.errors import InputError, ModelError, UnsupportedError, brief
 from symbounds.learning.bound import Bound
 from symbounds.learning.gaussian.bounds import loss_inverse
+from symbounds.learning.gaussian.risk import Moments, SampleRisk
 from symbounds.learning.gaussian.views import View
-from symbounds.learning.spec import Observer, Place, Reading, Schedule, Spec
+from symbounds.learning.spec import (
+    EMPIRICAL_RISK,
+    EXCESS_RISK,
+    LEAST_RISK,
+    RISK,
+    Observer,
+    Place,
+    Reading,
+    Schedule,
+    Spec,
+)
 from symbounds.probability.gaussian.affine import split_previous
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
 from symbounds.probability.gaussian.information import (
@@ -45,6 +56,7 @@ from symbounds.results.step import equation
 from symbounds.rules.adapter import Rule
 
 OUTPUT = Label("W", r"\widehat{W}")
+_FROM_MOMENTS = "the loss's mean on a fresh sample, from the means and variances, averaged over the samples"
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,24 @@ class Run:
 
     def count(self) -> Expr:
         return self.joint.settle(normal_form(self.total(S.One), self.joint.ranges))
+
+    def varies(self, term: Expr) -> bool:
+        return mentions(term, *(index for index, _, _ in self.scope))
+
+    def mean(self, term: Expr) -> Expr:
+        """The mean over the samples, given the schedule."""
+        if not self.varies(term):
+            return self.joint.settle(normal_form(term, self.joint.ranges))
+        return self.joint.settle(normal_form(self.total(term), self.joint.ranges) / self.count())
+
+    def overall_mean(self, term: Expr) -> Expr:
+        """The same on average over the schedule, with each sample's term outside that average."""
+        if not self.random or not self.varies(term):
+            return self.mean(term)
+        everyone = replace(self, present=S.One)
+        if not self.varies(self.scope[-1][2]):  # Users of one size have equal shares.
+            return everyone.mean(term)
+        return everyone.total(self.average(self.present / self.count()) * term)
 
 
 class GaussianEngine:
@@ -150,10 +180,17 @@ class GaussianEngine:
         return total
 
     def gen(self, place: Place) -> Derivation:
-        cross = self._cross_term()
-        run = self.run(place, alike=[cross])
+        run = self.run(place, alike=[self._cross_term()])
+        value, steps = self._gap(run)
+        return self._averaged(run, run.average(value), self.GEN, steps, "averaging over the samples")
+
+    def _averaged(self, run: Run, value: Expr, label: Expr, steps: Sequence[Step], why: str) -> Derivation:
+        return self.as_derivation(run, [Case(value, ())], label, steps, why)
+
+    def _gap(self, run: Run) -> tuple[Expr, list[Step]]:
+        """gen, given the schedule."""
         joint, sample = run.joint, Sample(self.family, *run.general())
-        cross = self.family.at(cross, sample.indices)
+        cross = self.family.at(self._cross_term(), sample.indices)
         everything = sum_over(run.present * -cross * sample, run.scope)
         value = factored(joint.dimension * joint.covariance(everything, run.output) / run.count())
         one = joint.assuming(merge(*(in_range(*limit) for limit in run.scope))).covariance(sample, run.output)
@@ -172,9 +209,65 @@ class GaussianEngine:
             ),
             equation(covariance, one, "the sample's weight in the output, times its variance"),
         ]
-        return self.as_derivation(
-            run, [Case(run.average(value), ())], self.GEN, steps, "averaging over the samples"
-        )
+        return value, steps
+
+    def _risk_parts(self, place: Place) -> tuple[Run, SampleRisk, Moments, list[Step]]:
+        """The risk on any one fresh sample, and the output's moments given the schedule."""
+        run, family = self.run(place, alike=self.loss_parameters()), self.family
+        joint, indices, (loss, s, w) = run.joint, run.general(), self._loss_form
+        output = Moments(joint.mean(run.output), joint.covariance(run.output, run.output))
+        sample = Moments(family.at(family.mean, indices), family.at(family.variance, indices))
+        steps = [
+            equation(Label("E #1", r"\mathbb{E}\,#1", OUTPUT), output.mean, "putting in the means"),
+            equation(
+                variance_label(OUTPUT, Side()), output.variance, "summing over the independent variables"
+            ),
+        ]
+        return run, SampleRisk.of(joint, family.at(loss, indices), s, w, sample), output, steps
+
+    def risk(self, place: Place) -> Derivation:
+        run, one, output, steps = self._risk_parts(place)
+        return self._averaged(run, run.average(run.mean(one.at(output))), RISK, steps, _FROM_MOMENTS)
+
+    def empirical_risk(self, place: Place) -> Derivation:
+        run, one, output, steps = self._risk_parts(place)
+        risk, (gap, more) = run.mean(one.at(output)), self._gap(run)
+        steps += [equation(RISK, run.average(risk), _FROM_MOMENTS), *more]
+        steps.append(equation(self.GEN, run.average(gap), "averaging over the samples"))
+        return self._averaged(run, run.average(risk - gap), EMPIRICAL_RISK, steps, "the risk less gen")
+
+    def excess_risk(self, place: Place, hypotheses: Sequence[Any] | None) -> Derivation:
+        if hypotheses is not None:
+            raise UnsupportedError(
+                "With Gaussian data the best w is sought among all vectors: drop hypotheses=."
+            )
+        run, one, output, steps = self._risk_parts(place)
+        joint, curvature = run.joint, self._curvature(run, one)
+        best = factored(-run.overall_mean(one.slope) / (2 * curvature))
+        why = "the risk of a fixed w is a convex quadratic, least where its gradient is 0"
+        steps.append(equation(Label("w*", "w^*"), best, why))
+        if run.random and (run.varies(one.curvature) or run.varies(one.slope)):
+            # The output and the users who judge it depend on one schedule, so no square completes.
+            risk = run.average(run.mean(one.at(output)))
+            least = run.overall_mean(one.at(Moments(S.Zero))) - curvature * joint.norm(best)
+            steps += [equation(RISK, risk, _FROM_MOMENTS), equation(LEAST_RISK, least, "the risk of that w")]
+            return self._averaged(run, risk - least, EXCESS_RISK, steps, "the risk less the least risk")
+        value = curvature * (joint.dimension * output.variance + joint.norm(output.mean - best))
+        why = "completing the square leaves the output's variance and its squared bias"
+        return self._averaged(run, run.average(value), EXCESS_RISK, steps, why)
+
+    def _curvature(self, run: Run, one: SampleRisk) -> Expr:
+        """The weight of `|w|^2` in the risk of a fixed `w`, which is required to be positive."""
+        joint, curvature = run.joint, run.overall_mean(one.curvature)
+        inside = merge(joint.ranges, *(in_range(*limit) for limit in run.scope))
+        if not surely_positive(factored(one.curvature), inside):
+            if impossible(Gt(curvature, 0), joint.ranges) or mentions(curvature, *run.random):
+                raise UnsupportedError(
+                    f"Excess risk needs one best w, but the weight of |w|^2 in the risk, {brief(curvature)}, "
+                    "is not known to be positive."
+                )
+            joint.require(Gt(curvature, 0))
+        return curvature
 
     def information_at(self, run: Run, indices: tuple[Expr, ...]) -> tuple[list[Case], list[Step]]:
         run.joint.admit(self.family, indices)

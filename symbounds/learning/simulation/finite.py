@@ -14,9 +14,9 @@ from symbounds.errors import UnsupportedError
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.simulation.tally import (
     NUMBERS_AT_ONCE,
+    Risks,
     Sampled,
     Simulation,
-    Tally,
     Watched,
     choose_active,
     runs_at_once,
@@ -52,7 +52,7 @@ class FiniteRuns:
         self._law, self._loss = remember(rules.law), remember(rules.loss)
         self._values: list[Value] = []
         self._codes: dict[Value, int] = {}
-        self._gen = Tally()
+        self._risks = Risks(spec.loss is None, random)
         self._cells: dict[str, Counter[Any] | None] = {name: Counter() for name in ("pair", "pilot", "rest")}
 
     def _code(self, value: Value) -> int:
@@ -100,21 +100,28 @@ class FiniteRuns:
 
         return self._apply(fusion, previous, models)
 
-    def _gap(self, t: int, batches: list[np.ndarray], present: np.ndarray, output: np.ndarray) -> np.ndarray:
-        """The loss on fresh samples, less that on the training samples."""
-        total = np.zeros(len(output))
+    def _losses(
+        self, t: int, batches: list[np.ndarray], present: np.ndarray, output: np.ndarray
+    ) -> np.ndarray:
+        """The loss on fresh samples, that on the training samples, and any rival's on the fresh ones."""
+        runs, sizes = len(output), [batch.shape[1] for batch in batches]
+        judged = [output, output]
+        if self._risks.has_rival:
+            places = self._risks.rivals(runs, sizes, self.rules.active(t))
+            judged.append(np.hstack(batches)[np.arange(runs), places])
+        total = np.zeros((len(judged), runs))
         for k, batch in enumerate(batches, 1):
             active = present[:, k - 1]
-            samples = np.stack([self._samples(t, k, int(active.sum())), batch[active]])
-            outputs = np.broadcast_to(output[active, None], samples.shape)
+            fresh = self._samples(t, k, int(active.sum()))
+            samples = np.stack([fresh, batch[active], fresh][: len(judged)])
+            outputs = np.broadcast_to(np.stack(judged)[:, active, None], samples.shape)
             pairs, which = _distinct(np.column_stack([samples.ravel(), outputs.ravel()]))
             losses = np.array([float(self._loss(t, k, *self._decoded(pair))) for pair in pairs.tolist()])
-            fresh, seen = losses[which].reshape(samples.shape).sum(axis=2)
-            total[active] += fresh - seen
-        return total / (present @ np.array([batch.shape[1] for batch in batches]))
+            total[:, active] += losses[which].reshape(samples.shape).sum(axis=2)
+        return total / (present @ np.array(sizes))
 
     def advance(self, most: int, pilot: bool) -> int:
-        runs = min(most, self._most, max(_FIRST_CHUNK, self._gen.count))
+        runs = min(most, self._most, max(_FIRST_CHUNK, self._risks.gen.count))
         self._values, self._codes = [], {}
         rules, (_, user, sample) = self.rules, self.watched
         output = np.full(runs, self._code(rules.start))
@@ -126,7 +133,7 @@ class FiniteRuns:
             schedule.append(present)
             own += batches[user - 1 : user]
             if t == self.watched.round:
-                self._gen.add(self._gap(t, batches, present, output))
+                self._risks.add(self._losses(t, batches, present, output))
                 active = present[:, user - 1]
                 pair = np.column_stack([output, own[-1][:, sample - 1]])
                 self._count("pair", pair[active], np.hstack(schedule)[active])
@@ -152,9 +159,7 @@ class FiniteRuns:
                 self._cells[name] = None
         pairs = self._cells["pair"]
         information = _information(pairs, 0, revealed=True) if pairs and _is_dense(pairs) else None
-        return Simulation(
-            self._gen.estimate(), information, self._leakage(False), self._leakage(True), self.runs
-        )
+        return self._risks.result(information, self._leakage(False), self._leakage(True), self.runs)
 
     def _leakage(self, revealed: bool) -> Sampled | None:
         pilot, rest = self._cells["pilot"], self._cells["rest"]

@@ -16,11 +16,12 @@ from sympy import Expr
 from symbounds.algebra.norm import sqnorm
 from symbounds.errors import DomainError, ModelError
 from symbounds.learning.simulation.arrays import FRESH, MODEL, PREVIOUS, Chunk, Constants, Indices, StandIn
-from symbounds.learning.simulation.tally import Simulation, Tally, Watched, choose_active, runs_at_once
+from symbounds.learning.simulation.tally import Risks, Simulation, Tally, Watched, choose_active, runs_at_once
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.gaussian.affine import is_affine
 from symbounds.probability.gaussian.normals import with_gaussians
+from symbounds.probability.gaussian.quadratic import constant_part
 from symbounds.rules.adapter import Rule
 from symbounds.rules.call import Call
 
@@ -46,6 +47,7 @@ class GaussianRuns:
         self._answers: dict[tuple[Any, ...], Expr] = {}
         self._start = spec.origin(*spec.family.ranges)
         self._some_sit_out = False
+        self._risks = Risks(spec.loss is None, random)
         trial = Chunk(self.constants, random, 1, self._dim)
         regressors = len(self._run(trial, 1)[3])
         fitting = runs_at_once(trial.drawn)
@@ -57,7 +59,7 @@ class GaussianRuns:
         affine = all(map(is_affine, [self._start, *answers]))
         freedom = self._dim * (self._block - 1)
         self._regress = affine and freedom >= 9, affine and regressors <= min(_MOST_REGRESSORS, freedom - 8)
-        self._gen, self._information, self._pilot, self._leakage = Tally(), Tally(), Tally(), Tally()
+        self._information, self._pilot, self._leakage = Tally(), Tally(), Tally()
 
     def _size(self, *places: int) -> int:
         """The number of rounds, of users in a round, or of samples of a user."""
@@ -82,7 +84,7 @@ class GaussianRuns:
         return self._answer(rule, place, members, *[PREVIOUS] * (self.spec.paradigm == "federated"))
 
     def _run(self, chunk: Chunk, block: int) -> tuple[np.ndarray, ...]:
-        """Each run's gap between the risks; whether the watched user was active in each block; the watched
+        """Each run's mean losses; whether the watched user was active in each block; the watched
         sample and output; that user's samples of all rounds; and the last output."""
         output = np.broadcast_to(chunk(self._start, {}), chunk.shape)
         own = []
@@ -95,12 +97,14 @@ class GaussianRuns:
             output = self._round(chunk, t, batches, in_runs)
             own += batches[self.watched.user - 1 : self.watched.user]
             if t == self.watched.round:
-                gap = self._gap(chunk, t, batches, output, in_runs)
+                losses = self._losses(chunk, t, batches, output, in_runs)
                 active = (
-                    np.full(len(gap) // block, True) if present is None else present[:, self.watched.user - 1]
+                    np.full(len(output) // block, True)
+                    if present is None
+                    else present[:, self.watched.user - 1]
                 )
                 pair = np.stack([own[-1][self.watched.sample - 1], output])
-        return gap, active, pair, np.concatenate(own), output
+        return losses, active, pair, np.concatenate(own), output
 
     def _present(self, t: int, users: int, blocks: int) -> np.ndarray | None:
         active = (
@@ -124,11 +128,16 @@ class GaussianRuns:
         fused = self._on_members(self._fusion, (t,), len(models), present is None)
         return np.broadcast_to(chunk(fused, self.spec.point(t)), chunk.shape)
 
-    def _gap(
+    def _losses(
         self, chunk: Chunk, t: int, batches: list[np.ndarray], output: np.ndarray, present: np.ndarray | None
     ) -> np.ndarray:
-        """The loss on one fresh sample of each user, less that on the training samples."""
-        total, samples = np.zeros(len(output)), np.zeros(len(output))
+        """The loss on one fresh sample of each user, that on the training samples, and any rival's."""
+        runs, rivals = len(output), []
+        if self._risks.has_rival:
+            active = len(batches) if present is None else int(present[0].sum())
+            places = self._risks.rivals(runs, list(map(len, batches)), active)
+            rivals.append(np.concatenate(batches)[places, np.arange(runs)])
+        total, samples = np.zeros((2 + len(rivals), runs)), np.zeros(runs)
         varies = any(
             part.has(self.spec.indices[2]) for part in (self.spec.family.mean, self.spec.family.variance)
         )
@@ -136,9 +145,9 @@ class GaussianRuns:
             at = self.spec.point(t, k)
             fresh = chunk.draw(self.spec.family, at, len(batch) if varies else 1)
             loss = _SQUARED_ERROR if self._loss is None else self._answer(self._loss, (t, k), FRESH, MODEL)
-            gap = self._risk(chunk, loss, fresh, output, at) - self._risk(chunk, loss, batch, output, at)
+            pairs = [(fresh, output), (batch, output), *((fresh, rival) for rival in rivals)]
             weight = len(batch) * (1 if present is None else present[:, k - 1])
-            total += weight * gap
+            total += weight * np.stack([self._risk(chunk, loss, *pair, at) for pair in pairs])
             samples += weight
         return total / samples
 
@@ -152,19 +161,21 @@ class GaussianRuns:
                 raise ModelError(
                     "The loss mixes sb.sqnorm with single coordinates: write it with one of them."
                 )
-            losses = losses.sum(axis=-1, keepdims=True)
+            constant = chunk(constant_part(loss), at)  # It counts once, and not for each coordinate.
+            constant = constant if np.shape(constant)[-1:] in ((), (1,)) else 0
+            losses = (losses - constant).sum(axis=-1, keepdims=True) + constant
         return np.broadcast_to(losses, (*samples.shape[:2], 1)).mean(axis=0)[:, 0]
 
     def advance(self, most: int, pilot: bool) -> int:
         blocks = min(self._blocks_at_once, -(-most // self._block))
         chunk = Chunk(self.constants, self.random, blocks * self._block, self._dim)
         with np.errstate(all="ignore"):
-            gap, active, pair, own, output = self._run(chunk, self._block)
-        if not (np.isfinite(gap).all() and np.isfinite(output).all()):
+            losses, active, pair, own, output = self._run(chunk, self._block)
+        if not (np.isfinite(losses).all() and np.isfinite(output).all()):
             raise DomainError(
                 "The rules or the loss overflow, or are not defined, on some of the sampled data."
             )
-        self._gen.add(gap.reshape(blocks, -1).mean(axis=1))
+        self._risks.add(losses.reshape(len(losses), blocks, -1).mean(axis=2))
         if self._regress[0]:
             self._information.add(_informations(pair[:1], pair[1], self._block)[active, 0])
         if self._regress[1]:
@@ -175,7 +186,7 @@ class GaussianRuns:
         information = self._information.estimate() if self._information.count >= 10 else None
         revealed = self._leakage.estimate(self._pilot.largest()) if self._leakage.count else None
         leakage = None if self._some_sit_out else revealed
-        return Simulation(self._gen.estimate(), information, leakage, revealed, self.runs)
+        return self._risks.result(information, leakage, revealed, self.runs)
 
 
 def _informations(samples: np.ndarray, output: np.ndarray, block: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ class Simulation:
     """Estimates of what a problem's calls of the same names derive. `None` means no sound estimate.
 
     `revealed_leakage` is `leakage(schedule="revealed")`, which differs from `leakage` only if users sit out.
+    `excess_risk` is estimated for the default loss only.
     """
 
     gen: Sampled
@@ -38,11 +39,15 @@ class Simulation:
     leakage: Sampled | None
     revealed_leakage: Sampled | None
     runs: int
+    risk: Sampled
+    empirical_risk: Sampled
+    excess_risk: Sampled | None
 
     def __repr__(self) -> str:
         shown = {field.name: getattr(self, field.name) for field in fields(self)}
         if self.revealed_leakage == self.leakage:
             del shown["revealed_leakage"]
+        shown["runs"] = shown.pop("runs")
         return "\n".join(f"{name}: {'no sound estimate' if x is None else x}" for name, x in shown.items())
 
 
@@ -91,6 +96,43 @@ class Tally:
             return Sampled(math.inf, 0.0)
         variance = np.asarray(self._squares)[column] / (self.count - 1)
         return Sampled(float(np.asarray(self.mean)[column]), math.sqrt(variance / self.count))
+
+
+class Risks:
+    """The tallies of gen and of the three risks.
+
+    Under squared error the least risk is the variance of a sample, which is half the risk of a `rival`:
+    another sample, drawn independently with the same weights.
+    """
+
+    def __init__(self, is_squared_error: bool, random: np.random.Generator) -> None:
+        self.has_rival = is_squared_error
+        self.gen, self._risk, self._empirical, self._excess = Tally(), Tally(), Tally(), Tally()
+        self._random = random.spawn(1)[0]
+
+    def rivals(self, runs: int, sizes: Sequence[int], active: int) -> np.ndarray:
+        """For each run, a place among all the users' samples: a uniform one, in an active set of its own."""
+        if active == len(sizes) or len(set(sizes)) == 1:
+            return self._random.integers(sum(sizes), size=runs)
+        ends = np.cumsum(choose_active(self._random, runs, len(sizes), active) * np.array(sizes), axis=1)
+        place = self._random.integers(ends[:, -1])
+        user = (ends > place[:, None]).argmax(axis=1)
+        return np.cumsum(sizes)[user] - (ends[np.arange(runs), user] - place)
+
+    def add(self, losses: np.ndarray) -> None:
+        """Rows of mean losses: the output's on fresh and on training samples, then any rival's on fresh."""
+        self.gen.add(losses[0] - losses[1])
+        self._risk.add(losses[0])
+        self._empirical.add(losses[1])
+        if self.has_rival:
+            self._excess.add(losses[0] - losses[2] / 2)
+
+    def result(
+        self, information: Sampled | None, leakage: Sampled | None, revealed: Sampled | None, runs: int
+    ) -> Simulation:
+        risks = self._risk.estimate(), self._empirical.estimate()
+        excess = self._excess.estimate() if self.has_rival else None
+        return Simulation(self.gen.estimate(), information, leakage, revealed, runs, *risks, excess)
 
 
 def runs_at_once(numbers: int) -> int:

@@ -26,6 +26,7 @@ from symbounds.notation.read.tokens.brackets import tokenize
 from symbounds.notation.read.tokens.source import Latex, Source, Token, split
 from symbounds.notation.read.vocabulary import Definition, Vocabulary
 from symbounds.results import Derivation, Verdict
+from symbounds.results.comparison import Comparison
 from symbounds.statements.terms import RELATIONS, Binder, Term, Variable
 from symbounds.statements.text import show
 
@@ -101,6 +102,8 @@ class Scope:
                 self.conditions = merge(self.conditions, thing.conditions)
                 self.results += [] if any(thing is result for result in self.results) else [thing]
                 self.learn(*thing.expressions())
+            elif isinstance(thing, Comparison):
+                self.learn(thing.left, thing.right)
             elif isinstance(thing, Verdict):
                 self.learn(*thing.claim, *thing.conditions)
             elif isinstance(thing, UndefinedFunction):
@@ -167,7 +170,7 @@ class Scope:
     def assumptions(self, xs: Any) -> Conditions:
         """The same as `assumed`, as SymPy, with the conditions of any results among them."""
         items = list(_flattened(xs))
-        brought = (item.conditions for item in items if isinstance(item, Derivation))
+        brought = (item.conditions for item in items if isinstance(item, Derivation | Comparison))
         return merge(*brought, map(_sympy, self.assumed(items)))
 
     def assumed(self, xs: Any) -> list[Said]:
@@ -263,6 +266,9 @@ class Scope:
     def _open(self, x: Any) -> list[Said]:
         if isinstance(x, str):
             return self._statements(x, is_judged=True)
+        if isinstance(x, Comparison):
+            self.learn(x)
+            return self._open(x.relation)
         if isinstance(x, list | tuple | And):
             return [part for item in (x.args if isinstance(x, And) else x) for part in self._open(item)]
         if not isinstance(x, Relational | BooleanAtom | BooleanFunction | Contains):

@@ -269,7 +269,7 @@ class Joint:
 
     def norm(self, vector: Expr) -> Expr:
         """The squared norm of a constant vector, with the factors known to be scalars outside."""
-        scalars = self._scalars - self._vectors()
+        scalars = self._scalars - self.vectors()
         factors = sift(Mul.make_args(factored(vector)), lambda x: variables(x) <= scalars, binary=True)
         scale, rest = (Mul(*group) for group in factors)
         if rest == 1:
@@ -277,7 +277,11 @@ class Joint:
         options = [(scale, rest), (S.One, tidy(vector, self.ranges))][: 1 + bool(rest.is_Add)]
         return min((c**2 * (x**2 if self.dimension == 1 else sqnorm(x)) for c, x in options), key=length)
 
-    def _vectors(self) -> set[Basic]:
+    def note_scalars(self, *numbers: Expr) -> None:
+        """Learn that the variables of these expressions are numbers, which can leave a norm."""
+        self._scalars |= variables(*numbers)
+
+    def vectors(self) -> set[Basic]:
         """The variables of the means that are not sizes or indices, nor in a variance."""
         fixed = [x for f in self.families for x in (*f.ranges, *f.ranges.values(), f.variance, f.dim)]
         return variables(*(family.mean for family in self.families)) - variables(*fixed)

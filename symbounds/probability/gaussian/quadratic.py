@@ -100,6 +100,25 @@ def inner_products(expression: Expr) -> list[InnerProduct]:
     )
 
 
+def constant_part(expression: Expr) -> Expr:
+    """What `inner_products` leaves out: the terms that are added outside every product."""
+    if not has_gaussian(expression):
+        return expression
+    if is_affine(expression):
+        return S.Zero
+    if expression.is_Add:
+        return Add(*map(constant_part, expression.args))
+    if isinstance(expression, Piecewise) and not any(has_gaussian(case.cond) for case in expression.args):
+        return Piecewise(*((constant_part(case.expr), case.cond) for case in expression.args))
+    if isinstance(expression, Sum):
+        term, limit = peel(expression)
+        return S.Zero if constant_part(term) == 0 else sum_over(constant_part(term), (limit,))
+    random = [factor for factor in Mul.make_args(expression) if has_gaussian(factor)]
+    if expression.is_Mul and len(random) == 1:
+        return Mul(*(constant_part(factor) for factor in expression.args))
+    return S.Zero
+
+
 def _by_cases(cases: Piecewise) -> list[InnerProduct]:
     """Each inner product once, with the cases in its scale."""
     scales: dict[InnerProduct, list[Expr]] = {}
