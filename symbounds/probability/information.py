@@ -25,6 +25,7 @@ from symbounds.probability.gaussian.joint import Joint, Members
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.result import as_derivation
 from symbounds.results import Case, Derivation
+from symbounds.results.comparison import Comparison
 
 
 def read_side(joint: Joint, given: Any) -> Side:
@@ -90,4 +91,4 @@ def _assumed(assume: Any, *sides: Any) -> Conditions:
             [side, *(p for f in side.atoms(Gaussian) for p in f.parameters())] if has_gaussian(side) else []
         )
 
-    return Scope(parts(sides), assume).assumptions(assume) if assume else ()
+    return Scope(parts(sides), assume).assumptions(assume) if isinstance(assume, Comparison) or assume else ()

@@ -51,6 +51,8 @@ class RandomGaussian:
             [rng.randint(1, 3) for _ in range(users)] if differ else [rng.randint(1, 3)] * users
             for differ in self.unequal
         )
+        # A list of entries could belong to the rounds or the samples as well as to the users.
+        self.is_symbolic |= users > 1 and (self.rounds == users or set(self.sizes) == {users})
         self.loss = LOSSES[rng.randrange(4 if self.paradigm else 3)]
 
     def build(self):

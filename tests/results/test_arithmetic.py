@@ -102,7 +102,7 @@ def test_a_comparison_is_judged_under_both_conditions():
     ):
         assert verdict.status == "proved" and {x >= 1, y >= 1} <= set(verdict.conditions)
     assert sb.prove(small < large).status == "refuted"
-    assert r"\le" in sb.latex(small <= large) and r"y \ge" in sb.latex(small <= large)
+    assert r"\le" in sb.latex(small <= large) and r"y \ge" in sb.latex(small <= large, conditions=True)
 
 
 def test_a_claim_reaches_the_degenerate_cases_that_its_assumptions_admit():

@@ -1,18 +1,16 @@
 """A search among small finite models for one that breaks a general bound.
 
-A model's loss lies in `[0, b]`, so `b^2 lam^2 / 8` is an envelope of both tails under any conditioning.
+A model's loss has a range of width `b`, so `b^2 lam^2 / 8` is an envelope of both tails.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
-from sympy import Add, Basic, Dummy, Expr, IndexedBase, Integer, Le, S, Sum, Symbol
+from sympy import Add, Basic, Expr, IndexedBase, Integer, Le, S, Sum
 from sympy.core.relational import Relational
 
-from symbounds import convex
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import Values, substitute
@@ -22,6 +20,7 @@ from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError
 from symbounds.learning.bound import HOEFFDING
 from symbounds.learning.finite.tables import Situation
+from symbounds.learning.general.bounded import LAM, envelope, inverse
 from symbounds.learning.general.models import Model, describe, models, small_sizes
 from symbounds.learning.general.proof import bound_steps
 from symbounds.learning.general.quantities import Average, Information, InverseDual
@@ -41,21 +40,16 @@ from symbounds.statements.terms import call
 
 _PRECISION = 256
 
-_LAM, _U, _WIDTH = Symbol("lambda", nonnegative=True), Dummy("u", nonnegative=True), Dummy("b", positive=True)
-_ENVELOPE = _WIDTH**2 * _LAM**2 / 8
-
-
-@cache
-def _inverse() -> Expr:
-    return convex.inverse_dual(_ENVELOPE, _LAM, _U).value
-
 
 def counterexample(
     claim: Sequence[Relational], terms: Terms, conditions: Conditions, statement: Statement
 ) -> Verdict | None:
     """The refutation by the first model on which the claim is defined and fails."""
-    mentioned = set().union(*(terms.parameters(part) for part in claim))
+    mentioned = set().union(*(terms.parameters(part) for part in (*claim, *(terms.loss or ()))))
     for model in models(small_sizes(terms, conditions, mentioned)):
+        if terms.loss:
+            least, most = (substitute(end, dict(model.sizes.values)) for end in terms.loss)
+            model = replace(model, scale=most - least, offset=least)
         instance = _Instance(model, terms)
         try:
             sides = [[instance.value(side, dict(model.sizes.values)) for side in part.args] for part in claim]
@@ -111,7 +105,7 @@ class _Instance:
             u = self.value(e.args[2], point, situation)
             if u != 0 and truth(Le(0, u, evaluate=False), {}, _PRECISION) is not True:
                 raise DomainError("An inverse dual is not defined below 0.")
-            return _inverse().xreplace({_U: u, _WIDTH: self.model.scale})
+            return inverse(self.model.scale, u)
         if isinstance(e, Sum):
             term, (index, *limits) = peel(e)
             first, last = (self.value(limit, point) for limit in limits)
@@ -151,9 +145,9 @@ class _Instance:
         model, terms = self.model, self.terms
         sample, output = ("the sample", "the output") if terms.ranges else ("X", "Y")
         story = self._story(sample, output)
-        envelope = _ENVELOPE.xreplace({_WIDTH: model.scale})
+        psi = envelope(model.scale)
         because = "an envelope, by Hoeffding's lemma"
-        steps = [Step(None, story), *(equation(envelope_label(s, _LAM), envelope, because) for s in (1, -1))]
+        steps = [Step(None, story), *(equation(envelope_label(s, LAM), psi, because) for s in (1, -1))]
         steps += [
             equation(label, x, "by enumeration")
             for label, x in [*self.informations.items(), (terms.gen, self.gen)]
@@ -165,7 +159,7 @@ class _Instance:
             sides=sides,
             steps=tuple(steps),
             rests_on=(HOEFFDING,),
-            reason=f"It fails with psi_+ = psi_- = {envelope} on a finite model. {story}",
+            reason=f"It fails with psi_+ = psi_- = {psi} on a finite model. {story}",
         )
 
     def _story(self, sample: str, output: str) -> str:
@@ -184,7 +178,7 @@ class _Instance:
             if model.loss == (0, 1, 1, 0)
             else describe(model.loss, [sample, output])
         )
-        scale = f"{model.scale} times: " * (model.scale != 1)
+        scale = f"{model.offset} plus " * (model.offset != 0) + f"{model.scale} times: " * (model.scale != 1)
         return (
             f"{sample[0].upper()}{sample[1:]} is 1 with probability {model.bias} and else 0; "
             f"{rule}{noise}; "

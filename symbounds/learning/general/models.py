@@ -60,7 +60,7 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Model:
-    """`bias` is the chance of a sample being 1. The loss is `scale` times a table of (sample, output)."""
+    """`bias` is the chance of a sample being 1. The loss is `offset + scale * table(sample, output)`."""
 
     sizes: Sizes
     local: Table
@@ -69,6 +69,7 @@ class Model:
     bias: Expr = _BIASES[0]
     loss: Table = (0, 1, 1, 0)
     scale: Expr = _SCALES[0]
+    offset: Expr = S.Zero
 
     def tables(self) -> Tables:
         def fusion(models: Any, previous: Any) -> dict[int, Expr]:
@@ -80,7 +81,7 @@ class Model:
             _bits(self.sizes.samples, self.bias),
             local=lambda batch, previous: _look_up(self.local, batch),
             fusion=fusion,
-            loss=lambda s, w: self.scale * _look_up(self.loss, (s, w)),
+            loss=lambda s, w: self.offset + self.scale * _look_up(self.loss, (s, w)),
             active=Integer(self.sizes.active),
         )
         return Tables(Rules(spec))

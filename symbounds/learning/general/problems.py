@@ -22,16 +22,18 @@ from symbounds.algebra.values import exact, variables
 from symbounds.convert.inert import inert, variable
 from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
-from symbounds.learning.bound import DONSKER_VARADHAN, Bound, envelope_variable
+from symbounds.learning.bound import DONSKER_VARADHAN, HOEFFDING, Bound, envelope_variable
+from symbounds.learning.general.bounded import LAM, envelope, for_any_envelope
 from symbounds.learning.general.proof import bound_steps, proof_steps
 from symbounds.learning.general.quantities import Average, Information, InverseDual
 from symbounds.learning.general.terms import Terms
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_parameter, read_ranges
-from symbounds.results import Case, Derivation, Verdict
+from symbounds.results import Case, Derivation, Step, Verdict
 from symbounds.results.step import equation
 
 _MOST_ACTIVE_SETS = 100_000
+_BY_RANGE = "an envelope, by Hoeffding's lemma on the range of the loss"
 
 
 class _General:
@@ -50,12 +52,12 @@ class _General:
 
     def _names(self, *things: Any) -> Scope:
         terms = self._terms
-        return Scope(*terms.ranges, *terms.ranges.values(), terms.active, self._assume, *things)
+        return Scope(*terms.ranges, *terms.ranges.values(), terms.active, terms.loss, self._assume, *things)
 
     def bounds(
         self, information: Any = None, *, psi_plus: Any = None, psi_minus: Any = None, assume: Any = ()
     ) -> tuple[Derivation, Derivation]:
-        """The lower and the upper bound. What is not given stays abstract.
+        """The lower and the upper bound. What is not given stays abstract, unless the loss has a range.
 
         `information` may be any upper bound on each sample's, and may mention the indices. An envelope is
         an expression in `lam`, taken on trust as one; it may mention the user's index.
@@ -88,12 +90,16 @@ class _General:
     def _side(self, sign: int, amount: Expr, psi: Any, scope: Scope, conditions: Conditions) -> Derivation:
         terms, bound = self._terms, Bound(sign, conditions)
         steps, term = list(bound_steps(terms, sign)), terms.inverse(sign, amount)
+        because = "the envelope, as given"
+        if psi is None and terms.loss:
+            psi, because = envelope(terms.loss[1] - terms.loss[0]), _BY_RANGE
+            bound.cite(HOEFFDING)
         if psi is not None:
             formula = scope.expression(psi)
             lam = envelope_variable(formula)
             abstract, term = term, bound.inverse(psi if isinstance(psi, Derivation) else formula, lam)(amount)
             conditions = merge(conditions, bound.conditions)
-            steps.append(equation(envelope_label(sign, lam), formula, "the envelope, as given"))
+            steps.append(equation(envelope_label(sign, lam), formula, because))
             steps.append(equation(abstract, term, "its inverse dual"))
         for name in (x.name for x in variables(term) if isinstance(x, Symbol)):
             base, _, subscript = name.partition("_")
@@ -161,15 +167,26 @@ class _General:
         terms = self._terms
         scope = self._names(*(x for part in parts for x in variables(part)), assume)
         assumed = scope.assumed([self._assume, assume])
-        question = prover.ask(parts, assumed, [Derivation(S.Zero, terms.conditions), *scope.results])
+        given = [Derivation(S.Zero, terms.conditions), *scope.results]
+        question = prover.ask(parts, assumed, given)
         samples = tuple((variable(index), inert(size)) for index, size in terms.ranges.items())
         statement = replace(question.statement, samples=samples)
-        verdict = by_decoupling(statement)
+        verdict, proved = by_decoupling(statement), parts
+        for general in for_any_envelope(parts, terms) if verdict is None else ():
+            posed = replace(prover.ask(general, assumed, given).statement, samples=samples)
+            if (verdict := by_decoupling(posed)) is not None:
+                proved, statement = general, posed
+                break
         if verdict is None:
             verdict = counterexample(parts, terms, question.conditions, statement)
         elif verdict.status == "proved":
-            steps, reason = proof_steps(parts, verdict, terms), "It follows from the decoupling lemma."
+            steps, reason = proof_steps(proved, verdict, terms), "It follows from the decoupling lemma."
             verdict = replace(verdict, steps=steps, rests_on=(DONSKER_VARADHAN,), reason=reason)
+            if terms.loss and proved is not parts:
+                psi = envelope(terms.loss[1] - terms.loss[0])
+                last = [equation(envelope_label(sign, LAM), psi, _BY_RANGE) for sign in (1, -1)]
+                last += [Step(part, "the above holds for any envelope, and so for these") for part in parts]
+                verdict = replace(verdict, steps=(*steps, *last), rests_on=(DONSKER_VARADHAN, HOEFFDING))
         if verdict is None:
             reason = (
                 f"{', '.join(map(str, parts))} was not derived from the lemma, and no small model breaks it."
@@ -224,10 +241,13 @@ class AnyProblem(_General):
 
     `over` is `{i: n}` for centralized problems, `{k: K, i: n}` for distributed ones, and
     `{t: T, k: K, i: n}` for federated ones, at round `t` with `active` users drawn uniformly.
+    `loss=(a, b)` keeps only the problems whose loss lies from `a` to `b`.
     """
 
-    def __init__(self, over: Mapping[Symbol, Any], *, active: Any = None, assume: Any = ()) -> None:
-        scope = Scope(*([*over, *over.values()] if isinstance(over, Mapping) else []), active, assume)
+    def __init__(
+        self, over: Mapping[Symbol, Any], *, active: Any = None, loss: Any = None, assume: Any = ()
+    ) -> None:
+        scope = Scope(*([*over, *over.values()] if isinstance(over, Mapping) else []), active, loss, assume)
         ranges = read_ranges("AnyProblem", over, scope)
         if not 1 <= len(ranges) <= 3 or (active is not None and len(ranges) < 3):
             raise ModelError(
@@ -238,7 +258,7 @@ class AnyProblem(_General):
             active = users if active is None else scope.expression(active)
             if active.is_integer is False or S.false in (Ge(active, 1), Le(active, users)):
                 raise ModelError(f"active={active} is out of range: it is a whole number from 1 to {users}.")
-        super().__init__(Terms(ranges, active), assume)
+        super().__init__(Terms(ranges, active, None if loss is None else _range(loss, ranges, scope)), assume)
 
     def gen(self) -> Expr:
         """The expected generalization error."""
@@ -256,4 +276,15 @@ class AnyProblem(_General):
 
     def __repr__(self) -> str:
         active = f", active={self._terms.active}" * self._terms.federated
-        return f"AnyProblem({self._terms.ranges}{active})"
+        loss = f", loss={self._terms.loss}" * bool(self._terms.loss)
+        return f"AnyProblem({self._terms.ranges}{active}{loss})"
+
+
+def _range(loss: Any, ranges: Mapping[Symbol, Expr], scope: Scope) -> tuple[Expr, Expr]:
+    if isinstance(loss, list | tuple) and len(loss) == 2:
+        least, most = map(scope.expression, loss)
+        ends = Tuple(least, most)
+        is_fixed = not variables(ends) & set(ranges) and not ends.has(S.Infinity, S.NegativeInfinity)
+        if is_fixed and (most - least).is_positive is not False:
+            return least, most
+    raise ModelError(f"loss is a finite range that mentions no index, such as (0, 1), not {loss!r}.")

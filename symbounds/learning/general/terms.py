@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Le, S, Sum, Symbol
+from sympy import Basic, Expr, Ge, Le, Lt, S, Sum, Symbol
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label
@@ -30,6 +30,7 @@ class Terms:
 
     ranges: Mapping[Symbol, Expr]
     active: Expr | None = None
+    loss: tuple[Expr, Expr] | None = None  # its least and greatest values
 
     @property
     def indices(self) -> tuple[Any, Any, Any]:
@@ -54,6 +55,7 @@ class Terms:
     def conditions(self) -> Conditions:
         sizes = [x for x in (*self.ranges.values(), self.active) if isinstance(x, Symbol)]
         whole = merge(condition for x in sizes for condition in (is_whole(x), Ge(x, 1)))
+        whole = merge(whole, [Lt(*self.loss)] if self.loss else [])
         if not self.federated:
             return whole
         t, k, _ = self.indices

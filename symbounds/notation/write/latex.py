@@ -20,6 +20,7 @@ from symbounds.notation.write.formula import RELATIONS, Printer, as_mathematics
 from symbounds.notation.write.shorthand import Shorthand
 from symbounds.notation.write.text import in_words
 from symbounds.results import Case, Derivation, Step, Verdict
+from symbounds.results.comparison import Comparison
 
 __all__ = ["display", "escape", "latex", "notebook"]
 
@@ -139,6 +140,8 @@ class _Writer:
         self._shorthand.choose(long, [*formulas, *chosen])
 
     def formula(self, x: Any) -> str:
+        if isinstance(x, Comparison):
+            return self.formula(x.relation)
         if isinstance(x, Basic):
             return self._printer.formula(self._shorthand.apply(x))
         if isinstance(x, Mapping):
@@ -262,6 +265,8 @@ class _Writer:
 def _formulas(thing: Any) -> list[Basic]:
     if isinstance(thing, list | tuple):
         return [x for item in thing for x in _formulas(item)]
+    if isinstance(thing, Comparison):
+        return _formulas([thing.relation, thing.conditions])
     if isinstance(thing, Derivation | Case | Step | Verdict):
         return _formulas(
             [getattr(thing, field, None) for field in ("value", "statement", "claim", "conditions")]
