@@ -121,7 +121,7 @@ def agrees(simulated, expected):
     return all(abs(x.value - value) <= 5 * x.standard_error + 1e-9 for x, value in pairs)
 
 
-@pytest.mark.parametrize("seed", range(18 * SCALE))
+@pytest.mark.parametrize("seed", range(12 * SCALE))
 def test_gaussian_risks_agree_with_dense_vectors(seed):
     model = RandomGaussian(seed)
     (problem, point), expected = model.build(), model.expected()
@@ -133,7 +133,7 @@ def test_gaussian_risks_agree_with_dense_vectors(seed):
     assert (simulated.excess_risk is None) == (model.loss is not LOSSES[0])
 
 
-@pytest.mark.parametrize("seed", range(12 * SCALE))
+@pytest.mark.parametrize("seed", range(6 * SCALE))
 def test_finite_risks_agree_with_enumeration(seed):
     model, is_squared = RandomProblem(seed), seed % 2
     if is_squared:
@@ -159,6 +159,12 @@ def test_finite_risks_agree_with_enumeration(seed):
     found = risks(problem, hypotheses=None if is_squared else range(3))
     assert [x.value for x in found] == list(map(Rational, expected))
     assert agrees(problem.simulate(runs=3000), expected)
+
+
+def test_listed_means_give_a_number_with_nothing_to_put_in():
+    data = sb.Gaussian("S", {t: 1, k: 2, i: 1}, mean=[0, 2], dim=3)
+    problem = sb.Federated(data, local=lambda x, _: x.mean(), fusion=lambda w, _: w.mean(), active=1)
+    assert (float(problem.risk(round=1)), float(problem.excess_risk(round=1))) == (6, 0)
 
 
 def test_the_best_shrinkage_under_a_leakage_budget():

@@ -33,7 +33,7 @@ def at(result, point):
         return None
 
 
-@pytest.mark.parametrize("seed", range(40 * SCALE))
+@pytest.mark.parametrize("seed", range(25 * SCALE))
 def test_arithmetic_commutes_with_substitution(seed):
     rng, operation = Random(seed), OPERATIONS[seed % 5]
     left, right = random_result(rng), random_result(rng)

@@ -185,6 +185,8 @@ class GaussianEngine:
         return self._averaged(run, run.average(value), self.GEN, steps, "averaging over the samples")
 
     def _averaged(self, run: Run, value: Expr, label: Expr, steps: Sequence[Step], why: str) -> Derivation:
+        if any(all(x.is_integer for x in variables(norm)) for norm in value.atoms(sqnorm)):
+            value = substitute(value, {}, run.joint.dimension)  # A listed mean is every coordinate's.
         return self.as_derivation(run, [Case(value, ())], label, steps, why)
 
     def _gap(self, run: Run) -> tuple[Expr, list[Step]]:
