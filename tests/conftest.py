@@ -1,3 +1,4 @@
+import gc
 import json
 import textwrap
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+gc.set_threshold(100_000, 20, 100)  # SymPy's caches make each pass of the collector long.
 
 
 @pytest.fixture
@@ -29,3 +31,10 @@ def verify(tmp_path, monkeypatch, capfd):
         return SimpleNamespace(code=code, err=err, statuses=statuses, **found)
 
     return run
+
+
+@pytest.fixture
+def without_hints(monkeypatch):
+    """For tests of many verdicts that read no hint, since the search for one costs more than the verdict."""
+    for module in ("symbounds.prover.decide", "symbounds.prover.calculus.decide"):
+        monkeypatch.setattr(f"{module}.hinted", lambda verdict, judge: ())

@@ -20,6 +20,6 @@ def cases():
 
 
 @pytest.mark.parametrize("row", list(cases()))
-def test_the_verdict_is_the_label(row):
+def test_the_verdict_is_the_label(row, without_hints):
     verdict = prove(row["claim"], row["assume"], timeout=None)
     assert verdict.status == ("proved" if row["truth"] else "refuted"), row["claim"]

@@ -258,7 +258,7 @@ def case(seed):
             return Problem((sp.Rel(*sides, op, evaluate=False),), tuple(assumptions)), chance
 
 
-def test_no_verdict_disagrees_with_high_precision():
+def test_no_verdict_disagrees_with_high_precision(without_hints):
     tally, wrong = Counter(), []
     for seed in range(FIRST, FIRST + CASES):
         problem, chance = case(seed)

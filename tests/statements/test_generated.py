@@ -17,7 +17,7 @@ INDICES = [Fraction(j) for j in range(-2, 8)]
 
 
 @pytest.fixture(autouse=True)
-def _little_work(monkeypatch):
+def _little_work(monkeypatch, without_hints):
     monkeypatch.setattr(api, "_FIXED_WORK", 40)
 
 

@@ -17,7 +17,7 @@ def judged(claim, *assumptions, **options):
 
 
 @pytest.mark.parametrize("place", sorted(set(range(len(ROWS))) - SLOW))
-def test_the_verdict_is_the_label(place):
+def test_the_verdict_is_the_label(place, without_hints):
     row = ROWS[place]
     verdict = judged(row["claim"], *row["assume"])
     assert verdict.status == ("proved" if row["truth"] else "refuted"), row["claim"]
