@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -73,7 +74,7 @@ def verify(
 
     names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
     _check_options(timeout, latex)
-    show = _print_lines if len(names) == 1 and not as_json else None
+    show = partial(_print_lines, flush=True) if len(names) == 1 and not as_json else None
     options = papers.Options(timeout, simulate, latex is not None, show)
     with _progress() as progress:
         outcomes = list(papers.verify(names, options, progress, _cores() if every else 1))
@@ -283,11 +284,10 @@ def _progress() -> Iterator[Callable[[str], None]]:
         yield lambda message: bar.update(task, description=printable(message))
 
 
-def _print_lines(lines: Iterable[Line]) -> None:
+def _print_lines(lines: Iterable[Line], flush: bool = False) -> None:
     if not sys.stdout.isatty():
         for line in lines:
-            print("".join(words for words, _ in line).rstrip())
-        sys.stdout.flush()
+            print("".join(words for words, _ in line).rstrip(), flush=flush)
         return
     from rich.console import Console
     from rich.text import Text
