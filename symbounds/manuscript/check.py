@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -117,9 +117,7 @@ class _Checker:
         said: list[Directive] = []
         for link in links:
             try:
-                for comment in facts.hypotheses(link, links):
-                    self.comments.scope([comment], [], alone=True)
-                    said.append(comment)
+                said += self._readable(facts.hypotheses(link, links))
             except SymboundsError as error:
                 self.comments.untaken.append((link.place, letters(*(Latex(x.source) for x in links)) or None))
                 self.add(*link.sign.origin[1:3], None, link.source, f"It cannot be taken as given. {error}")
@@ -127,6 +125,13 @@ class _Checker:
         for comment in said:
             self.comments.obey(comment)
         yield from (facts.fact(step, "given") for step in steps)
+
+    def _readable(self, said: Iterable[Directive]) -> list[Directive]:
+        """Raises, before any of them is obeyed, if one cannot be read."""
+        comments = list(said)
+        for comment in comments:
+            self.comments.scope([comment], [], alone=True)
+        return comments
 
     def _check(self, links: list[Posed]) -> Iterator[facts.Fact]:
         steps = []
@@ -147,8 +152,7 @@ class _Checker:
         if not is_definition(step.link.sign):
             return False
         try:
-            comments = list(facts.hypotheses(step.link))
-            self.comments.scope(comments, [], alone=True)
+            comments = self._readable(facts.hypotheses(step.link))
         except SymboundsError:
             self._misgivings.note_definition(step)
             return False

@@ -35,18 +35,15 @@ class Fact:
     needs: list[str]
     meaning: tuple[object, ...]
     statement: Statement | None = None
+    lemma: Term | None = None
     rests_on: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def lemma(self) -> Term | None:
-        return _for_all_values(self.statement) if self.statement else None
 
 
 def fact(step: Posed, status: str, statement: Statement | None = None) -> Fact:
     link = step.link
     lemma = _for_all_values(statement) if statement else None
     needs = [mark.text for mark in step.marks if mark.text]
-    needs += [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
+    needs += _provisos(link)
     if status not in ("given", "unmarked"):
         needs += [c.text for c in step.comments.assumptions(relation(link), *needs, *step.extra)]
     ranges = _ranges(link)
@@ -54,7 +51,7 @@ def fact(step: Posed, status: str, statement: Statement | None = None) -> Fact:
         text, needs = relation(link), [*needs, *map(Latex, link.conditions)]
     else:
         text = stated(link)
-    return Fact(link, status, text, needs, _meaning(link, step.comments), statement)
+    return Fact(link, status, text, needs, _meaning(link, step.comments), statement, lemma)
 
 
 def _for_all_values(statement: Statement) -> Term | None:
@@ -82,6 +79,11 @@ def _ranges(link: Link) -> list[str]:
     return [Latex(x.condition) for x in link.own if x.condition and _FOR.match(x.text)]
 
 
+def _provisos(link: Link) -> list[str]:
+    """The conditions on its row that are no range."""
+    return [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
+
+
 def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> tuple[Posed, list[Term]]:
     """The step with the facts assumed of its own names, and the lemmas that may be applied to other terms.
 
@@ -91,12 +93,11 @@ def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> 
         link = known.link
         if known.status == "refuted":
             raise InputError("it is refuted")
-        if known.status == "unmarked":
-            list(hypotheses(link, [x.link for x in facts]))
+        said = list(hypotheses(link, [x.link for x in facts])) if known.status == "unmarked" else []
         if known.status in ("given", "unmarked") and _defines(link):
-            for comment in hypotheses(link) if known.status == "unmarked" else ():
+            for comment in said:
                 step.comments.obey(comment)
-            if known.status != "unmarked" and known.meaning != _meaning(link, step.comments):
+            if known.status == "given" and known.meaning != _meaning(link, step.comments):
                 raise InputError("its definition no longer stands")
             continue
         if _doubt(link) or link.inferred or (link.others and known.status != "proved"):
@@ -118,9 +119,12 @@ def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> 
 
 def _require_same_sorts(then: Statement | None, now: Statement) -> None:
     """What was judged of numbers says nothing of matrices, and so for constants and random variables."""
-    sorts = {x.name: (x.sort, x.random and then.is_typed) for x in then.names} if then else {}
-    for x in (x for x in now.names if then and x.name in sorts):
-        if sorts[x.name] != (x.sort, x.random and bool(then and then.is_typed)):
+    if then is None:
+        return
+    earlier = {x.name: x for x in then.names}
+    for x in now.names:
+        was = earlier.get(x.name, x)
+        if was.sort is not x.sort or (then.is_typed and was.random != x.random):
             raise InputError(f"{x.name} is of another kind there")
 
 
@@ -193,6 +197,5 @@ def hypotheses(link: Link, beside: Sequence[Link] = ()) -> Iterator[Directive]:
     if _defines(link):
         yield definition(link)
         return
-    plain = [Latex(x.condition) for x in link.own if x.condition and not _FOR.match(x.text)]
-    for text in (stated(link), *plain):
+    for text in (stated(link), *_provisos(link)):
         yield Directive("assume", text, *link.sign.origin[1:3], display=name_of(link))

@@ -69,26 +69,8 @@ class Macros:
                 del self._table[name]
             else:
                 self._table[name] = macro
-            if not is_argument or name in _LAYOUT:
-                continue
-            # As in \AtBeginDocument{...} or \ifthenelse{...}{...}{...}, it may well outlive this group.
-            is_same = (
-                macro and not made.doubt and replace(macro, body=(), doubt=None) == replace(made, body=())
-            )
-            if (
-                macro
-                and is_same
-                and macro.doubt in (None, _IN_ARGUMENT)
-                and spelled(macro.body) == spelled(made.body)
-            ):
-                self._set(name, made)
-            else:
-                self._set(
-                    name,
-                    Macro(doubt=_IN_ARGUMENT)
-                    if macro
-                    else replace(made, doubt=_IN_ARGUMENT, structural=False, redefines=()),
-                )
+            if is_argument and name not in _LAYOUT:
+                self._set(name, _after_argument(macro, made))
 
     def distrust(self, name: str, why: str) -> None:
         if name not in _LAYOUT:
@@ -189,6 +171,15 @@ class Macros:
 
     def expand_text(self, text: str) -> str:
         return spelled(self.expand(list(tokenize(text, ""))))
+
+
+def _after_argument(earlier: Macro | None, made: Macro) -> Macro:
+    """One made as in `\\AtBeginDocument{...}` may outlive it, so it is in doubt unless nothing changes."""
+    if earlier is None:  # The body is kept, for the other branch of an \ifthenelse to agree with.
+        return replace(made, doubt=_IN_ARGUMENT, structural=False, redefines=())
+    is_same = spelled(earlier.body) == spelled(made.body)
+    is_same &= replace(earlier, body=made.body, doubt=None) == made
+    return made if is_same and earlier.doubt in (None, _IN_ARGUMENT) else Macro(doubt=_IN_ARGUMENT)
 
 
 class Allowance:

@@ -16,7 +16,18 @@ from symbounds.manuscript.source import Directive
 from symbounds.notation.read.scope import Latex
 from symbounds.prover import Question
 from symbounds.statements.calculus import AVERAGES, INFORMATIONS
-from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, call, free_in, has, number, walk
+from symbounds.statements.terms import (
+    Binder,
+    Sort,
+    Term,
+    Uninterpreted,
+    Variable,
+    call,
+    free_in,
+    has,
+    number,
+    walk,
+)
 
 Around = Sequence[tuple[Said, bool]]
 
@@ -37,7 +48,7 @@ def is_closed(question: Question) -> bool:
     parts = [x for x, _ in walk(claim)]
     if statement.doubt or has([claim], Uninterpreted, "apply", "gradient", *AVERAGES, *INFORMATIONS):
         return False
-    if any(isinstance(x, Variable) and x.sort.name != "NUMBER" for x in parts):
+    if any(isinstance(x, Variable) and x.sort is not Sort.NUMBER for x in parts):
         return False
     left, right = (side.free for side in claim.args)
     return left == right and _entries(claim.args[0]) == _entries(claim.args[1])

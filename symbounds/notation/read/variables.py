@@ -123,7 +123,7 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
     """The name with its primes and stars, its subscript, and the suffixes that are arithmetic."""
     marks: list[str] = []
     rest: Suffixes = []
-    script, sup, survey = None, "", reader.vocabulary.survey_of_calculus
+    script, sup = None, ""
     for sign, argument in factor.suffixes:
         if rest and (sign.kind != "SUB" or rest[-1][0].kind == "BANG") or sign.kind == "BANG":
             rest.append((sign, argument))
@@ -137,19 +137,8 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
             inner = list(argument.contents)
             while inner and inner[0].text in _RAISED_MARKS and inner[0].kind != "NAME":
                 marks.append(_RAISED_MARKS[inner.pop(0).text])
-            head, is_bracketed = factor.head.text, len(inner) == 1 and inner[0].is_bracket("()")
-            count = replace(inner[0], kind="BRACES") if is_bracketed else argument
-            is_iterate = (
-                reader.allows_opaque and survey is not None and survey.is_iterate(head, count, is_bracketed)
-            )
-            if is_iterate or (is_bracketed and head != "e"):
-                sup = f"({subscript_text(count).strip('()')})"
-                is_name = (
-                    len(count.contents) == 1 and not count.contents[0].inner and is_bracketed and head != "e"
-                )
-                is_name |= is_iterate and survey is not None and key(head) not in survey.plain and head != "e"
-                if not is_name or any(map(reader.is_index, count.names)):
-                    raise Foreign
+            if counter := _counter(reader, factor.head.text, argument, inner):
+                sup = counter
             elif len(inner) == len(argument.contents) and not opaque.is_odd_script(argument):
                 rest.append((sign, argument))
             elif inner and all(token.kind == "DIGIT" for token in inner):
@@ -163,6 +152,21 @@ def _decorations(reader: Reader, factor: Factor) -> tuple[Name, Token | None, Su
     if script and reader.source.is_latex and [t.is_bracket("()", "{}") for t in script.contents] == [True]:
         raise Foreign  # `x_{(i)}` is an order statistic.
     return Name(factor.head.text, tuple(marks), "", sup), script, rest
+
+
+def _counter(reader: Reader, head: str, argument: Token, inner: list[Token]) -> str:
+    """A superscript that is part of the name, as in `w^{(t)}`, or "" for any other. `inner` has no stars."""
+    survey = reader.vocabulary.survey_of_calculus if reader.allows_opaque else None
+    is_bracketed = len(inner) == 1 and inner[0].is_bracket("()")
+    count = replace(inner[0], kind="BRACES") if is_bracketed else argument
+    is_name = is_bracketed and len(count.contents) == 1 and not count.contents[0].inner
+    if survey is not None and survey.is_iterate(head, count, is_bracketed):
+        is_name |= key(head) not in survey.plain
+    elif not is_bracketed or head == "e":
+        return ""
+    if not is_name or head == "e" or any(map(reader.is_index, count.names)):
+        raise Foreign
+    return f"({subscript_text(count).strip('()')})"
 
 
 def _is_one_value(bracket: Token) -> bool:
