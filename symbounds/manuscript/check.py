@@ -23,6 +23,7 @@ from symbounds.results import Step, Verdict
 _HOW_TO_MARK = (
     "No display is marked. To check one, put this comment on the line before it: % symbounds: check"
 )
+_NOT_DEFINED = "This definition cannot be read. Give it in a comment: % symbounds: let NAME = VALUE."
 _MOST_LEFT_OUT, _BRIEFLY = 6, 2.0
 _NOT_PROVED = " (not proved)"
 _STANDING = {"proved": "", "given": " (given)", "unmarked": " (not checked)"}
@@ -162,6 +163,8 @@ class _Checker:
 
     def _step(self, given: Posed) -> Judged:
         step, link = Judged(given, reason=given.link.doubt), given.link
+        if is_definition(link.sign):
+            step.reason = step.reason or _NOT_DEFINED
         unread = self.comments.unread
         if unread and unread.verb not in ("assume", "let") and "log" in link.source:
             step.reason = step.reason or f"The comment at {unread.file}:{unread.line} could not be read."

@@ -100,7 +100,7 @@ def cited(step: Posed, facts: list[Fact], holds: Callable[[Question], bool]) -> 
             if known.status == "given" and known.meaning != _meaning(link, step.comments):
                 raise InputError("its definition no longer stands")
             continue
-        if _doubt(link) or link.inferred or (link.others and known.status != "proved"):
+        if link.doubt or link.inferred or (link.others and known.status != "proved"):
             raise InputError("it cannot be read as a plain fact")
         if known.meaning != _meaning(link, step.comments):
             raise InputError("a name in it was defined anew")
@@ -176,14 +176,10 @@ def _defines(link: Link) -> bool:
     return (is_definition(link.sign) and not _is_recurrence(link)) or defines_function(link)
 
 
-def _doubt(link: Link) -> str | None:
-    return None if is_definition(link.sign) and not link.is_part else link.doubt
-
-
 def hypotheses(link: Link, beside: Sequence[Link] = ()) -> Iterator[Directive]:
     """The comments that say what a given link does. Raises `InputError` if none can."""
-    if doubt := _doubt(link):
-        raise InputError(doubt)
+    if link.doubt:
+        raise InputError(link.doubt)
     restricting = (x for x in link.own if _IF.match(x.text) or (_defines(link) and not x.is_bare))
     for aside in (*link.others, *restricting):
         raise InputError(f"It is restricted by: {aside.text}")

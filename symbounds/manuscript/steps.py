@@ -273,7 +273,7 @@ class Layout:
     def _sign_doubt(self, sign: Atom) -> str | None:
         label = _plain(sign.extra)
         if is_definition(sign):
-            return "This definition cannot be read. Give it in a comment: % symbounds: let NAME = VALUE."
+            return None
         if sign.text not in COMPARISONS:
             return f"The relation {sign.text} is not an equality or an inequality of numbers."
         in_distribution = label == "(d)" and sign.text == "=" and not self._labels & {"(c)", "(e)"}

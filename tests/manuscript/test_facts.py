@@ -197,3 +197,9 @@ def test_the_report_does_not_call_a_proved_lemma_unproved(verify, tmp_path):
     verify("p.tex", lemma + display("check using lemma", r"\|v\|^2 + 1 > 0"), "--latex", "out.tex")
     written = (tmp_path / "out.tex").read_text()
     assert "This rests on lemma." in written and r"\right\rVert^2" in written
+
+
+@pytest.mark.parametrize("mark", ["given", "check"])
+def test_a_definition_whose_end_is_unclear_defines_nothing(verify, mark):
+    found = verify("p.tex", display(mark, r"N := n \quad K") + display("check", "2N = 2n"))
+    assert found.statuses == [S, S] and "It is not clear how K belongs" in found.claims[0]["reason"]
