@@ -13,9 +13,9 @@ from sympy import Expr, Ge, S
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.values import exact
 from symbounds.errors import InputError, ModelError
+from symbounds.learning.engines import engine_for
 from symbounds.learning.spec import Engine, Paradigm, Place, Spec
 from symbounds.notation.read.scope import Scope
-from symbounds.probability.gaussian.family import Gaussian
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.results import Derivation
 from symbounds.results.comparison import Comparison
@@ -50,17 +50,7 @@ class Problem:
 
     @cached_property
     def _engine(self) -> Engine:
-        if not isinstance(self.spec.family, Gaussian):
-            from symbounds.learning.finite.engine import FiniteEngine
-
-            return FiniteEngine(self.spec)
-        if self.spec.paradigm == "federated":
-            from symbounds.learning.gaussian.federated import FederatedEngine
-
-            return FederatedEngine(self.spec)
-        from symbounds.learning.gaussian.engine import OneShotEngine
-
-        return OneShotEngine(self.spec)
+        return engine_for(self.spec)
 
     @property
     def output(self) -> Expr:
