@@ -2,6 +2,10 @@
 
 The decoupling lemma bounds each sample's gap by the inverse dual of an envelope of its loss, at its
 information, and gen is the average of the gaps. A model supplies those three; the rest is here.
+
+The rival bounds change what goes in. An information about all `N` samples is at least the sum of theirs, so
+the lemma's `(I_j + psi_j(lam)) / lam`, averaged at one `lam`, gives the inverse dual of the average envelope
+at `I / N`. On a supersample the lemma is applied to the choosing bit, and the loss is a difference of two.
 """
 
 from __future__ import annotations
@@ -17,10 +21,12 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError
+from symbounds.learning.spec import Kind
 from symbounds.results import Derivation, Step
 
 DONSKER_VARADHAN = "the Donsker-Varadhan variational formula"
 HOEFFDING = "Hoeffding's lemma"
+SUPERADDITIVITY = "the superadditivity of information over independent variables"
 
 Inverse = Callable[[Expr], Expr]
 _U = Dummy("u", nonnegative=True)
@@ -32,6 +38,27 @@ def envelope_variable(psi: Expr) -> Symbol:
     if len(found) > 1 or (not found and psi != 0):
         raise InputError(f'An envelope is a function of lam, such as "lam**2/8", not {psi}.')
     return found[0] if found else Symbol("lam", real=True)
+
+
+def rival_label(kind: Kind, indices: tuple[Expr, ...] = (), scheduled: bool = False) -> Expr:
+    """The name of an information. `indices` are the sample's, for the kinds that are about one."""
+    slots = ",".join(f"#{place + 1}" for place in range(len(indices)))
+
+    def spelled(own: str, bar: str, schedule: str) -> str:
+        secret, *given = {
+            "sample": [f"S{own}"],
+            "dataset": ["S"],
+            "cmi": ["U", "Z"],
+            "individual_cmi": [f"U{own}", "Z"],
+            "icimi": [f"U{own}", f"Z{own}"],
+        }[kind] + [schedule] * scheduled
+        return f"I({secret}; W{bar * bool(given)}{', '.join(given)})"
+
+    plain, latex = (
+        spelled(f"[{slots}]", " | ", "schedule"),
+        spelled(f"_{{{slots}}}", r" \mid ", r"\text{schedule}"),
+    )
+    return Label(plain, latex, *indices)
 
 
 class Bound:
@@ -69,6 +96,25 @@ class Bound:
             return substitute(found.value, {_U: information})
 
         return at
+
+    def rival(self, kind: Kind) -> str:
+        """Note why the lemma applies to an information of this kind. Returns the reason for the last step."""
+        if kind not in ("sample", "dataset"):
+            self.steps.append(
+                Step(
+                    None,
+                    "Z holds two candidates for each sample, and the fair bits U choose among them. The "
+                    "lemma is applied to each bit, given Z, with the loss on the chosen candidate less that "
+                    "on the other. Under a fresh bit that difference is symmetric about 0.",
+                )
+            )
+        if kind not in ("dataset", "cmi"):
+            return "the decoupling lemma for each sample, weighted as in the empirical risk"
+        self.cite(SUPERADDITIVITY)
+        whole = rival_label(kind)
+        because = "The N samples are independent, so their own informations add up to at most #1."
+        self.steps.append(Step(None, because, (whole,)))
+        return "the inverse dual of the samples' average envelope, at the information for each sample"
 
     def value(self, average: Expr) -> Expr:
         """The bound, from the average over the samples of the inverse duals."""

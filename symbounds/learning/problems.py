@@ -6,15 +6,15 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, get_args
 
 from sympy import Expr, Ge, S
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.values import exact
-from symbounds.errors import InputError, ModelError
+from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.learning.engines import engine_for
-from symbounds.learning.spec import Engine, Paradigm, Place, Spec
+from symbounds.learning.spec import WHOLE, Engine, Kind, Paradigm, Place, Spec
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.results import Derivation
@@ -79,11 +79,29 @@ class Problem:
         return self._engine.excess_risk(self._place(round=round), listed)
 
     def information(
-        self, user: Any = None, sample: Any = None, *, round: Any = None, schedule: str = "revealed"
+        self,
+        user: Any = None,
+        sample: Any = None,
+        *,
+        round: Any = None,
+        schedule: str = "revealed",
+        kind: str = "sample",
     ) -> Derivation:
-        """`I(one sample; output)`. Federated: for an active user given the schedule, unless hidden."""
+        """`I(one sample; output)`. Federated: for an active user given the schedule, unless hidden.
+
+        `kind="dataset"` is `I(S; W)`, for all the samples; federated, all those of the round. For finite
+        data, let `Z` hold two candidates for each sample and the fair bits `U` choose among them. Then
+        `"cmi"` is `I(U; W | Z)`, `"individual_cmi"` is `I(U_i; W | Z)` and `"icimi"` is `I(U_i; W | Z_i)`.
+        """
         schedule_kind = _choose("schedule", schedule, "revealed", "hidden")
-        return self._engine.information(self._place(user, sample, round), schedule_kind)
+        about, place = _choose("kind", kind, *get_args(Kind)), self._place(user, sample, round)
+        if about == "sample":
+            return self._engine.information(place, schedule_kind)
+        if about in WHOLE and (user is not None or sample is not None):
+            raise InputError(f'kind="{kind}" is about all the samples, so it takes no user or sample.')
+        if schedule_kind == "hidden" and self.spec.paradigm == "federated":
+            raise UnsupportedError(f'kind="{kind}" is taken given the schedule: drop schedule="hidden".')
+        return self._engine.rival_information(place, about)
 
     def loss_cgf(self, lam: Any = "lam", user: Any = None, *, round: Any = None) -> Derivation:
         """The centred CGF of a user's loss, with the sample and the output drawn independently."""
@@ -108,16 +126,25 @@ class Problem:
         return self._engine.leakage(self._place(user, sample, round), schedule_kind, who)
 
     def bounds(
-        self, *, tails: str = "exact", psi_plus: Any = None, psi_minus: Any = None, round: Any = None
+        self,
+        *,
+        tails: str = "exact",
+        psi_plus: Any = None,
+        psi_minus: Any = None,
+        round: Any = None,
+        kind: str = "sample",
     ) -> tuple[Derivation, Derivation]:
-        """Lower and upper bounds on gen, from each sample's information and the tails of the loss.
+        """Lower and upper bounds on gen, from the `information` of this `kind` and the tails of the loss.
 
         `tails` is `"exact"` for the CGF itself or `"subgamma"` for simple envelopes. Your own envelopes,
-        in `lam`, are proved before they are used.
+        in `lam`, are proved before they are used. For `"cmi"`, `"individual_cmi"` and `"icimi"`, the tails
+        are those of the difference between the losses on a sample's two candidates, with a random sign.
         """
-        kind = _choose("tails", tails, "exact", "subgamma")
+        tails, about = _choose("tails", tails, "exact", "subgamma"), _choose("kind", kind, *get_args(Kind))
         plus, minus = (None if psi is None else partial(_envelope, psi) for psi in (psi_plus, psi_minus))
-        return self._engine.bounds(self._place(round=round), kind, plus, minus)
+        if about == "sample":
+            return self._engine.bounds(self._place(round=round), tails, plus, minus)
+        return self._engine.rival_bounds(self._place(round=round), about, tails, plus, minus)
 
     def simulate(self, values: Mapping[Any, Any] | None = None, **options: Any) -> Any:
         """Run the rules on sampled data, at these `values`. Options: `runs`, `seed`, `progress`."""

@@ -17,6 +17,10 @@ from symbounds.rules.sequence import Where
 Paradigm = Literal["centralized", "distributed", "federated"]
 Schedule = Literal["revealed", "hidden"]
 Observer = Literal["output", "server", "transcript"]
+# What an information is about: one sample, all of them, or the bits that choose them from a supersample.
+Kind = Literal["sample", "dataset", "cmi", "individual_cmi", "icimi"]
+# These kinds are about all the samples at once, and the others about one.
+WHOLE: tuple[Kind, ...] = ("dataset", "cmi")
 
 RISK = Label("E[L_pi(W)]", r"\mathbb{E}[L_\pi(W)]")
 EMPIRICAL_RISK = Label("E[L_S(W)]", r"\mathbb{E}[L_S(W)]")
@@ -105,3 +109,11 @@ class Engine(Protocol):
         self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
         """`tails` is "exact" or "subgamma". A psi is `None` or the user's envelope in `lam`."""
+
+    def rival_information(self, place: Place, kind: Kind) -> Derivation:
+        """Of any kind but "sample", given the schedule. For one in `WHOLE`, `place` has only a round."""
+
+    def rival_bounds(
+        self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
+    ) -> tuple[Derivation, Derivation]:
+        """As `bounds`, from that information."""

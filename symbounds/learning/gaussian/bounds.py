@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from sympy import Basic, Expr, Symbol, oo
@@ -19,6 +20,12 @@ from symbounds.probability.gaussian.joint import Joint
 from symbounds.probability.gaussian.quadratic import GAUSSIAN_INTEGRAL, Style, cgf_forms
 from symbounds.results import Derivation
 from symbounds.results.step import equation
+
+# Inverts the samples' average envelope, from one sample's: its inverse dual, itself in letters, its variable,
+# and what the letters stand for.
+Pooling = Callable[
+    [Callable[[Expr, dict[Symbol, Expr]], Expr], Derivation, Symbol, dict[Symbol, Expr]], Inverse
+]
 
 
 class _Letters(Style):
@@ -51,7 +58,13 @@ class _Letters(Style):
 
 
 def loss_inverse(
-    bound: Bound, joint: Joint, loss: Expr, names: set[Basic], tails: str, psi: Reading | None
+    bound: Bound,
+    joint: Joint,
+    loss: Expr,
+    names: set[Basic],
+    tails: str,
+    psi: Reading | None,
+    pooling: Pooling | None = None,
 ) -> Inverse:
     """From the loss's own CGF, a simple envelope or the user's. `names` are the model's variables."""
     letters = _Letters(joint.ranges, {x.name for x in names})
@@ -79,4 +92,8 @@ def loss_inverse(
         *function.steps,
         equation(inverse_label(bound.sign, u), inverse(u), "the infimum over #1 of #2", lam, objective),
     ]
-    return lambda level: instantiate(inverse(oo if level is oo else u), {u: level, **letters.meanings})
+
+    def at(level: Expr, meanings: dict[Symbol, Expr] = letters.meanings) -> Expr:
+        return instantiate(inverse(oo if level is oo else u), {u: level, **meanings})
+
+    return at if pooling is None else pooling(at, function, lam, letters.meanings)

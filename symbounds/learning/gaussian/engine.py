@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Expr, Ge, Gt, KroneckerDelta, Le, S, Sum, Symbol
+from sympy import Expr, Ge, Gt, KroneckerDelta, Le, S, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
@@ -16,19 +16,21 @@ from symbounds.algebra.rational import factored, vanishes
 from symbounds.algebra.signs import impossible, surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import largest
-from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
+from symbounds.algebra.sums.normal import instantiate, name_indices
 from symbounds.algebra.sums.ranges import fresh_index, in_range, sum_over
-from symbounds.algebra.table import Entry
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError, ModelError, UnsupportedError, brief
 from symbounds.learning.bound import Bound
+from symbounds.learning.gaussian import dataset
 from symbounds.learning.gaussian.bounds import loss_inverse
 from symbounds.learning.gaussian.risk import Moments, SampleRisk
+from symbounds.learning.gaussian.run import Run
 from symbounds.learning.spec import (
     EMPIRICAL_RISK,
     EXCESS_RISK,
     LEAST_RISK,
     RISK,
+    Kind,
     Place,
     Reading,
     Spec,
@@ -36,6 +38,7 @@ from symbounds.learning.spec import (
 from symbounds.probability.gaussian.affine import split_previous
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
 from symbounds.probability.gaussian.information import (
+    HALF_LOG_RATIO,
     Side,
     channel,
     information,
@@ -53,58 +56,6 @@ from symbounds.rules.adapter import Rule
 
 OUTPUT = Label("W", r"\widehat{W}")
 _FROM_MOMENTS = "the loss's mean on a fresh sample, from the means and variances, averaged over the samples"
-
-
-@dataclass(frozen=True)
-class Run:
-    """One output and the data on which it is judged.
-
-    `indices` pick the sample in question. The risks average over `scope`, a list of index ranges, with
-    the weight `present`. `average` takes the mean over whatever schedule the quantities still mention.
-    """
-
-    joint: Joint
-    output: Expr
-    indices: tuple[Expr, ...]
-    scope: tuple[tuple[Symbol, Expr, Expr], ...]
-    present: Expr = S.One
-    average: Callable[[Expr], Expr] = lambda value: value
-    random: tuple[Any, ...] = ()
-
-    def general(self) -> tuple[Expr, ...]:
-        """The indices of any one sample that the risks average over."""
-        return self.indices[: -len(self.scope)] + tuple(index for index, _, _ in self.scope)
-
-    def total(self, term: Expr) -> Expr:
-        """The sum over the samples, with the sums that their index does not enter worked out."""
-        term *= self.present
-        for index, lower, upper in reversed(self.scope):
-            scale, rest = term.as_independent(index, as_Add=False)
-            total = upper if rest == 1 else Sum(rest, (index, lower, upper))
-            is_listed = upper.is_Integer and upper <= 12 and rest.has(KroneckerDelta, Entry)
-            term = scale * (substitute(total, {}) if is_listed else total)
-        return term
-
-    def count(self) -> Expr:
-        return self.joint.settle(normal_form(self.total(S.One), self.joint.ranges))
-
-    def varies(self, term: Expr) -> bool:
-        return mentions(term, *(index for index, _, _ in self.scope))
-
-    def mean(self, term: Expr) -> Expr:
-        """The mean over the samples, given the schedule."""
-        if not self.varies(term):
-            return self.joint.settle(normal_form(term, self.joint.ranges))
-        return self.joint.settle(normal_form(self.total(term), self.joint.ranges) / self.count())
-
-    def overall_mean(self, term: Expr) -> Expr:
-        """The same on average over the schedule, with each sample's term outside that average."""
-        if not self.random or not self.varies(term):
-            return self.mean(term)
-        everyone = replace(self, present=S.One)
-        if not self.varies(self.scope[-1][2]):  # Users of one size have equal shares.
-            return everyone.mean(term)
-        return everyone.total(self.average(self.present / self.count()) * term)
 
 
 class GaussianEngine:
@@ -317,8 +268,7 @@ class GaussianEngine:
             joint, terms, lambda term: bound.value(run.average(run.total(term) / count)), *summed, *run.random
         )
         joint.release(*summed)
-        label = Label(f"{bound.name} bound", rf"\text{{{bound.name} bound}}")
-        relation = (Ge if bound.sign > 0 else Le)(self.GEN, label, evaluate=False)
+        label, relation = self._bound_names(bound)
         shown = [
             *bound.steps,
             *steps,
@@ -327,6 +277,40 @@ class GaussianEngine:
         ]
         because = "averaging over the samples"
         return self.as_derivation(run, averaged, label, shown, because, rests_on=bound.rests_on)
+
+    def rival_information(self, place: Place, kind: Kind) -> Derivation:
+        dataset.require(kind)
+        run = self.run(place)
+        cases, steps = dataset.information_of(run, self.family, OUTPUT)
+        cases = lift(run.joint, cases, run.average, *run.random)
+        return self.as_derivation(run, cases, dataset.label(run), steps, HALF_LOG_RATIO)
+
+    def rival_bounds(
+        self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
+    ) -> tuple[Derivation, Derivation]:
+        dataset.require(kind)
+        results = []
+        for bound, psi in ((Bound(1), psi_plus), (Bound(-1), psi_minus)):
+            run = self.run(place, alike=self.loss_parameters())
+            cases, steps = dataset.information_of(run, self.family, OUTPUT)
+            run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
+            loss, because = self.decoupled_loss(run, run.general()), bound.rival(kind)
+            names = variables(loss, *self.family.parameters())
+            values = dataset.bound_from(bound, run, cases, loss, names, tails, psi)
+            label, relation = self._bound_names(bound)
+            shown = [
+                *bound.steps,
+                *steps,
+                equation(dataset.label(run), cases[0].value, HALF_LOG_RATIO),
+                Step(relation, "Donsker-Varadhan, sample by sample"),
+            ]
+            results.append(self.as_derivation(run, values, label, shown, because, rests_on=bound.rests_on))
+        return results[0], results[1]
+
+    def _bound_names(self, bound: Bound) -> tuple[Expr, Expr]:
+        """The bound's label, and the statement that it bounds gen."""
+        label = Label(f"{bound.name} bound", rf"\text{{{bound.name} bound}}")
+        return label, (Ge if bound.sign > 0 else Le)(self.GEN, label, evaluate=False)
 
     def _channel(
         self, joint: Joint, seen: Expr, indices: tuple[Expr, ...], name: Expr
