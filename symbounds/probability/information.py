@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from sympy import Basic
+from sympy import Basic, Ge, Gt
 
-from symbounds.algebra.conditions import Conditions
-from symbounds.algebra.values import as_meant, exact
+from symbounds.algebra.conditions import Conditions, balanced, merge
+from symbounds.algebra.signs import impossible
+from symbounds.algebra.sums.regions import follows
+from symbounds.algebra.values import as_meant, exact, variables
 from symbounds.errors import InputError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite import family as discrete
@@ -21,11 +24,15 @@ from symbounds.probability.gaussian.information import (
     information_label,
     side_label,
 )
-from symbounds.probability.gaussian.joint import Joint, Members
+from symbounds.probability.gaussian.joint import Joint, Members, OpenQuestion
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.result import as_derivation
-from symbounds.results import Case, Derivation
+from symbounds.results import Case, Derivation, Step
 from symbounds.results.comparison import Comparison
+
+_MOST_QUESTIONS = 5
+
+Worked = tuple[list[Case], list[Step]]
 
 
 def read_side(joint: Joint, given: Any) -> Side:
@@ -35,8 +42,7 @@ def read_side(joint: Joint, given: Any) -> Side:
     if isinstance(given, Gaussian) and given.ranges:
         given = Slice(given, (None,) * len(given.ranges))
     if isinstance(given, Slice):
-        for pattern in (given.indices, *given.holes):
-            joint.admit(given.family, pattern)
+        joint.admit_slice(given)
         return Side(bases=(given,))
     if given is None:
         return Side()
@@ -59,15 +65,17 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
     y = x if y is None else y
     if discrete.has_discrete([x, y]) and given is None:
         return discrete.covariance(x, y)
-    joint = Joint(_assumed(assume, x, y, given))
-    left, right, known = (read_side(joint, side) for side in (x, y, given))
+    joint, (left, right, known) = _read(assume, x, y, given)
     pair = (left + right).listed() if len(left) == len(right) == 1 else None
     if pair is None:
         raise InputError("covariance takes one expression on each side, not a list or a slice.")
-    gram = gram_of(joint, (*known.vectors, *pair), Members.of(known.bases))
-    branches = [
-        Case(rest[0][1], own) for rest, own in conditioned(gram, len(known.vectors), joint.ranges, ())
-    ]
+
+    def work(joint: Joint) -> Worked:
+        gram = gram_of(joint, (*known.vectors, *pair), Members.of(known.bases))
+        found = conditioned(gram, len(known.vectors), joint.ranges, ())
+        return [Case(rest[0][1], own) for rest, own in found], []
+
+    branches, _ = _in_each_case(joint, work)
     label = side_label("Cov", r"\operatorname{Cov}", ",", left, right, known)
     return as_derivation(joint, branches, label, (), "summing over the independent variables that both share")
 
@@ -76,19 +84,58 @@ def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -
     """`I(x; y | given)` in nats. Each argument is an affine expression, a slice, or a list of those."""
     if discrete.has_discrete([x, y, given]):
         return discrete.mutual_information(x, y, given)
-    joint = Joint(_assumed(assume, x, y, given))
-    left, right, known = (read_side(joint, side) for side in (x, y, given))
-    branches, steps = information(joint, left, right, known)
+    joint, (left, right, known) = _read(assume, x, y, given)
+    branches, steps = _in_each_case(joint, lambda joint: information(joint, left, right, known))
     return as_derivation(joint, branches, information_label(left, right, known), steps, HALF_LOG_RATIO)
 
 
-def _assumed(assume: Any, *sides: Any) -> Conditions:
-    def parts(side: Any) -> list[Basic]:
-        if isinstance(side, list | tuple | set):
-            return [part for item in side for part in parts(item)]
-        side = side.label() if isinstance(side, Slice) else side
-        return (
-            [side, *(p for f in side.atoms(Gaussian) for p in f.parameters())] if has_gaussian(side) else []
-        )
+def _in_each_case(joint: Joint, work: Callable[[Joint], Worked], questions: int = _MOST_QUESTIONS) -> Worked:
+    """Work it out under each answer to a question such as whether a user is in a part. 0 comes last."""
+    joint.asks = joint.has_parts and questions > 0
+    try:
+        cases, steps = work(joint)
+        return (_possible(cases, joint.ranges[::-1]) if joint.has_parts else cases), steps
+    except OpenQuestion as question:
+        comparison = question.comparison
+    finally:
+        joint.asks = False
+    answers = []
+    for test in (comparison, ~comparison):
+        test = balanced(Gt if test.rel_op in "<>" else Ge, test.gts - test.lts)
+        cases, steps = _in_each_case(joint.assuming([test]), work, questions - 1)
+        answers.append(([Case(case.value, merge([test], case.conditions)) for case in cases], steps))
+    first, second = sorted(answers, key=lambda answer: all(case.value == 0 for case in answer[0][:1]))
+    return first[0] + second[0], first[1]
 
-    return Scope(parts(sides), assume).assumptions(assume) if isinstance(assume, Comparison) or assume else ()
+
+def _possible(cases: list[Case], known: Conditions) -> list[Case]:
+    return [
+        Case(case.value, tuple(c for c in case.conditions if not follows(c, known)))
+        for case in cases
+        if not any(follows(~c, known) or impossible(c, case.conditions) for c in case.conditions)
+    ]
+
+
+def _read(assume: Any, *sides: Any) -> tuple[Joint, list[Side]]:
+    items = [_items(side) for side in sides]
+    every = [item for side in items for item in side]
+    shown = [item.label() if isinstance(item, Slice) else item for item in every]
+    parts = [
+        part
+        for x in shown
+        if has_gaussian(x)
+        for part in (x, *(p for family in x.atoms(Gaussian) for p in family.parameters()))
+    ]
+    if unseen := {x for item in every if isinstance(item, Slice) for x in item.unseen}:
+        stated = [x for x in _items(assume) if isinstance(x, Basic)]
+        symbols = variables(*parts, *stated) - unseen
+        items = [[x.among(symbols) if isinstance(x, Slice) else x for x in side] for side in items]
+        parts = [part.xreplace({x: y for x in unseen for y in symbols if x.name == y.name}) for part in parts]
+    is_assumed = isinstance(assume, Comparison | Basic) or assume
+    assumed: Conditions = Scope(parts, assume).assumptions(assume) if is_assumed else ()
+    joint = Joint(assumed)
+    return joint, [read_side(joint, side) for side in items]
+
+
+def _items(side: Any) -> list[Any]:
+    return [x for item in side for x in _items(item)] if isinstance(side, list | tuple | set) else [side]

@@ -30,32 +30,36 @@ from symbounds.algebra.table import Entry
 
 
 def lattice_sum(
-    term: Expr, limits: Sequence[Limit], equalities: Sequence[tuple[Expr, Expr]], known: Conditions
+    term: Expr,
+    limits: Sequence[Limit],
+    equalities: Sequence[tuple[Expr, Expr]],
+    known: Conditions,
+    cuts: Sequence[Expr] = (),
 ) -> Expr:
     """The sum of `term` over `limits`, outermost first, where both sides of every equality agree.
 
-    Each index must be bound nowhere else in the term.
+    Only points at which all the `cuts` are at least 0 count. Each index must be bound nowhere else in the term.
     """
     indices = [index for index, _, _ in limits]
-    gaps = [gap for index, lower, upper in limits for gap in (index - lower, upper - index)]
+    gaps = [gap for index, lower, upper in limits for gap in (index - lower, upper - index)] + list(cuts)
     pending = list(equalities)
     while pending:
         left, right = pending.pop(0)
         difference = expand_mul(left - right)
-        index = next((x for x in reversed(indices) if _slope(difference, x) in (1, -1)), None)
+        index = next((x for x in reversed(indices) if slope_in(difference, x) in (1, -1)), None)
         if index is None:
             term *= KroneckerDelta(left, right)
             if term == 0:
                 return S.Zero
             continue
-        value = {index: index - _slope(difference, index) * difference}
+        value = {index: index - slope_in(difference, index) * difference}
         indices.remove(index)
         term, gaps = term.xreplace(value), [gap.xreplace(value) for gap in gaps]
         pending = [(a.xreplace(value), b.xreplace(value)) for a, b in pending]
     return _eliminate(term, indices, gaps, known)
 
 
-def _slope(expression: Expr, index: Symbol) -> Expr | None:
+def slope_in(expression: Expr, index: Symbol) -> Expr | None:
     """The numeric coefficient of the index, if it occurs in no other way."""
     slope = expression.coeff(index)
     return slope if slope.is_Number and not (expression - slope * index).has(index) else None
@@ -68,7 +72,7 @@ def _eliminate(term: Expr, indices: list[Symbol], gaps: list[Expr], known: Condi
         return S.Zero
     if not indices:
         return _guarded(normal_form(term, known), gaps, known)
-    simple = (x for x in reversed(indices) if all(_slope(gap, x) in (-1, 0, 1) for gap in gaps))
+    simple = (x for x in reversed(indices) if all(slope_in(gap, x) in (-1, 0, 1) for gap in gaps))
     index = next(simple, indices[-1])
     outer = [x for x in indices if x != index]
     rest = [gap for gap in gaps if not gap.has(index)]
@@ -77,7 +81,9 @@ def _eliminate(term: Expr, indices: list[Symbol], gaps: list[Expr], known: Condi
         return S.Zero
     ends = []
     for side, extreme in ((1, Max), (-1, Min)):
-        bounds = _tightest([index - side * gap for gap in gaps if _slope(gap, index) == side], side, context)
+        bounds = _tightest(
+            [index - side * gap for gap in gaps if slope_in(gap, index) == side], side, context
+        )
         if len(bounds) > 1 and any(bound.has(*outer) for bound in bounds):
             lead = side * (bounds[0] - bounds[1])
             halves = ((lead, bounds[1]), (-lead - 1, bounds[0]))
@@ -87,7 +93,7 @@ def _eliminate(term: Expr, indices: list[Symbol], gaps: list[Expr], known: Condi
             )
         ends.append(extreme(*bounds))
     lower, upper = ends
-    term = _guarded(term, [gap for gap in gaps if _slope(gap, index) not in (-1, 0, 1)], context)
+    term = _guarded(term, [gap for gap in gaps if slope_in(gap, index) not in (-1, 0, 1)], context)
     if not evident(Ge(upper + 1, lower), context):
         rest.append(upper - lower)
         context = merge(context, [Ge(upper, lower)])

@@ -33,51 +33,63 @@ from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident, impossible, surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.largest import extreme
-from symbounds.algebra.sums.lattice import lattice_sum
 from symbounds.algebra.sums.normal import freshen, normal_form
 from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel, through_parts
+from symbounds.algebra.sums.regions import EVERYWHERE, Cell, cells, decided, open_comparison
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import variables
-from symbounds.errors import ModelError
+from symbounds.errors import LimitError, ModelError
 from symbounds.probability.gaussian.affine import Term, terms_of
-from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice, positions
 
 _MOST_LISTED = 40
+_MOST_PATTERNS = 512
 
 Pattern = tuple[Expr | None, ...]
 
 
+class OpenQuestion(Exception):
+    """A covariance turns on this comparison of the parameters."""
+
+    def __init__(self, comparison: Boolean) -> None:
+        self.comparison = comparison
+
+
 @dataclass(frozen=True)
 class Members:
-    """A set of base variables. Its indicator is a weighted sum of patterns; `None` matches any index."""
+    """A set of base variables. Its indicator is a weighted sum of patterns, each within a cell.
 
-    patterns: tuple[tuple[Expr, Gaussian, Pattern], ...] = ()
+    In a pattern, `None` matches any index.
+    """
+
+    patterns: tuple[tuple[Expr, Gaussian, Pattern, Cell], ...] = ()
 
     @staticmethod
     def of(items: Iterable[Sample | Slice | Gaussian]) -> Members:
         union = Members()
         for item in items:
             if isinstance(item, Slice):
-                one = Members(((S.One, item.family, item.indices),))
+                region = cells(item.condition, positions(len(item.indices)))
+                one = Members(tuple((S(w), item.family, item.indices, cell) for cell, w in region.items()))
                 for hole in item.holes:
-                    one = one - (one & Members(((S.One, item.family, hole),)))
+                    one = one - (one & Members(((S.One, item.family, hole, EVERYWHERE),)))
             elif isinstance(item, Sample):
-                one = Members(((S.One, item.family, item.indices),))
+                one = Members(((S.One, item.family, item.indices, EVERYWHERE),))
             else:
-                one = Members(((S.One, item, (None,) * len(item.ranges)),))
+                one = Members(((S.One, item, (None,) * len(item.ranges), EVERYWHERE),))
             union |= one
         return union
 
     def __sub__(self, other: Members) -> Members:
-        return Members(self.patterns + tuple((-w, family, p) for w, family, p in other.patterns))
+        return Members(self.patterns + tuple((-w, family, p, c) for w, family, p, c in other.patterns))
 
     def __or__(self, other: Members) -> Members:
         return Members(self.patterns + other.patterns) - (self & other)
 
     def __and__(self, other: Members) -> Members:
         shared = []
-        for weight, family, mine in self.patterns:
-            for scale, _, theirs in (entry for entry in other.patterns if entry[1] == family):
+        for weight, family, mine, cell in self.patterns:
+            for scale, _, theirs, also in (entry for entry in other.patterns if entry[1] == family):
                 pairs = list(zip(mine, theirs, strict=True))
                 if any(
                     a != b and a is not None and b is not None and a.is_Integer and b.is_Integer
@@ -85,9 +97,10 @@ class Members:
                 ):
                     continue
                 agree = Mul(*(KroneckerDelta(a, b) for a, b in pairs if a is not None and b is not None))
-                shared.append(
-                    (weight * scale * agree, family, tuple(b if a is None else a for a, b in pairs))
-                )
+                pattern = tuple(b if a is None else a for a, b in pairs)
+                shared.append((weight * scale * agree, family, pattern, cell & also))
+        if sum(cell != EVERYWHERE for *_, cell in shared) > _MOST_PATTERNS:
+            raise LimitError(f"The slices overlap in more than {_MOST_PATTERNS} ways: join their conditions.")
         return Members(tuple(shared))
 
 
@@ -95,11 +108,15 @@ NOTHING = Members()
 
 
 class Joint:
-    """The joint law of the expressions read so far. `ranges` collects what they need to be well defined."""
+    """The joint law of the expressions read so far. `ranges` collects what they need to be well defined.
+
+    `has_parts` says that a slice has a condition. If it `asks`, a covariance may raise an `OpenQuestion`.
+    """
 
     def __init__(self, assumed: Conditions = ()) -> None:
         self.assumed = self.ranges = assumed
         self.families: list[Gaussian] = []
+        self.has_parts = self.asks = False
         self._scalars: set[Basic] = set()
         self._terms: dict[Expr, list[Term]] = {}
 
@@ -112,6 +129,7 @@ class Joint:
         twin = Joint(self.assumed)
         twin.ranges = merge(self.ranges, conditions)
         twin.families, twin._scalars, twin._terms = list(self.families), set(self._scalars), dict(self._terms)
+        twin.has_parts = self.has_parts
         return twin
 
     def release(self, *bound: Basic) -> None:
@@ -168,6 +186,21 @@ class Joint:
                     )
                 self.require(needed)
 
+    def admit_slice(self, part: Slice) -> None:
+        """The same for a slice. Where its condition cuts a range at a parameter, the cut lies in the range."""
+        for pattern in (part.indices, *part.holes):
+            self.admit(part.family, pattern)
+        if part.condition is S.true:
+            return
+        self.has_parts, places = True, positions(len(part.indices))
+        indices = tuple(x if pin is None else pin for x, pin in zip(places, part.indices, strict=True))
+        limits = part.family.limits(indices, (p for p, pin in enumerate(part.indices) if pin is None))
+        for cell in cells(part.condition, places):
+            for index, _, size in limits:
+                for gap in (gap for cut in cell.cuts(index, places) for gap in (cut, size - cut)):
+                    if not gap.has(*places) and not impossible(needed := balanced(Ge, gap), self.ranges):
+                        self.require(needed)
+
     def _admit_family(self, family: Gaussian) -> None:
         if self.families and family.dim != self.dimension:
             raise ModelError(
@@ -221,26 +254,28 @@ class Joint:
             family = one.source
             product = one.coefficient * other.coefficient * family.at(family.variance, one.indices)
             same = list(zip(one.indices, other.indices, strict=True))
-            kept = [(S.One, same)]
-            for weight, _, pattern in (entry for entry in given.patterns if entry[1] == family):
+            kept = [(S.One, same, EVERYWHERE)]
+            for weight, _, pattern, cell in (entry for entry in given.patterns if entry[1] == family):
                 pins = [
                     (index, pin) for index, pin in zip(one.indices, pattern, strict=True) if pin is not None
                 ]
-                kept.append((-weight, pins + same))
+                kept.append((-weight, pins + same, cell))
             limits = one.limits + other.limits
+            at = dict(zip(positions(len(one.indices)), one.indices, strict=True))
             total[family] += [
-                weight * lattice_sum(product, limits, equal, self.ranges) for weight, equal in kept
+                weight * cell.total(product, limits, equal, self.ranges, at) for weight, equal, cell in kept
             ]
         return [self.settle(Add(*terms)) for terms in total.values()]
 
     def total_variance(self, members: Members) -> Expr:
         """The sum of the variances of the base variables in the set."""
         total = S.Zero
-        for weight, family, pattern in members.patterns:
+        for weight, family, pattern, cell in members.patterns:
             indices = tuple(fresh_index() for _ in pattern)
             pins = [(index, pin) for index, pin in zip(indices, pattern, strict=True) if pin is not None]
             limits = family.limits(indices, range(len(indices)))
-            total += weight * lattice_sum(family.at(family.variance, indices), limits, pins, self.ranges)
+            at = dict(zip(positions(len(indices)), indices, strict=True))
+            total += weight * cell.total(family.at(family.variance, indices), limits, pins, self.ranges, at)
         return self.settle(total)
 
     def mean(self, x: Expr) -> Expr:
@@ -265,6 +300,10 @@ class Joint:
                 if evident(is_whole(index), self.ranges) and evident(Ge(index, 1), self.ranges):
                     values = {substitute(expression, {index: S(place)}) for place in places}
                     expression = values.pop() if len(values) == 1 else expression
+        if self.has_parts:
+            expression = decided(factored(expression), self.ranges)
+            if self.asks and (comparison := open_comparison(expression, self.ranges)) is not None:
+                raise OpenQuestion(comparison)
         return factored(expression)
 
     def norm(self, vector: Expr) -> Expr:
