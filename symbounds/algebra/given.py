@@ -5,10 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Ge, Gt, Indexed, IndexedBase, Lambda, Le, Lt, Product, S, Sum, Symbol
+from sympy import (
+    Basic,
+    Dummy,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    IndexedBase,
+    Lambda,
+    Le,
+    Lt,
+    MatrixSymbol,
+    Product,
+    S,
+    Sum,
+    Symbol,
+)
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, flag_conditions, is_whole, merge
+from symbounds.algebra.matrices.reading import needs, read_matrix
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.largest import Largest, extreme
@@ -28,6 +45,10 @@ def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basi
     values: dict[Basic, Any] = {}
     elements: dict[Basic, dict[tuple[Expr, ...], Any]] = {}
     for key, raw in given.items():
+        named = by_name.get(key if isinstance(key, str) else getattr(key, "name", ""), [key])
+        if isinstance(named[0], MatrixSymbol):
+            values |= dict.fromkeys(named, read_matrix(named[0].name, raw))
+            continue
         value, pattern = _read(key, raw), None
         if isinstance(key, Indexed):
             key, (pattern, value) = key.base, _pattern(key, value)
@@ -46,6 +67,18 @@ def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basi
     for base, some in elements.items():
         narrowest = sorted(some, key=lambda pattern: sum(not index.is_number for index in pattern))
         values[base] = Elements({pattern: some[pattern] for pattern in narrowest}, values.get(base, base))
+    return _with_sizes(values, by_name)
+
+
+def _with_sizes(values: dict[Basic, Any], by_name: Mapping[str, list[Basic]]) -> dict[Basic, Any]:
+    """A matrix gives its size too."""
+    for target, matrix in [pair for pair in values.items() if isinstance(pair[0], MatrixSymbol)]:
+        wanted, rows = S(target.rows), S(matrix.rows)
+        if wanted.is_Symbol and wanted not in values and rows != wanted:
+            values |= dict.fromkeys(by_name.get(wanted.name, [wanted]), rows)
+        if (size := substitute(wanted, values)) != substitute(rows, values):
+            raise DomainError(f"{target} has {size} rows, but was given a matrix with {rows}.")
+        values[target] = substitute(matrix, {wanted: size})
     return values
 
 
@@ -87,6 +120,8 @@ def _mentioned(value: Any) -> set[Basic]:
 
 
 def _read(key: object, value: Any) -> Any:
+    if getattr(value, "is_Matrix", False) and 1 not in value.shape:
+        raise InputError(f"{key} is no matrix, but was given one.")
     if isinstance(value, str):
         raise InputError(f"The value of {key} is text. Give a number, an expression or a sequence.")
     if (
@@ -114,7 +149,9 @@ def _check_flags(target: Basic, value: Any) -> None:
 def flags_as_conditions(values: Values, expressions: Iterable[Basic], known: Conditions) -> Conditions:
     """What the flags of the variables ask of values that are formulas, unless `known` gives it."""
     formulas = {x for x, value in values.items() if isinstance(value, Elements) or _mentioned(value)}
-    needed: list[Boolean] = []
+    needed: list[Boolean] = [
+        c for x in formulas if isinstance(x, MatrixSymbol) for c in needs(values[x]) if not evident(c, known)
+    ]
     for leaf, limits in dict.fromkeys(use for x in expressions for use in _uses(x, (), formulas)):
         if not isinstance(values[getattr(leaf, "base", leaf)], tuple) or leaf.is_Indexed:
             needed += _asked_of(leaf, limits, values, known)

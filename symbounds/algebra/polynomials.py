@@ -25,7 +25,7 @@ def length(x: Basic) -> float:
     if not x.args or isinstance(x, Indexed):
         return 1.2
     if x.is_Add:
-        if len(x.args) == 2 and isinstance(1 - x, KroneckerDelta):  # It is typed as `i != k` under a sum.
+        if x.args[0] == 1 and isinstance(1 - x, KroneckerDelta):  # It is typed as `i != k` under a sum.
             return 0.5
         return sum(map(length, x.args)) + len(x.args) - 1 + 0.6 * all(map(is_negated, x.args))
     if x.is_Mul:

@@ -15,6 +15,7 @@ from sympy import (
     Add,
     And,
     Contains,
+    Determinant,
     Dummy,
     Eq,
     Expr,
@@ -22,6 +23,7 @@ from sympy import (
     Gt,
     Le,
     Lt,
+    MatrixSymbol,
     Ne,
     Or,
     Piecewise,
@@ -29,6 +31,7 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    Trace,
     log,
 )
 from sympy.core.evalf import PrecisionExhausted
@@ -36,6 +39,8 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.hiding import StandIns
+from symbounds.algebra.matrices.functions import top_eigenvalue
+from symbounds.algebra.matrices.words import words
 from symbounds.algebra.polynomials import gathered, one_fraction
 from symbounds.algebra.sums.ranges import fresh_index, in_range, peel
 
@@ -123,6 +128,13 @@ def _by_shape(x: Expr, known: Conditions, strict: bool) -> bool:
     if x.is_Pow:
         is_square = (x.exp / 2).is_integer and not strict
         return is_square or surely_positive(x.base, known, strict)
+    if isinstance(x, Trace | Determinant | top_eigenvalue):  # A matrix symbol is positive definite.
+        terms = words(x.args[0])
+        return (
+            all(len(set(word)) <= 1 and all(isinstance(m, MatrixSymbol) for m in word) for word in terms)
+            and all(surely_positive(scale, known, strict=False) for scale in terms.values())
+            and surely_positive(Add(*terms.values()), known, strict)
+        )
     if isinstance(x, log):
         return surely_positive(x.args[0] - 1, known, strict)
     if isinstance(x, Product):

@@ -21,9 +21,12 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    Tuple,
 )
 from sympy.core.relational import Relational
 
+from symbounds.algebra.matrices.functions import OF_A_MATRIX, quadratic_form
+from symbounds.algebra.matrices.words import multiple
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rounding import JUMPS, at_numbers
 from symbounds.algebra.sums.powers import Power, is_too_long
@@ -89,6 +92,10 @@ class _Substitution:
             return self._pieces(expression)
         if isinstance(expression, sqnorm):
             return self._squared_norm(expression.args[0])
+        if isinstance(expression, quadratic_form):
+            return self._quadratic_form(*expression.args)
+        if type(expression) in OF_A_MATRIX:
+            return OF_A_MATRIX[type(expression)](self(expression.args[0]))
         if not expression.args:
             return expression
         clashes = [
@@ -163,27 +170,47 @@ class _Substitution:
         return Piecewise(*kept) if kept else S.NaN
 
     def _squared_norm(self, vector: Expr) -> Expr:
+        wanted = None if self.dimension is None else self(self.dimension)
+        if (listed := self._coordinates(vector, wanted)) is not None:
+            return Add(*(x**2 for x in listed))
+        vector = self(vector)
+        return wanted * vector**2 if wanted is not None and _is_scalar(vector) else sqnorm(vector)
+
+    def _quadratic_form(self, vector: Any, matrix: Any) -> Expr:
+        matrix = self(matrix)
+        size = S(matrix.rows)
+        listed = self(vector) if isinstance(vector, Tuple) else self._coordinates(vector, size)
+        if listed is None and _is_scalar(vector := self(vector)) and size.is_Integer:
+            listed = [vector] * size
+        if listed is None and (scale := multiple(matrix)) is not None:
+            return scale * substitute(sqnorm(vector), {}, size)
+        return quadratic_form(vector if listed is None else Tuple(*listed), matrix)
+
+    def _coordinates(self, vector: Expr, wanted: Expr | None) -> list[Expr] | None:
+        """Those of a vector, if some of its variables were given theirs."""
         given = {x: self.values[x] for x in variables(vector) if x in self.values}
         rows = {x: value if isinstance(x, IndexedBase) else (value,) for x, value in given.items()}
         rows = {
             x: row for x, row in rows.items() if isinstance(row, tuple) and row and isinstance(row[0], tuple)
         }
-        wanted = None if self.dimension is None else self(self.dimension)
         if not rows:
-            vector = self(vector)
-            is_scalar = all(x.is_integer for x in variables(vector))  # Sizes and indices are never vectors.
-            return wanted * vector**2 if wanted is not None and is_scalar else sqnorm(vector)
+            return None
         lengths = {len(item) if isinstance(item, tuple) else 0 for row in rows.values() for item in row}
         if len(lengths) > 1 or (wanted is not None and wanted != min(lengths)):
             raise DomainError(
                 f"Each vector needs a coordinate for each dimension; give {self.dimension} to match."
             )
-        total = S.Zero
+        listed = []
         for c in range(lengths.pop()):
             column = {x: tuple(item[c] for item in row) for x, row in rows.items()}
             column |= {x: row[0] for x, row in column.items() if not isinstance(x, IndexedBase)}
-            total += substitute(vector, {**self.values, **column}, self.dimension) ** 2
-        return total
+            listed.append(substitute(vector, {**self.values, **column}, self.dimension))
+        return listed
+
+
+def _is_scalar(vector: Expr) -> bool:
+    """Sizes and indices are never vectors."""
+    return all(x.is_integer for x in variables(vector))
 
 
 def _is_geometric(term: Expr, index: Symbol) -> bool:

@@ -10,6 +10,7 @@ from sympy import (
     Abs,
     Add,
     Basic,
+    Determinant,
     Dummy,
     Expr,
     Indexed,
@@ -32,6 +33,7 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.derivative import derivative
 from symbounds.algebra.hiding import is_arithmetic
+from symbounds.algebra.matrices.words import combination, words
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import forms, is_negated, length
 from symbounds.algebra.signs import evident, surely_positive
@@ -49,6 +51,8 @@ def tidy(expression: Expr, conditions: Iterable[Boolean] = ()) -> Expr:
     The effort is bounded: a very large expression comes back as it is.
     """
     known, short = merge(conditions), expression
+    if expression.is_Matrix:
+        return expression
     parts = list(islice(preorder_traversal(expression), MOST_PARTS + 1))
     powers = (x.exp for x in parts if x.is_Pow and x.base.is_Add and x.exp.is_Integer)
     if len(parts) <= MOST_PARTS and all(abs(power) <= HIGHEST_POWER for power in powers):
@@ -64,6 +68,9 @@ def tidy(expression: Expr, conditions: Iterable[Boolean] = ()) -> Expr:
 def _short(x: Expr, known: Conditions) -> Expr:
     if isinstance(x, Piecewise):
         return Piecewise(*((_short(value, merge(known, [test])), test) for value, test in x.args))
+    if isinstance(x, Determinant):
+        terms = {word: _short(scale, known) for word, scale in words(x.arg).items()}
+        return Determinant(combination(terms, x.arg.rows))
     if isinstance(x, Sum | Product):
         term, limit = peel(x)
         # A condition on a free k says nothing of a bound one, so only a Dummy index is entered.

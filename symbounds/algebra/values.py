@@ -10,7 +10,20 @@ from numbers import Integral, Real
 from numbers import Rational as Ratio
 from typing import Any
 
-from sympy import Basic, Float, Indexed, IndexedBase, Integer, Product, Rational, Sum, Symbol, log, oo
+from sympy import (
+    Basic,
+    Float,
+    Indexed,
+    IndexedBase,
+    Integer,
+    MatrixSymbol,
+    Product,
+    Rational,
+    Sum,
+    Symbol,
+    log,
+    oo,
+)
 
 from symbounds.errors import InputError
 
@@ -73,7 +86,7 @@ def natural_logs(expression: Any) -> Any:
 
 
 def variables(*expressions: Basic) -> set[Symbol | IndexedBase]:
-    """The free symbols and indexed bases of the expressions."""
+    """The free symbols, indexed bases and matrix symbols of the expressions."""
     return set().union(*map(_variables, expressions))
 
 
@@ -82,6 +95,8 @@ def _variables(expression: Basic) -> frozenset[Symbol | IndexedBase]:
     """Remembered part by part: SymPy's `free_symbols` rebuilds every sum each time that it is asked."""
     if isinstance(expression, Symbol | IndexedBase):
         return frozenset([expression])
+    if isinstance(expression, MatrixSymbol):
+        return _variables(expression.rows) | {expression}
     if isinstance(expression, Sum | Product):
         found = _variables(expression.function)
         for index, *ends in expression.limits:

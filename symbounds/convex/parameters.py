@@ -18,7 +18,7 @@ from symbounds.algebra.signs import evident, evident_sign
 from symbounds.algebra.sums.largest import Largest
 from symbounds.algebra.sums.normal import normal_form
 from symbounds.algebra.values import variables
-from symbounds.errors import DomainError
+from symbounds.errors import DomainError, UnsupportedError
 from symbounds.functions.implicit.duals import BOUND
 from symbounds.prover import holds
 from symbounds.results import Step
@@ -80,6 +80,10 @@ class Parameters(Signs):
     def _leaves(self, e: Basic) -> Iterator[Expr]:
         if e.is_number or e in (self._user_lam, BOUND):
             return
+        if e.is_Matrix:
+            raise UnsupportedError(
+                f"{self._user_lam} multiplies a matrix here: give that with .subs() first."
+            )
         if isinstance(e, sp.Sum) and self._varies(e):
             yield from (x for x in variables(e) if x.is_Symbol and not self._varies(x))
         elif isinstance(e, Expr) and not isinstance(e, _TRANSPARENT) and not self._varies(e):

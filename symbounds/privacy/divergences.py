@@ -16,7 +16,7 @@ from symbounds.privacy.bounds import Arguments, as_result
 from symbounds.probability.family import is_sequence
 from symbounds.probability.finite.family import Discrete
 from symbounds.probability.finite.laws import ValueReader
-from symbounds.probability.gaussian.family import Gaussian
+from symbounds.probability.gaussian.family import Gaussian, has_matrices
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 from symbounds.rules.values import to_sympy
@@ -140,6 +140,10 @@ def _law(name: str, given: Any) -> Mapping[Any, Any] | _Continuous:
         or cancel(formula - scale * x - shift) != 0
     ):
         raise UnsupportedError(f"{given} is not affine in {variable}.")
+    if has_matrices(variable):
+        raise UnsupportedError(
+            f"{name} has a covariance matrix. Divergences need coordinates that are alike."
+        )
     if isinstance(variable, Gaussian):
         return _Continuous(
             "Gaussian", scale * variable.mean + shift, scale**2 * variable.variance, variable.dim

@@ -90,7 +90,7 @@ def cgf(variable: Any, lam: Any, assume: Any = ()) -> Derivation:
 
 def _of_families(variable: Expr, lam: Symbol) -> Derivation | None:
     if gaussian.has_gaussian(variable):
-        from symbounds.probability.gaussian.quadratic import quadratic_cgf
+        from symbounds.probability.gaussian.cgf import quadratic_cgf
 
         return quadratic_cgf(variable, lam)
     return discrete.cgf(variable, lam) if discrete.has_discrete(variable) else None

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from sympy import Basic, Ge, Gt
+from sympy import Basic, Ge, Gt, S
 
 from symbounds.algebra.conditions import Conditions, balanced, merge
+from symbounds.algebra.matrices.letters import as_matrix
 from symbounds.algebra.signs import impossible
 from symbounds.algebra.sums.regions import follows
 from symbounds.algebra.values import as_meant, exact, variables
@@ -61,7 +63,10 @@ def read_side(joint: Joint, given: Any) -> Side:
 
 
 def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) -> Derivation:
-    """The covariance of one coordinate of `x` with the same one of `y`; the variance if `y` is left out."""
+    """The covariance of one coordinate of `x` with the same one of `y`; the variance if `y` is left out.
+
+    If a family has a covariance matrix, the value is the whole matrix.
+    """
     y = x if y is None else y
     if discrete.has_discrete([x, y]) and given is None:
         return discrete.covariance(x, y)
@@ -73,7 +78,8 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
     def work(joint: Joint) -> Worked:
         gram = gram_of(joint, (*known.vectors, *pair), Members.of(known.bases))
         found = conditioned(gram, len(known.vectors), joint.ranges, ())
-        return [Case(rest[0][1], own) for rest, own in found], []
+        whole = partial(as_matrix, size=joint.dimension) if joint.has_matrices else S
+        return [Case(whole(rest[0][1]), own) for rest, own in found], []
 
     branches, _ = _in_each_case(joint, work)
     label = side_label("Cov", r"\operatorname{Cov}", ",", left, right, known)

@@ -14,6 +14,7 @@ from sympy.logic.boolalg import Boolean
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
 from symbounds.algebra.labels import Replacement
+from symbounds.algebra.matrices.words import worked_out
 from symbounds.algebra.series.continuity import is_continuous
 from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
 from symbounds.algebra.signs import pruned
@@ -79,6 +80,7 @@ class Derivation(Displayed):
         """Specialise the result. An indexed base takes a scalar, or a sequence whose element 0 is index 1.
 
         Keys are symbols or their names, or elements: `{n[1]: 5}`, or `{n[k]: 2*k}` for every k.
+        A matrix symbol takes a positive definite matrix, which gives its size too.
         A degenerate point gives its true value, and one outside the model raises.
         `oo` takes the limit. Several at once are refused if their rates could matter.
         """
@@ -119,6 +121,8 @@ class Derivation(Displayed):
             # As a whole less one term, a sum over `i != k` needs no deltas once it is written out.
             whole = normal_form(case.value, case.conditions) if case.value.has(KroneckerDelta) else case.value
             value = put(whole)
+            if value.is_Matrix:
+                return Case(worked_out(value), conditions)
             reshaped = whole is not case.value or any(
                 isinstance(x, Elements) or getattr(x, "free_symbols", None) for x in given.values()
             )

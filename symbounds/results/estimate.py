@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
     def of(expression: Expr, seed: int) -> Estimate:
         """Sample the parts that have no other value, and carry their errors through the rest."""
         if expression.free_symbols:
-            names = ", ".join(sorted(str(x) for x in expression.free_symbols if x.is_Symbol))
+            names = ", ".join(sorted(str(x) for x in expression.free_symbols if x.is_symbol))
             raise InputError(f"The result is not a number yet: give values to {names} with .subs().")
         parts = {part: Estimate(*part._estimate(seed)) for part in sampled_parts(expression)}
         centre = {part: Float(estimate.value) for part, estimate in parts.items()}

@@ -8,6 +8,7 @@ from contextlib import suppress
 from sympy import (
     Abs,
     And,
+    Determinant,
     Expr,
     Ge,
     Gt,
@@ -30,6 +31,8 @@ from sympy import (
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
+from symbounds.algebra.matrices.functions import determinant
+from symbounds.algebra.matrices.words import combination, words
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import Atoms, factored, nonzero
 from symbounds.algebra.series.continuity import is_indeterminate, is_undefined
@@ -126,6 +129,12 @@ class _Limit(Signs):
             return Piecewise((_Limit(self.count).of(value), domain), (oo, True))
         if expression.is_Pow and expression.exp.has(self.count) and not expression.base.has(self.count):
             return self._power(expression)
+        if isinstance(expression, Determinant):
+            terms = {word: self.of(scale) for word, scale in words(expression.arg).items()}
+            found = determinant(combination(terms, expression.arg.rows))
+            if found == 0 or any(x.has(oo, -oo) or is_undefined(x) for x in terms.values()):
+                raise UnsupportedError(f"For this limit in {self.count}, give the matrix with .subs() first.")
+            return found
         if not (
             expression.is_Add
             or expression.is_Mul

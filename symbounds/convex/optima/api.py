@@ -122,6 +122,8 @@ def _unknowns(scope: Scope, names: Sequence[Any], formulas: Sequence[Basic]) -> 
             raise UnsupportedError(
                 f"{x} stands inside a norm, where it may be a vector. Unknowns are numbers."
             )
+        if any(matrix.has(stem) for formula in formulas for matrix in formula.atoms(sp.MatrixExpr)):
+            raise UnsupportedError(f"{x} stands inside a matrix: give the matrices with .subs() first.")
         found.append(x)
     if not found or len(set(found)) < len(found):
         raise InputError("over must name each unknown once, and at least one.")

@@ -66,13 +66,20 @@ def bound_from(
 
 
 def _pooled(
-    run: Run, one: Callable[[Expr, Meanings], Expr], envelope: Derivation, lam: Symbol, meanings: Meanings
+    run: Run,
+    one: Callable[[Expr, Meanings], Expr],
+    envelope: Derivation,
+    lam: Symbol,
+    meanings: Meanings,
+    end: Expr | None,
 ) -> Inverse:
     """The inverse dual of the average of the samples' envelopes."""
     varying = [letter for letter, meaning in meanings.items() if run.varies(meaning)]
     if not run.varies(envelope.value) and not envelope.value.has(*varying):
         return lambda level: one(level, meanings)
-    psi, end = _finite_part(envelope.value), finite_until(envelope.value, lam, envelope.conditions)
+    psi = envelope.value
+    if end is None:
+        psi, end = _finite_part(psi), finite_until(psi, lam, envelope.conditions)
     is_affine = all(factored(psi.diff(x, y)) == 0 for x in varying for y in varying)
     if is_affine and not run.varies(envelope.value) and not end.has(*varying):
         # The average is then one sample's envelope, at the average parameters.

@@ -11,6 +11,7 @@ from sympy import Expr, Ge, Gt, KroneckerDelta, Le, S, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.matrices.letters import as_numbers
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rational import factored, vanishes
 from symbounds.algebra.signs import impossible, surely_positive
@@ -36,6 +37,7 @@ from symbounds.learning.spec import (
     Spec,
 )
 from symbounds.probability.gaussian.affine import split_previous
+from symbounds.probability.gaussian.cgf import cgf_in
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
 from symbounds.probability.gaussian.information import (
     HALF_LOG_RATIO,
@@ -47,7 +49,7 @@ from symbounds.probability.gaussian.information import (
 )
 from symbounds.probability.gaussian.joint import Joint, Members, mentions
 from symbounds.probability.gaussian.normals import with_gaussians
-from symbounds.probability.gaussian.quadratic import cgf_in, inner_products
+from symbounds.probability.gaussian.quadratic import inner_products
 from symbounds.probability.gaussian.result import as_derivation, describe, lift
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
@@ -141,9 +143,10 @@ class GaussianEngine:
         joint, sample = run.joint, Sample(self.family, *run.general())
         cross = self.family.at(self._cross_term(), sample.indices)
         everything = sum_over(run.present * -cross * sample, run.scope)
-        value = factored(joint.dimension * joint.covariance(everything, run.output) / run.count())
+        value = factored(joint.trace(joint.covariance(everything, run.output)) / run.count())
         one = joint.assuming(merge(*(in_range(*limit) for limit in run.scope))).covariance(sample, run.output)
         covariance = Label("Cov(#1, #2)", r"\operatorname{Cov}\left(#1,\,#2\right)", sample, OUTPUT)
+        traced = Label("tr(#1)", r"\operatorname{tr}#1", covariance)
         gap = Label(
             "E loss(copy of #1, #2) - E loss(#1, #2)",
             r"\mathbb{E}\,\ell(\overline{#1},#2)-\mathbb{E}\,\ell(#1,#2)",
@@ -153,7 +156,7 @@ class GaussianEngine:
         steps = [
             equation(
                 gap,
-                -cross * joint.dimension * covariance,
+                -cross * (traced if joint.has_matrices else joint.dimension * covariance),
                 "only the cross term of the loss feels the dependence",
             ),
             equation(covariance, one, "the sample's weight in the output, times its variance"),
@@ -201,7 +204,7 @@ class GaussianEngine:
             least = run.overall_mean(one.at(Moments(S.Zero))) - curvature * joint.norm(best)
             steps += [equation(RISK, risk, _FROM_MOMENTS), equation(LEAST_RISK, least, "the risk of that w")]
             return self._averaged(run, risk - least, EXCESS_RISK, steps, "the risk less the least risk")
-        value = curvature * (joint.dimension * output.variance + joint.norm(output.mean - best))
+        value = curvature * (joint.trace(output.variance) + joint.norm(output.mean - best))
         why = "completing the square leaves the output's variance and its squared bias"
         return self._averaged(run, run.average(value), EXCESS_RISK, steps, why)
 
@@ -345,7 +348,7 @@ class GaussianEngine:
     ) -> tuple[Expr, ...]:
         """The indices with this one moved to an end of its range, if every share is shown to peak there."""
         index, size = indices[position], self._size(position, indices)
-        varying = [share for share in shares if mentions(share, index)]
+        varying = as_numbers([share for share in shares if mentions(share, index)])
         for end in (size, S.One) if varying else ():
             # Factors without the index cancel in the ratio, which spares the prover the model's other parts.
             parts = (factored(share).as_independent(index, as_Add=False) for share in varying)

@@ -28,7 +28,7 @@ from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import Observer, Place, Schedule, Spec
 from symbounds.probability.gaussian.affine import Term, split_previous, terms_of
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample
-from symbounds.probability.gaussian.information import HALF_LOG_RATIO, Side, channel, variance_label
+from symbounds.probability.gaussian.information import HALF_LOG_RATIO, Side, channel, half_log, variance_label
 from symbounds.probability.gaussian.joint import Joint, mentions
 from symbounds.probability.gaussian.result import lift
 from symbounds.results import Case, Derivation, Step
@@ -196,6 +196,11 @@ class FederatedEngine(GaussianEngine):
         return self.as_derivation(run, cases, self.information_label(self._shown(place, run)), steps, why)
 
     def _require_numbered(self, run: Run) -> None:
+        if run.joint.has_matrices:
+            raise UnsupportedError(
+                "With the schedule hidden, no family may have a covariance matrix. "
+                'schedule="revealed" is an upper bound.'
+            )
         if run.random:
             raise UnsupportedError(
                 'With the schedule hidden, the users must be alike. schedule="revealed" is an upper bound.'
@@ -269,11 +274,12 @@ class FederatedEngine(GaussianEngine):
         rounds = self.rounds if every_round else S.One
 
         def given(known: Expr) -> Expr:
-            return d / 2 * log(1 + factored(signal / (total - known)))
+            return half_log(signal / (total - known), d)
 
         if batch.has(s):
             known = Sum(Active(s, 1) * batch, (s, 1, rounds))
-            revealed = self._average(Active(at, 1) * d / 2 * log(1 + signal / (total - known)))
+            each = given(known) if joint.has_matrices else d / 2 * log(1 + signal / (total - known))
+            revealed = self._average(Active(at, 1) * each)
         else:
             m = fresh_index(S.Zero)
             chance = binomial(rounds - 1, m) * p ** (m + 1) * (1 - p) ** (rounds - 1 - m)

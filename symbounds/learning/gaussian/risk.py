@@ -73,13 +73,13 @@ class SampleRisk:
         return SampleRisk(joint, sample, constant, products)
 
     def at(self, model: Moments) -> Expr:
-        """For a hypothesis that is independent of the sample: `E<x, y> = d Cov(x, y) + <E x, E y>`."""
+        """For a hypothesis that is independent of the sample: `E<x, y> = tr Cov(x, y) + <E x, E y>`."""
         terms = [self.constant]
         for scale, x, y, limits in self.products:
             covariance = x.of_sample * y.of_sample * self.sample.variance
             covariance += x.of_model * y.of_model * model.variance
             means = self._inner(*(vector.mean(self.sample.mean, model.mean) for vector in (x, y)))
-            terms.append(sum_over(scale * (self.joint.dimension * covariance + means), limits))
+            terms.append(sum_over(scale * (self.joint.trace(covariance) + means), limits))
         return Add(*terms)
 
     def _inner(self, x: Expr, y: Expr) -> Expr:

@@ -11,6 +11,8 @@ import numpy as np
 import sympy as sp
 from sympy import Basic, Dummy, Expr, Indexed, Integer, Symbol
 
+from symbounds.algebra.matrices.letters import as_matrix
+from symbounds.algebra.matrices.words import entries
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import peel
@@ -20,7 +22,7 @@ from symbounds.learning.simulation.tally import runs_at_once
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import read_parameter
-from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian, has_matrices
 from symbounds.rules.sequence import RuleArgument, Where
 
 Indices = Mapping[Symbol, Expr]
@@ -126,6 +128,17 @@ class Constants:
     def _count(self, expression: Basic, indices: Indices) -> int:
         return self.parameters.count(f"The size {expression}", expression, indices)
 
+    def root(self, family: Gaussian, indices: Indices) -> np.ndarray:
+        """The Cholesky factor of a member's covariance matrix."""
+        key = (family, *(indices.get(index) for index in family.ranges if family.variance.has(index)))
+        if key not in self._values:
+            matrix = self.parameters.put(as_matrix(substitute(family.variance, indices), family.dim), {})
+            try:
+                self._values[key] = np.linalg.cholesky(np.array(entries(matrix), dtype=float))
+            except np.linalg.LinAlgError:
+                raise DomainError(f"The covariance of {family.name} is not positive definite.") from None
+        return self._values[key]
+
     def weights(self, expression: Basic, indices: Indices, length: int) -> np.ndarray:
         if not expression.has(_PLACE):
             return np.full(length, self.number(expression, indices))
@@ -167,10 +180,12 @@ class Chunk:
         alike = not (family.mean.has(*last) or family.variance.has(*last))
         for place, part in [(1, members)] if alike else enumerate(members, 1):
             at = {**indices, **dict.fromkeys(last, Integer(place))}
-            variance = self.constants.number(family.variance, at)
-            if variance < 0:
+            if has_matrices(family):
+                part[...] = part @ self.constants.root(family, at).T
+            elif (variance := self.constants.number(family.variance, at)) < 0:
                 raise ModelError(f"The variance of {family.name} is {variance:g}, but cannot be negative.")
-            part *= math.sqrt(variance)
+            else:
+                part *= math.sqrt(variance)
             if family.mean != 0:
                 part += self(family.mean, at)
         return members

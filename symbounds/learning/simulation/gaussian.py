@@ -20,6 +20,7 @@ from symbounds.learning.simulation.tally import Risks, Simulation, Tally, Watche
 from symbounds.learning.simulation.values import GivenValues
 from symbounds.learning.spec import Spec
 from symbounds.probability.gaussian.affine import is_affine
+from symbounds.probability.gaussian.family import has_matrices
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.quadratic import constant_part
 from symbounds.rules.adapter import Rule
@@ -40,6 +41,7 @@ class GaussianRuns:
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         self.spec, self.constants, self.random = spec, Constants(parameters), random
+        parameters.infer_sizes(spec.family.variance)
         self._dim, self._rounds = self.constants.count(spec.family.dim, {}), self._size()
         self.watched = watched.within(self._size)
         runs_at_once(self._rounds * self._size(1) * self._dim)
@@ -56,7 +58,8 @@ class GaussianRuns:
         self._blocks_at_once = max(1, min(fitting, _COMFORTABLE // self._dim) // self._block)
         self.runs = -(-runs // self._block) * self._block
         answers = {value for (rule, *_), value in self._answers.items() if rule is not self._loss}
-        affine = all(map(is_affine, [self._start, *answers]))
+        # The regression pools the coordinates, so they must be alike.
+        affine = all(is_affine(x) and not has_matrices(x) for x in (spec.family, self._start, *answers))
         freedom = self._dim * (self._block - 1)
         self._regress = affine and freedom >= 9, affine and regressors <= min(_MOST_REGRESSORS, freedom - 8)
         self._information, self._pilot, self._leakage = Tally(), Tally(), Tally()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from sympy import Basic, Expr, Indexed, S
+from sympy import Basic, Expr, Indexed, MatrixSymbol, S
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.given import resolve
@@ -31,6 +31,12 @@ class GivenValues:
     def default(self, symbol: Basic, value: int) -> None:
         if symbol.is_Symbol and str(symbol) not in map(str, self._given):
             self._given[symbol] = value
+
+    def infer_sizes(self, covariance: Basic) -> None:
+        """A given matrix gives its size."""
+        for matrix in covariance.atoms(MatrixSymbol):
+            if matrix in (values := self.of(matrix)):
+                self.default(matrix.rows, values[matrix].rows)
 
     def of(self, expression: Basic) -> Values:
         if expression not in self._matched:

@@ -21,6 +21,7 @@ from symbounds.notation.escape import escape
 from symbounds.notation.names import LETTERS, latex_name, parts, script
 from symbounds.notation.read.tokens.words import LATEX_WORDS, QUALITY
 from symbounds.notation.write import boxes, layout
+from symbounds.notation.write.matrices import as_scalars
 
 _JOIN = "\0"  # between factors, until we know whether a space is needed there
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin)")
@@ -67,9 +68,9 @@ class Printer(LatexPrinter):
         return self._print(expression)
 
     def formula(self, expression: Basic) -> str:
+        expression = as_scalars(layout.with_clear_indices(expression))
         names = {symbol.name for symbol in expression.atoms(Symbol)}
         self._euler = r"\mathrm{e}" if "e" in names else "e"
-        expression = layout.with_clear_indices(expression)
         self._whole = expression
         self._tell_apart(expression, names)
         source = self._print(expression)

@@ -23,6 +23,8 @@ from sympy import (
     KroneckerDelta,
     Le,
     Lt,
+    Max,
+    Min,
     Mul,
     Ne,
     NumberSymbol,
@@ -39,6 +41,7 @@ from sympy import (
     log,
     sift,
 )
+from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions
@@ -275,6 +278,15 @@ def ranged(total: Sum | Product) -> Ranged:
     if any(point.has(index) for point in skipped):
         return Ranged(term, index, lower, upper, [])
     return Ranged(Mul(*kept) if skipped else term, index, lower, upper, skipped)
+
+
+def rebuilt(x: Basic, parts: Sequence[Basic]) -> Basic:
+    """A copy with other parts, which is only for printing."""
+    if isinstance(x, Relational | Min | Max):
+        return x.func(*parts, evaluate=False)
+    # A class of our own may check its arguments.
+    is_sympys = (type(x).__module__ or "sympy.").startswith("sympy.")  # An undefined function has no module.
+    return x.func(*parts) if is_sympys else Basic.__new__(type(x), *parts)
 
 
 def with_clear_indices(expression: Basic) -> Basic:

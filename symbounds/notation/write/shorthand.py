@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from sympy import Add, Basic, Dummy, Expr, Indexed, Max, Min, Mul, Product, Sum, Symbol
-from sympy.core.relational import Relational
+from sympy import Add, Basic, Dummy, Expr, Indexed, MatrixSymbol, Mul, Product, Sum, Symbol
 
 from symbounds.algebra.polynomials import length
+from symbounds.notation.write.layout import rebuilt
 
 _LETTERS = "ABCDGHMRV"
 _MOST_CHOSEN = 5
@@ -50,7 +50,12 @@ class Shorthand:
 
     def choose(self, formulas: list[Basic], others: Iterable[Basic]) -> None:
         """Name the parts that the formulas repeat, with letters that neither they nor `others` use."""
-        taken = {x.name[0] for formula in (*formulas, *others) for x in formula.atoms(Symbol) if x.name}
+        taken = {
+            x.name[0]
+            for formula in (*formulas, *others)
+            for x in formula.atoms(Symbol, MatrixSymbol)
+            if x.name
+        }
         formulas = [self._shortened(formula) for formula in formulas]
         for name in [letter for letter in _LETTERS if letter not in taken][:_MOST_CHOSEN]:
             saved: dict[Expr, float] = {}
@@ -69,7 +74,12 @@ def _bound(x: Basic) -> frozenset[Basic]:
 
 
 def _parts(x: Basic, bound: frozenset[Basic]) -> Iterator[Expr]:
-    if isinstance(x, Add | Sum | Product) and length(x) >= _SHORTEST and not x.free_symbols & bound:
+    if (
+        isinstance(x, Add | Sum | Product)
+        and not x.is_Matrix
+        and length(x) >= _SHORTEST
+        and not x.free_symbols & bound
+    ):
         yield x
     for part in x.args:
         yield from _parts(part, bound | _bound(x))
@@ -91,10 +101,4 @@ def _replaced(x: Basic, value: Expr, letter: Dummy) -> Basic:
         return x.func(letter, *(new for old, new in zip(x.args, parts, strict=True) if old not in value.args))
     if isinstance(x, Mul) and value.is_Mul and {1 / part for part in value.args} <= set(x.args):
         return _replaced(x * value, value, letter) / letter
-    if parts == list(x.args):
-        return x
-    if isinstance(x, Relational | Min | Max):
-        return x.func(*parts, evaluate=False)
-    # A class of our own may check its arguments, and this copy is only for printing.
-    is_sympys = (type(x).__module__ or "sympy.").startswith("sympy.")  # An undefined function has no module.
-    return x.func(*parts) if is_sympys else Basic.__new__(type(x), *parts)
+    return x if parts == list(x.args) else rebuilt(x, parts)

@@ -13,6 +13,7 @@ from sympy.printing.str import StrPrinter
 from symbounds.algebra.conditions import Conditions
 from symbounds.convert.inert import inert, symbol
 from symbounds.notation.write import layout
+from symbounds.notation.write.matrices import as_scalars
 from symbounds.results import Derivation, Step, Verdict
 from symbounds.statements.terms import Binder, Term, Variable, walk
 from symbounds.statements.text import assumed, claimed, declarations, show
@@ -31,7 +32,7 @@ def text(thing: Any, conditions: Conditions = ()) -> str:
         reason = f"   [{thing.reason}]" if statement and thing.because else thing.reason
         return "  " * thing.depth + statement + reason
     if isinstance(thing, Basic):
-        thing = layout.with_clear_indices(thing)
+        thing = as_scalars(layout.with_clear_indices(thing))
         return _Printer(thing, conditions).doprint(thing)
     if isinstance(thing, dict):
         return ", ".join(f"{text(name)} = {text(value)}" for name, value in thing.items())

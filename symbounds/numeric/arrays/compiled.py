@@ -10,11 +10,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Basic, Derivative, Expr, Indexed, IndexedBase, S, Symbol
+from sympy import Basic, Derivative, Expr, Indexed, IndexedBase, S, Symbol, Trace
 from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.conditions import flag_conditions, merge
 from symbounds.algebra.labels import Label, Opaque
+from symbounds.algebra.matrices.functions import quadratic_form
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError, UnsupportedError
@@ -24,21 +25,15 @@ from symbounds.numeric.arrays.shapes import Slot, dimension_conditions, fit, slo
 from symbounds.results import Case, Derivation
 
 
-class NumericFunction:
+class Compiled:
     """What `lambdify` returns. Arguments go by position, or by name."""
 
     def __init__(self, arguments: Sequence[Basic], result: Derivation, digits: int | None) -> None:
-        self._digits = digits
+        self._result, self._digits = result, digits
         self._names = [str(x) if isinstance(x, Indexed) else x.name for x in arguments]
-        self._branches, self._dimension, self._places = _prepare(arguments, result)
-        parts = [part for case in self._branches for part in (case.value, *case.conditions)]
-        self._ranks = {x.base: x.rank for part in parts for x in part.atoms(Indexed)}
-        self._vectors = variables(*(x for part in parts for x in part.atoms(sqnorm)))
-        self._vectors = {x for x in self._vectors if _may_be_vector(x, self._branches[0].value)}
-        self._fitted: dict[tuple, tuple[dict[Basic, Slot], list[Case]]] = {}
 
     def __repr__(self) -> str:
-        return f"<function of ({', '.join(self._names)}): {text(self._branches[0].value)}>"
+        return f"<function of ({', '.join(self._names)}): {text(self._result.value)}>"
 
     @property
     def __signature__(self) -> inspect.Signature:
@@ -54,7 +49,23 @@ class NumericFunction:
             raise InputError(
                 f"This function takes one value for each of: {', '.join(self._names) or 'nothing'}."
             )
-        given = [*values, *(named[name] for name in rest)]
+        return self._at([*values, *(named[name] for name in rest)])
+
+    def _at(self, given: Sequence[Any]) -> Any:
+        raise NotImplementedError
+
+
+class NumericFunction(Compiled):
+    def __init__(self, arguments: Sequence[Basic], result: Derivation, digits: int | None) -> None:
+        super().__init__(arguments, result, digits)
+        self._branches, self._dimension, self._places = _prepare(arguments, result)
+        parts = [part for case in self._branches for part in (case.value, *case.conditions)]
+        self._ranks = {x.base: x.rank for part in parts for x in part.atoms(Indexed)}
+        self._vectors = variables(*(x for part in parts for x in part.atoms(sqnorm)))
+        self._vectors = {x for x in self._vectors if may_be_vector(x, self._branches[0].value)}
+        self._fitted: dict[tuple, tuple[dict[Basic, Slot], list[Case]]] = {}
+
+    def _at(self, given: Sequence[Any]) -> Any:
         arrays = {x: inputs.read(x.name, given[at], x in self._ranks) for x, at in self._places.items()}
         slots, branches = self._fit(arrays)
         fixed, points = {}, {}
@@ -155,9 +166,10 @@ def _single_elements(arguments: Sequence[Basic], value: Expr) -> dict[Basic, Sym
     return elements
 
 
-def _may_be_vector(x: Basic, value: Expr) -> bool:
-    """A vector shows only under `sqnorm`, and counts and indices are never vectors."""
+def may_be_vector(x: Basic, value: Expr) -> bool:
+    """A vector shows only under a norm, and counts and indices are never vectors."""
     outside = value.xreplace({norm: Symbol("") for norm in value.atoms(sqnorm)})
+    outside = outside.replace(quadratic_form, lambda _, matrix: Trace(matrix))
     return x not in variables(outside) and not x.is_integer
 
 

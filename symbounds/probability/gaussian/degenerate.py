@@ -6,6 +6,7 @@ from sympy import Add, Eq, Expr, Ge, Gt, Indexed, KroneckerDelta, Le, Lt, Mul, N
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
+from symbounds.algebra.matrices.letters import without_letters
 from symbounds.algebra.rational import factored, vanishes
 from symbounds.algebra.signs import evident, indices_within, surely_positive
 from symbounds.algebra.sums.ranges import has_sum, peel
@@ -28,6 +29,7 @@ def _is_short(condition: Boolean) -> bool:
 
 def alternatives(variance: Expr, known: Conditions) -> list[tuple[bool, Conditions]]:
     """Whether a variance is positive, with the conditions for each possible answer; positive first."""
+    variance = without_letters(variance)
     if variance == 0 or vanishes(close_geometric(variance, known)[0]):
         return [(False, ())]
     even, odd, sign = [], [], S.One

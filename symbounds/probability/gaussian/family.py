@@ -13,6 +13,8 @@ from sympy.logic.boolalg import Boolean
 from sympy.utilities.iterables import NotIterable
 
 from symbounds.algebra.labels import Label
+from symbounds.algebra.matrices.letters import Letter, as_letters
+from symbounds.algebra.matrices.reading import is_matrix, read_matrix
 from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
 from symbounds.algebra.sums.ranges import Limit, fresh_index, sum_over
 from symbounds.algebra.sums.regions import cells
@@ -27,6 +29,9 @@ class Gaussian(AtomicExpr, NotIterable):
 
     Indices run from 1. A symbolic mean is a vector, and a numeric one is every coordinate's. With no
     indices, the family is itself the one vector.
+
+    In place of `variance` and `dim`, `covariance` takes a positive definite matrix: a `MatrixSymbol`, a
+    concrete one, a sum of multiples of those, or a list with one for each user.
     """
 
     __slots__ = ("name", "ranges", "mean", "variance", "dim")
@@ -46,7 +51,13 @@ class Gaussian(AtomicExpr, NotIterable):
         mean: Any = 0,
         variance: Any = 1,
         dim: Any = 1,
+        *,
+        covariance: Any = None,
     ) -> Gaussian:
+        if covariance is not None:
+            variance, dim = _as_variance(name, covariance, variance, dim)
+        elif is_matrix(variance):
+            raise ModelError(f"The variance of {name} is a matrix: give it as covariance=.")
         over = {} if over is None else over
         sizes = [*over, *over.values()] if isinstance(over, Mapping) else []
         scope = Scope(*sizes, mean, variance, dim)
@@ -54,7 +65,11 @@ class Gaussian(AtomicExpr, NotIterable):
         family.name = read_name(name)
         family.ranges = read_ranges(name, over, scope)
         family.mean = read_parameter(f"the mean of {name}", mean, family.ranges, scope)
-        family.variance = read_parameter(f"the variance of {name}", variance, family.ranges, scope)
+        users = dict(list(family.ranges.items())[-2:-1])
+        is_by_user = covariance is not None and is_sequence(variance) and len(variance) in users.values()
+        family.variance = read_parameter(
+            f"the variance of {name}", variance, users if is_by_user else family.ranges, scope
+        )
         family.dim = scope.expression(dim)
         for value in map(scope.expression, variance) if is_sequence(variance) else [family.variance]:
             if value.is_extended_negative or value.is_real is False:
@@ -285,6 +300,28 @@ class Slice:
 
     def __repr__(self) -> str:
         return str(self.label())
+
+
+def _as_variance(name: str, covariance: Any, variance: Any, dim: Any) -> tuple[Any, Expr]:
+    """The covariance in letters, or a list of those, and its size."""
+    if variance != 1:
+        raise ModelError(f"{name} has both a variance and a covariance: multiply them in covariance=.")
+    is_list = is_sequence(covariance) and not is_matrix(covariance) and all(map(is_matrix, covariance))
+    matrices = [
+        read_matrix(f"The covariance of {name}", x) for x in (covariance if is_list else [covariance])
+    ]
+    sizes = {S(x.rows) for x in matrices} | ({Scope(*matrices, dim).expression(dim)} if dim != 1 else set())
+    if len(sizes) != 1:
+        raise ModelError(
+            f"The covariance of {name} needs one size, but has {', '.join(sorted(map(str, sizes)))}."
+        )
+    letters = list(map(as_letters, matrices))
+    return letters if is_list else letters[0], sizes.pop()
+
+
+def has_matrices(expression: Basic) -> bool:
+    """Whether a family in the expression has a covariance that is no multiple of the identity."""
+    return any(family.variance.has(Letter) for family in expression.atoms(Gaussian))
 
 
 def has_gaussian(expression: object) -> bool:

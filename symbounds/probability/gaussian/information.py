@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from sympy import Eq, Expr, KroneckerDelta, Ne, S, Sum, log, oo
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.matrices.letters import SEVERAL, Letter, commute, determinant_of, user_by_user
 from symbounds.algebra.rational import factored
 from symbounds.errors import LimitError, UnsupportedError
 from symbounds.probability.gaussian.degenerate import alternatives
@@ -118,7 +119,20 @@ def _half_log(ratio: Expr, dimension: Expr, conditions: Conditions) -> Expr:
     ratio = ratio.xreplace(
         {delta: S(value) for delta, value in settled.items() if isinstance(delta, KroneckerDelta)}
     )
-    return dimension / 2 * log(1 + factored(ratio - 1))
+    return half_log(ratio - 1, dimension)
+
+
+def half_log(gain: Expr, dimension: Expr) -> Expr:
+    """`1/2 log det(I + gain)`, for a quotient of covariances."""
+    if not gain.has(Letter):
+        return dimension / 2 * log(1 + factored(gain))
+
+    def of(ratio: Expr) -> Expr:
+        return (
+            log(determinant_of(ratio, dimension)) / 2 if ratio.has(Letter) else half_log(ratio - 1, dimension)
+        )
+
+    return user_by_user(of, factored(1 + gain))
 
 
 def gram_of(joint: Joint, vectors: Sequence[Expr], given: Members) -> Gram:
@@ -133,6 +147,8 @@ def _schur(gram: Gram, informative: bool) -> Gram:
     if not informative:
         return [row[1:] for row in gram[1:]]
     top = gram[0]
+    if not commute(*chain(*gram)) and any(factored(x / top[0]).has(Letter) for x in top[1:]):
+        raise UnsupportedError(SEVERAL)
     return [[factored(row[j] - row[0] * top[j] / top[0]) for j in range(1, len(row))] for row in gram[1:]]
 
 

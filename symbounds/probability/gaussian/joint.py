@@ -22,11 +22,14 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    ordered,
     sift,
 )
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
+from symbounds.algebra.matrices.letters import Letter, coefficients, trace_of
+from symbounds.algebra.matrices.reading import needs
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
@@ -40,7 +43,14 @@ from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import variables
 from symbounds.errors import LimitError, ModelError
 from symbounds.probability.gaussian.affine import Term, terms_of
-from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice, positions
+from symbounds.probability.gaussian.family import (
+    Gaussian,
+    Placeholder,
+    Sample,
+    Slice,
+    has_matrices,
+    positions,
+)
 
 _MOST_LISTED = 40
 _MOST_PATTERNS = 512
@@ -218,11 +228,15 @@ class Joint:
             self.require(
                 S.true if size.is_integer else is_whole(size), self._everywhere(size - 1, limits[:place])
             )
-        if not surely_positive(family.variance, self.ranges, strict=False):
-            needed = self._everywhere(family.variance, limits)
-            if impossible(needed, self.ranges):
-                raise ModelError(f"The variance of {family.name}, {family.variance}, is negative.")
-            self.require(needed)
+        for scale in coefficients(family.variance):
+            if not surely_positive(scale, self.ranges, strict=False):
+                needed = self._everywhere(scale, limits)
+                if impossible(needed, self.ranges):
+                    raise ModelError(f"The variance of {family.name}, {family.variance}, is negative.")
+                self.require(needed)
+        for letter in ordered(family.variance.atoms(Letter)):
+            for condition in needs(letter.matrix):
+                self.require(balanced(Gt, extreme(condition.gts - condition.lts, limits, -1)))
 
     def _everywhere(self, gap: Expr, limits: Sequence[Limit]) -> Boolean:
         """The condition that `gap >= 0` throughout the limits."""
@@ -240,7 +254,7 @@ class Joint:
             self.require(balanced(kind, base))
 
     def covariance(self, x: Expr, y: Expr, given: Members = NOTHING) -> Expr:
-        """The covariance of one coordinate, given some base variables: their terms drop out."""
+        """The covariance of one coordinate, or the matrix in letters. Given base variables drop out."""
         return Add(*self._by_family(x, y, given))
 
     def is_noisy(self, x: Expr) -> bool:
@@ -308,13 +322,25 @@ class Joint:
 
     def norm(self, vector: Expr) -> Expr:
         """The squared norm of a constant vector, with the factors known to be scalars outside."""
-        scalars = self._scalars - self.vectors()
-        factors = sift(Mul.make_args(factored(vector)), lambda x: variables(x) <= scalars, binary=True)
-        scale, rest = (Mul(*group) for group in factors)
+        scale, rest = self.split(vector)
         if rest == 1:
             return self.dimension * scale**2
         options = [(scale, rest), (S.One, tidy(vector, self.ranges))][: 1 + bool(rest.is_Add)]
         return min((c**2 * (x**2 if self.dimension == 1 else sqnorm(x)) for c, x in options), key=length)
+
+    def split(self, vector: Expr) -> tuple[Expr, Expr]:
+        """A constant vector as the factors known to be scalars, and the rest."""
+        scalars = self._scalars - self.vectors()
+        scale, rest = sift(Mul.make_args(factored(vector)), lambda x: variables(x) <= scalars, binary=True)
+        return Mul(*scale), Mul(*rest)
+
+    def trace(self, covariance: Expr) -> Expr:
+        """The sum of a covariance over the coordinates."""
+        return trace_of(covariance, self.dimension)
+
+    @property
+    def has_matrices(self) -> bool:
+        return any(map(has_matrices, self.families))
 
     def note_scalars(self, *numbers: Expr) -> None:
         """Learn that the variables of these expressions are numbers, which can leave a norm."""

@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
+from symbounds.algebra.matrices.letters import Letter, as_matrix, user_by_user
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
@@ -18,15 +19,17 @@ from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.sums.normal import name_indices
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
-from symbounds.errors import ModelError
+from symbounds.errors import ModelError, UnsupportedError
 from symbounds.probability.gaussian.degenerate import unsettled
 from symbounds.probability.gaussian.family import Gaussian, Sample
+from symbounds.probability.gaussian.information import HALF_LOG_RATIO
 from symbounds.probability.gaussian.joint import Joint, mentions
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
 # A letter for more than this is there to spare the reader, so tidying it is not worth the time.
 _LONGEST_DEFINITION = 40
+_OF_VOLUMES = "half the log of the ratio of the covariances' determinants"
 
 
 def as_derivation(
@@ -41,6 +44,8 @@ def as_derivation(
     if not possible:
         raise ModelError("The model's conditions cannot all hold.")
     first = possible[0]
+    if any(x.has(Letter) for case in possible for x in (case.value, *case.conditions)):
+        raise UnsupportedError("This quantity is derived only for data whose coordinates are alike.")
     (value, *own), ratios = close_geometric(Tuple(first.value, *first.conditions), known)
     ratios = unsettled(ratios, known)
     if value != first.value:
@@ -50,11 +55,14 @@ def as_derivation(
     main, *cases = (
         _presented(case, known) for case in (Case(value, merge(ratios, own)), *possible[0 if ratios else 1 :])
     )
-    shown = [_shown(step, known) for step in steps]
+    shown = [_shown(step, known, joint.dimension) for step in steps]
+    shown.append(equation(label, main.value, because))
+    if joint.has_matrices:
+        shown = [replace(step, because=step.because.replace(HALF_LOG_RATIO, _OF_VOLUMES)) for step in shown]
     return Derivation(
         main.value,
         main.conditions,
-        (*shown, equation(label, main.value, because)),
+        tuple(shown),
         tuple(cases),
         label,
         dimension=joint.dimension if main.value.has(sqnorm) else None,
@@ -76,9 +84,12 @@ def _presented(case: Case, known: Conditions) -> Case:
     return Case(tidy(case.value, conditions), merge(map(name_indices, conditions)))
 
 
-def _shown(step: Step, known: Conditions) -> Step:
+def _shown(step: Step, known: Conditions, dimension: Expr) -> Step:
     statement = step.statement
-    if isinstance(statement, Relational) and not statement.rhs.has(Gaussian):
+    if isinstance(statement, Relational) and statement.rhs.has(Letter) and not statement.rhs.has(Gaussian):
+        matrix = _matrix(close_geometric(statement.rhs, known)[0], dimension)
+        statement = statement.func(statement.lhs, matrix, evaluate=False)
+    elif isinstance(statement, Relational) and not statement.rhs.has(Gaussian):
         is_long = statement.lhs.is_Symbol and length(statement.rhs) > _LONGEST_DEFINITION
         value = close_geometric(statement.rhs, known)[0]
         value = name_indices(value) if is_long else tidy(value, known)
@@ -111,7 +122,14 @@ def lift(joint: Joint, cases: Sequence[Case], operation: Callable[[Expr], Expr],
     return [Case(whole, ())]
 
 
+def _matrix(covariance: Expr, dim: Expr) -> Expr:
+    """The matrix that letters stand for, as a term of a step."""
+    return user_by_user(lambda x: Label("#1", "#1", as_matrix(x, dim)), covariance)
+
+
 def _covariance(variance: Expr, dim: Expr) -> Expr:
+    if variance.has(Letter):
+        return _matrix(variance, dim)
     if dim == 1:
         return variance
     identity = Label("I_#(1)", "I_{#1}", dim)
