@@ -16,7 +16,7 @@ from symbounds.functions.implicit.duals import InverseDual
 
 
 class FiniteInverseDual(InverseDual):
-    """`InverseDual` of `psi(lam) = log(sum of p exp(v lam)) + m lam`, over all `lam > 0`."""
+    """`InverseDual` over all `lam > 0` of `log(sum of p exp(v lam)) + m lam`, or of an average of such."""
 
     def _ball(self, evaluate: Callable[..., Any], precision: int) -> Any:
         from flint import arb
@@ -26,13 +26,20 @@ class FiniteInverseDual(InverseDual):
         form, u = _form(self.psi, self.lam), evaluate(self.args[1])
         if form is None or self.args[2:] != (0, S.Infinity) or not (u.is_finite() and u > 0):
             return super()._ball(evaluate, precision)
-        law = [(evaluate(p), evaluate(v)) for p, v in form[0]]
-        if not all(p >= 0 and v.is_finite() for p, v in law):
-            return super()._ball(evaluate, precision)
-        top = max(v.mid() for _, v in law)
-        law = [(p, v - top) for p, v in law]
+        laws, top = [], arb(0)
+        for share, pairs in form[0]:
+            law = [(evaluate(p), evaluate(v)) for p, v in pairs]
+            if not all(p >= 0 and v.is_finite() for p, v in law):
+                return super()._ball(evaluate, precision)
+            most = max(v.mid() for _, v in law)
+            laws.append((evaluate(share), [(p, v - most) for p, v in law]))
+            top += evaluate(share) * most
 
-        def tilted(lam: arb) -> tuple[arb, arb, arb]:
+        def tilted(lam: arb) -> list[arb]:
+            parts = ([share * x for x in tilt(law, lam)] for share, law in laws)
+            return [sum(column, arb(0)) for column in zip(*parts, strict=True)]
+
+        def tilt(law: list[tuple[arb, arb]], lam: arb) -> tuple[arb, arb, arb]:
             """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
             weights = [(p * (lam * v).exp(), v) for p, v in law]
             total = sum((w for w, _ in weights), arb(0))
@@ -52,16 +59,21 @@ class FiniteInverseDual(InverseDual):
 
 
 @lru_cache(maxsize=1024)
-def _form(psi: Expr, lam: Symbol) -> tuple[list[tuple[Expr, Expr]], Expr] | None:
-    """The pairs `(p, v)` and the slope `m`, unless a substitution has changed the form of psi."""
-    logs = [term for term in Add.make_args(psi) if isinstance(term, log) and term.has(lam)]
-    if len(logs) != 1:
+def _form(psi: Expr, lam: Symbol) -> tuple[list[tuple[Expr, list[tuple[Expr, Expr]]]], Expr] | None:
+    """Each law's share and pairs `(p, v)`, and the slope `m`, unless a substitution has changed the form."""
+    laws, slope = [], S.Zero
+    for part in Add.make_args(psi):
+        share, logarithm = part.as_coeff_Mul()
+        if not (share > 0 and isinstance(logarithm, log) and logarithm.has(lam)):
+            slope += part / lam
+            continue
+        pairs = []
+        for term in Add.make_args(logarithm.args[0]):
+            p, power = term.as_independent(lam, as_Add=False)
+            if power != 1 and not isinstance(power, exp):
+                return None
+            pairs.append((p, S.Zero if power == 1 else power.args[0] / lam))
+        laws.append((share, pairs))
+    if not laws or slope.has(lam) or any(v.has(lam) for _, pairs in laws for _, v in pairs):
         return None
-    pairs = []
-    for term in Add.make_args(logs[0].args[0]):
-        p, power = term.as_independent(lam, as_Add=False)
-        if power != 1 and not isinstance(power, exp):
-            return None
-        pairs.append((p, S.Zero if power == 1 else power.args[0] / lam))
-    slope = Add(*(term / lam for term in Add.make_args(psi - logs[0]) if term != 0))
-    return None if slope.has(lam) or any(v.has(lam) for _, v in pairs) else (pairs, slope)
+    return laws, slope

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from sympy import Add, Dummy, Expr, Gt, Le, Max, Min, S, Symbol
@@ -12,6 +12,8 @@ from symbounds import convex, prover
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.rational import factored
 from symbounds.convex.names import envelope_label, inverse_label
+from symbounds.functions.implicit.duals import BOUND
+from symbounds.functions.implicit.finite import FiniteInverseDual
 from symbounds.learning.bound import HOEFFDING, Bound, Inverse, envelope_variable
 from symbounds.learning.spec import Reading
 from symbounds.probability.finite.information import Amount, centred_cgf, inverse_dual, mean_of
@@ -26,6 +28,11 @@ _LAM, _U = Symbol("lambda", nonnegative=True), Dummy("u", nonnegative=True)
 _V, _C = Dummy("v", positive=True), Dummy("c", positive=True)
 _MOST_SHOWN = 6
 
+# A law of losses as its sorted items; and the laws whose envelopes are averaged, each with its share.
+Losses = tuple[tuple[Expr, Expr], ...]
+Pool = tuple[tuple[Losses, Expr], ...]
+Shared = Sequence[tuple[Law, Expr]]
+
 
 class FiniteBound(Bound):
     """`psi` reads the user's envelope in the names of some expressions, if there is one."""
@@ -36,33 +43,39 @@ class FiniteBound(Bound):
         self._inverses: dict[Any, Inverse] = {}
 
     def over(self, shares: Law) -> Amount:
-        """`shares` weighs each pair of a sample's information and the law of the loss on a fresh one."""
-        terms = [self._term(information, losses) for information, losses in shares]
+        """`shares` weighs each pair of an information for one sample, and the losses that it bounds."""
+        terms = [self._term(information, pool) for information, pool in shares]
         weights = [self.value(to_sympy(share)) for share in shares.values()]
         return Amount.combine(lambda *xs: Add(*(w * x for w, x in zip(weights, xs, strict=True))), *terms)
 
-    def _term(self, information: Amount, losses: Sequence[tuple[Expr, Expr]]) -> Amount:
-        if losses not in self._inverses:
-            law = {self.sign * loss: probability for loss, probability in losses}
-            own = self._psi and self._own(law, self._psi(*law, *law.values(), *self.known))
-            self._inverses[losses] = own or (self._exact if self._tails == "exact" else self._simple)(law)
-        term = Amount.combine(self._inverses[losses], information)
+    def _term(self, information: Amount, pool: Pool) -> Amount:
+        if pool not in self._inverses:
+            laws = [({self.sign * loss: p for loss, p in losses}, share) for losses, share in pool]
+            # The user's one envelope is proved for each law, and is then its own average.
+            own = [
+                self._own(law, self._psi(*law, *law.values(), *self.known)) for law, _ in laws if self._psi
+            ]
+            self._inverses[pool] = (
+                own[0] if own else (self._exact if self._tails == "exact" else self._simple)(laws)
+            )
+        term = Amount.combine(self._inverses[pool], information)
         label = inverse_label(self.sign, information.inside)
         self._note(equation(label, term.inside, "the inverse dual, at a sample's information"))
         return term
 
-    def _exact(self, law: Law) -> Inverse:
+    def _exact(self, laws: Shared) -> Inverse:
         if len(self.steps) < _MOST_SHOWN:
-            self._note(
-                equation(envelope_label(self.sign, _LAM), centred_cgf(law, _LAM), "the loss's own CGF")
-            )
-        return lambda u: inverse_dual(law, u)
+            because = "the loss's own CGF" + ", on average over the samples" * (len(laws) > 1)
+            self._note(equation(envelope_label(self.sign, _LAM), _average_cgf(laws, _LAM), because))
+        return partial(inverse_dual, laws[0][0]) if len(laws) == 1 else partial(_average_inverse, laws)
 
-    def _simple(self, law: Law) -> Inverse:
+    def _simple(self, laws: Shared) -> Inverse:
+        """The average variance and the largest scale give an envelope above the average of the samples'."""
         self.cite(BERNSTEIN)
-        mean = mean_of(law)
-        variance = factored(Add(*(p * value**2 for value, p in law.items())) - mean**2)
-        values, (psi, inverse) = {_V: variance, _C: (Max(*law) - mean) / 3}, _subgamma()
+        squares = (share * p * value**2 for law, share in laws for value, p in law.items())
+        variance = factored(Add(*squares) - Add(*(share * mean_of(law) ** 2 for law, share in laws)))
+        scale = Max(*((Max(*law) - mean_of(law)) / 3 for law, _ in laws))
+        values, (psi, inverse) = {_V: variance, _C: scale}, _subgamma()
         because = "from the loss's variance and range"
         self._note(equation(envelope_label(self.sign, _LAM), psi.xreplace(values), because))
         return lambda u: inverse.xreplace({**values, _U: u})
@@ -83,6 +96,15 @@ class FiniteBound(Bound):
     def _note(self, step: Step) -> None:
         if len(self.steps) < _MOST_SHOWN and step not in self.steps:
             self.steps.append(step)
+
+
+def _average_cgf(laws: Shared, lam: Symbol) -> Expr:
+    return Add(*(share * term for law, share in laws for term in Add.make_args(centred_cgf(law, lam))))
+
+
+def _average_inverse(laws: Shared, u: Expr) -> Expr:
+    psi = _average_cgf(laws, BOUND)
+    return S.Zero if u == 0 or psi == 0 else FiniteInverseDual.of(psi, BOUND, u)
 
 
 @cache

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import mul
 from typing import Any
 
 from sympy import Expr, Max, Min, S, Symbol
@@ -17,8 +18,10 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
 from symbounds.algebra.table import by_cases
 from symbounds.errors import ModelError, UnsupportedError
+from symbounds.learning.bound import rival_label
+from symbounds.learning.finite import rivals
 from symbounds.learning.finite.best import best_listed, best_real
-from symbounds.learning.finite.bounds import FiniteBound
+from symbounds.learning.finite.bounds import FiniteBound, Losses, Pool
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.finite.tables import Tables
 from symbounds.learning.general.quantities import GEN
@@ -27,6 +30,8 @@ from symbounds.learning.spec import (
     EXCESS_RISK,
     LEAST_RISK,
     RISK,
+    WHOLE,
+    Kind,
     Observer,
     Place,
     Reading,
@@ -180,28 +185,67 @@ class FiniteEngine:
     def bounds(
         self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
+        return self.rival_bounds(place, "sample", tails, psi_plus, psi_minus)
+
+    def rival_information(self, place: Place, kind: Kind) -> Derivation:
+        tables, federated = self._tables, self.spec.paradigm == "federated"
+        where = self._round(place) if kind in WHOLE else (*self._user(place), self._general(place.sample, 2))
+        keys = self._keys(where)
+        found = {t: rivals.rounds(tables, t, kind) for t in dict.fromkeys(key[0] for key in keys)}
+        amounts = {key: rivals.mean_information(found[key[0]], kind, *key[1:]) for key in keys}
+        label = rival_label(kind, () if kind in WHOLE else where[-len(self.spec.family.ranges) :], federated)
+        because = "summing over " + (
+            "the joint law of the samples and the output"
+            if kind == "dataset"
+            else "the candidates Z, the bits U that choose among them, and the output"
+        )
+        because += ", on average over the schedules" * federated
+        because += " in which the user is active" * (federated and kind not in WHOLE)
+        apart = self._apart(tables.outputs[t] for t in found)
+        return self._result(label, where, amounts, because, conditions=apart)
+
+    def rival_bounds(
+        self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
+    ) -> tuple[Derivation, Derivation]:
         tables, where = self._tables, self._round(place)
         known = merge(ranges(tables.weights, closed=True), self._assumed([]))
-        shares: dict[Key, Law] = {}
-        for (t,) in self._keys(where):
-            samples = tables.samples(t, past_known=True)
-            shares[t,] = gathered((self._term(t, one, k, i), share) for share, one, k, i in samples)
+        shares = {(t,): gathered(self._terms(t, kind)) for (t,) in self._keys(where)}
         apart = self._apart(tables.outputs[t] for (t,) in shares)
-        results, because = [], "the decoupling lemma for each sample, weighted as in the empirical risk"
+        results = []
         for sign, psi in ((1, psi_plus), (-1, psi_minus)):
             side = FiniteBound(sign, tails, psi, known)
+            because = side.rival(kind)
             amounts = {key: side.over(terms) for key, terms in shares.items()}
             conditions = merge(apart, side.conditions)
             result = self._result(side.label, where, amounts, because, side.steps, conditions)
             results.append(replace(result, rests_on=side.rests_on))
         return results[0], results[1]
 
-    def _term(self, t: int, situation: Any, k: int, i: int) -> tuple[Amount, tuple[Any, ...]]:
-        """A sample's information, and the law of the loss under the product of marginals."""
+    def _terms(self, t: int, kind: Kind) -> Iterator[tuple[tuple[Amount, Pool], Any]]:
+        """Each information for one sample, with the laws of the losses that it bounds; and its weight."""
         tables = self._tables
-        losses = tables.written(tables.losses_apart(t, k, tables.output(t, situation)))
-        amount = information([tables.joint(t, situation, k, i)], tables.weights)
-        return amount, tuple(sorted(losses.items(), key=lambda item: item[0].sort_key()))
+
+        def listed(losses: Law) -> Losses:
+            return tuple(sorted(tables.written(losses).items(), key=lambda item: item[0].sort_key()))
+
+        if kind == "sample":
+            for share, situation, k, i in tables.samples(t, past_known=True):
+                losses = listed(tables.losses_apart(t, k, tables.output(t, situation)))
+                yield (
+                    (information([tables.joint(t, situation, k, i)], tables.weights), ((losses, S.One),)),
+                    share,
+                )
+            return
+        for one in rivals.rounds(tables, t, kind):
+            chance, count = one.situation.probability, len(one.places)
+            laws = {place: listed(one.losses(kind, *place)) for place in one.places}
+            if kind in WHOLE:
+                pool = gathered((losses, S.One / count) for losses in laws.values())
+                level = Amount.combine(mul, one.information(kind), _plain(S.One / count))
+                yield (level, tuple(pool.items())), chance
+            else:
+                for place, losses in laws.items():
+                    yield (one.information(kind, *place), ((losses, S.One),)), chance / count
 
     def _general(self, index: Expr | None, level: int) -> Expr:
         """The index as given, else the family's own symbol, else the 1 of a paradigm without it."""

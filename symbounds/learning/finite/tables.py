@@ -6,7 +6,7 @@ user's batches are enumerated alone, and never all the data at once.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from math import comb, lgamma, log, prod
@@ -121,6 +121,42 @@ class Tables:
     def _batches(self, t: int, k: int) -> Law:
         return independent([self.laws[t, k]] * self.sizes[t, k])
 
+    def batches(self, t: int, k: int) -> Law:
+        """The law of user k's samples of round t."""
+        return self._keep(self._batches, t, k)
+
+    def alike_batches(self, t: int, k: int) -> dict[Any, Any]:
+        """For each batch, the first one that gives the model the same law, whatever the previous output."""
+        return self._keep(self._alike_batches, t, k)
+
+    def _alike_batches(self, t: int, k: int) -> dict[Any, Any]:
+        tables = [self._local[t, k, state] for state in self.outputs[t - 1]]
+        first: dict[Any, Any] = {}
+        return {
+            batch: first.setdefault(tuple(frozenset(table[batch].items()) for table in tables), batch)
+            for batch in self.batches(t, k)
+        }
+
+    def given(self, t: int, situation: Situation, batches: Sequence[Any]) -> Law:
+        """The law of round t's output, given a batch of each active user."""
+        active = situation.active
+        return mix(
+            (weight * p, self._fusion[t, active, state][models])
+            for state, weight in situation.before.items()
+            for models, p in independent(
+                [self._local[t, k, state][batch] for k, batch in zip(active, batches, strict=True)]
+            ).items()
+        )
+
+    def cost_given(self, t: int, situation: Situation, batches: Sequence[Iterable[Any]]) -> int:
+        """The cases that `given` takes, over every choice of one of these batches for each active user."""
+        users = list(zip(situation.active, batches, strict=True))
+        return sum(
+            prod(sum(len(self._local[t, k, state][batch]) for batch in own) for k, own in users)
+            * max(map(len, self._fusion[t, situation.active, state].values()))
+            for state in situation.before
+        )
+
     def _model(self, t: int, k: int, state: Value) -> Law:
         table = self._local[t, k, state]
         return mix((weight, table[batch]) for batch, weight in self._keep(self._batches, t, k).items())
@@ -167,10 +203,13 @@ class Tables:
                     add_to(joint, (sample, output), weight * p * q)
         return joint
 
+    def loss(self, t: int, k: int, sample: Value, output: Value) -> Any:
+        return self._keep(self.rules.loss, t, k, sample, output)
+
     def losses(self, t: int, k: int, joint: Law) -> Law:
         """The law of user k's loss, from that of the pair (sample, output)."""
         require_small(len(self.laws[t, k]) * len(self.outputs[t]), "the table of losses", _ADVICE)
-        return image(joint, lambda pair: self._keep(self.rules.loss, t, k, *pair))
+        return image(joint, lambda pair: self.loss(t, k, *pair))
 
     def losses_apart(self, t: int, k: int, output: Law) -> Law:
         """The law of the loss on a fresh sample of user k."""

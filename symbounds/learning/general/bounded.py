@@ -10,7 +10,8 @@ from sympy import Abs, Dummy, Expr, Rel, Symbol, solve
 from sympy.core.relational import Relational
 
 from symbounds import convex
-from symbounds.learning.general.quantities import Information, InverseDual
+from symbounds.learning.general.quantities import DatasetInformation, Information, InverseDual
+from symbounds.learning.general.quantities import inverse as any_inverse
 from symbounds.learning.general.terms import Terms
 
 LAM = Symbol("lambda", nonnegative=True)
@@ -49,6 +50,9 @@ def for_any_envelope(claim: Sequence[Relational], terms: Terms) -> Iterator[tupl
     def through(sign: int, relation: Relational) -> Relational:
         informations = (x for x in relation.atoms(Information) if type(x) is Information)
         same = {x: _dual().xreplace({_GAP: terms.inverse(sign, x), _WIDTH: width}) for x in informations}
+        for x in relation.atoms(DatasetInformation):
+            (count,) = x.parts
+            same[x] = count * _dual().xreplace({_GAP: any_inverse(sign, x / count), _WIDTH: width})
         return Rel(*(side.xreplace(same) for side in relation.args), relation.rel_op, evaluate=False)
 
     yield from dict.fromkeys(product(*([through(sign, half) for sign in (-1, 1)] for half in halves)))

@@ -19,11 +19,12 @@ from symbounds.convert.inert import inert
 from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError
 from symbounds.learning.bound import HOEFFDING
+from symbounds.learning.finite.rivals import mean_information, rounds
 from symbounds.learning.finite.tables import Situation
 from symbounds.learning.general.bounded import LAM, envelope, inverse
 from symbounds.learning.general.models import Model, describe, models, small_sizes
-from symbounds.learning.general.proof import bound_steps
-from symbounds.learning.general.quantities import Average, Information, InverseDual
+from symbounds.learning.general.proof import bound_steps, dataset_steps
+from symbounds.learning.general.quantities import Average, DatasetInformation, Information, InverseDual
 from symbounds.learning.general.terms import Terms
 from symbounds.numeric.balls.evaluate import truth
 from symbounds.probability.finite.information import information
@@ -70,7 +71,8 @@ def _repairs(claim: Sequence[Relational], statement: Statement, terms: Terms) ->
     """The lemma's own bound from each tail that a refuted claim mentions, if the kernel accepts it."""
     because = "from Donsker-Varadhan" + ", with envelopes given the active set" * terms.federated
     for sign in sorted({x.sign for part in claim for x in part.atoms(InverseDual)}, reverse=True):
-        bound = bound_steps(terms, sign)[-1].statement
+        whole = any(part.has(DatasetInformation) for part in claim)
+        bound = (dataset_steps if whole else bound_steps)(terms, sign)[-1].statement
         verdict = by_decoupling(replace(statement, claim=(inert(bound),)))
         if verdict is not None and verdict.status == "proved":
             yield Step(bound, because)
@@ -101,6 +103,10 @@ class _Instance:
             return Add(*parts)
         if isinstance(e, Information):
             return self._information(e, point, situation)
+        if isinstance(e, DatasetInformation):
+            if e not in self.informations:
+                self.informations[e] = mean_information(rounds(self.tables, 1, "dataset"), "dataset").inside
+            return self.informations[e]
         if isinstance(e, InverseDual):
             u = self.value(e.args[2], point, situation)
             if u != 0 and truth(Le(0, u, evaluate=False), {}, _PRECISION) is not True:

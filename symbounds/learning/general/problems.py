@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 from math import comb
-from typing import Any
+from typing import Any, get_args
 
 from sympy import Add, Basic, Dummy, Expr, Ge, Integer, Le, S, Sum, Symbol, Tuple
 from sympy.core.relational import Relational
@@ -22,11 +22,18 @@ from symbounds.algebra.values import exact, variables
 from symbounds.convert.inert import inert, variable
 from symbounds.convex.names import envelope_label
 from symbounds.errors import DomainError, InputError, ModelError, UnsupportedError
-from symbounds.learning.bound import DONSKER_VARADHAN, HOEFFDING, Bound, envelope_variable
+from symbounds.learning.bound import DONSKER_VARADHAN, HOEFFDING, SUPERADDITIVITY, Bound, envelope_variable
 from symbounds.learning.general.bounded import LAM, envelope, for_any_envelope
-from symbounds.learning.general.proof import bound_steps, proof_steps
-from symbounds.learning.general.quantities import Average, Information, InverseDual
+from symbounds.learning.general.proof import bound_steps, dataset_steps, proof_steps
+from symbounds.learning.general.quantities import (
+    Average,
+    DatasetInformation,
+    Information,
+    InverseDual,
+    inverse,
+)
 from symbounds.learning.general.terms import Terms
+from symbounds.learning.spec import Kind
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_parameter, read_ranges
 from symbounds.results import Case, Derivation, Step, Verdict
@@ -55,41 +62,69 @@ class _General:
         return Scope(*terms.ranges, *terms.ranges.values(), terms.active, terms.loss, self._assume, *things)
 
     def bounds(
-        self, information: Any = None, *, psi_plus: Any = None, psi_minus: Any = None, assume: Any = ()
+        self,
+        information: Any = None,
+        *,
+        psi_plus: Any = None,
+        psi_minus: Any = None,
+        assume: Any = (),
+        kind: str = "sample",
     ) -> tuple[Derivation, Derivation]:
         """The lower and the upper bound. What is not given stays abstract, unless the loss has a range.
 
         `information` may be any upper bound on each sample's, and may mention the indices. An envelope is
-        an expression in `lam`, taken on trust as one; it may mention the user's index.
+        an expression in `lam`, taken on trust as one; it may mention the user's index. With `kind="dataset"`,
+        `information` is one number, at least `I(S; W)`, and the users' envelopes are averaged.
         """
-        terms = self._terms
+        terms, whole = self._terms, self._whole(kind)
         scope = self._names(information, psi_plus, psi_minus, assume)
         conditions = merge(terms.conditions, scope.assumptions([self._assume, assume]))
         if information is None:
-            amount = terms.information()
+            amount = terms.information() if whole is None else whole
         else:
             summed = {index: terms.ranges[index] for index in terms.summed}
             amount = read_parameter("the information", information, summed, scope)
             conditions = merge(conditions, self._on_every_sample(Ge(amount, 0), conditions))
+        if whole is not None:
+            if variables(amount) & set(terms.summed):
+                raise InputError(
+                    f"I(S; W) is one number for all the samples, but {amount} mentions an index."
+                )
+            amount /= whole.parts[0]
         lower, upper = (
-            self._side(sign, amount, psi, scope, conditions) for sign, psi in ((1, psi_plus), (-1, psi_minus))
+            self._side(sign, amount, psi, scope, conditions, whole is not None)
+            for sign, psi in ((1, psi_plus), (-1, psi_minus))
         )
         for case in information.cases if isinstance(information, Derivation) else ():
             if any(c.has(*terms.summed) for c in set(case.conditions) - set(information.conditions)):
                 continue  # That case is about one sample, and a bound is about all of them.
             there = Derivation(case.value, case.conditions)
-            pair = self.bounds(there, psi_plus=psi_plus, psi_minus=psi_minus, assume=assume)
+            pair = self.bounds(there, psi_plus=psi_plus, psi_minus=psi_minus, assume=assume, kind=kind)
             lower, upper = map(_with_case, (lower, upper), pair)
         return lower, upper
+
+    def _whole(self, kind: str) -> Expr | None:
+        """The information of all the samples, if that is the kind."""
+        if kind not in get_args(Kind):
+            raise InputError(f"kind must be 'sample' or 'dataset', not {kind!r}.")
+        if kind not in ("sample", "dataset") or (kind == "dataset" and not self._terms.ranges):
+            raise UnsupportedError(
+                f'{self} has no kind="{kind}". A problem with sb.Discrete data has them all.'
+            )
+        return self._terms.dataset() if kind == "dataset" else None
 
     def _on_every_sample(self, condition: Any, known: Conditions) -> Conditions:
         if condition is S.false:
             raise DomainError("Information cannot be negative.")
         return () if evident(condition, known) or prover.holds(condition, known) else (condition,)
 
-    def _side(self, sign: int, amount: Expr, psi: Any, scope: Scope, conditions: Conditions) -> Derivation:
+    def _side(
+        self, sign: int, amount: Expr, psi: Any, scope: Scope, conditions: Conditions, whole: bool
+    ) -> Derivation:
         terms, bound = self._terms, Bound(sign, conditions)
-        steps, term = list(bound_steps(terms, sign)), terms.inverse(sign, amount)
+        steps = list((dataset_steps if whole else bound_steps)(terms, sign))
+        term = inverse(sign, amount) if whole else terms.inverse(sign, amount)
+        bound.cite(*[SUPERADDITIVITY] * whole)
         because = "the envelope, as given"
         if psi is None and terms.loss:
             psi, because = envelope(terms.loss[1] - terms.loss[0]), _BY_RANGE
@@ -97,6 +132,9 @@ class _General:
         if psi is not None:
             formula = scope.expression(psi)
             lam = envelope_variable(formula)
+            if whole and variables(formula) & set(terms.summed):
+                formula = psi = self._average(formula, conditions)
+                because = "the average of the envelopes, as given"
             abstract, term = term, bound.inverse(psi if isinstance(psi, Derivation) else formula, lam)(amount)
             conditions = merge(conditions, bound.conditions)
             steps.append(equation(envelope_label(sign, lam), formula, because))
@@ -109,7 +147,7 @@ class _General:
                 )
         summed_over = [Le(index, terms.ranges[index]) for index in terms.summed]
         conditions = tuple(c for c in merge(scope.conditions, conditions) if c not in summed_over)
-        value = bound.value(self._average(term, conditions))
+        value = bound.value(term if whole else self._average(term, conditions))
         steps.append(equation(bound.label, value, "with the given terms"))
         return Derivation(value, conditions, tuple(steps), label=bound.label, rests_on=bound.rests_on)
 
@@ -181,12 +219,13 @@ class _General:
             verdict = counterexample(parts, terms, question.conditions, statement)
         elif verdict.status == "proved":
             steps, reason = proof_steps(proved, verdict, terms), "It follows from the decoupling lemma."
-            verdict = replace(verdict, steps=steps, rests_on=(DONSKER_VARADHAN,), reason=reason)
+            cited = (DONSKER_VARADHAN, *[SUPERADDITIVITY] * any(x.has(DatasetInformation) for x in parts))
+            verdict = replace(verdict, steps=steps, rests_on=cited, reason=reason)
             if terms.loss and proved is not parts:
                 psi = envelope(terms.loss[1] - terms.loss[0])
                 last = [equation(envelope_label(sign, LAM), psi, _BY_RANGE) for sign in (1, -1)]
                 last += [Step(part, "the above holds for any envelope, and so for these") for part in parts]
-                verdict = replace(verdict, steps=(*steps, *last), rests_on=(DONSKER_VARADHAN, HOEFFDING))
+                verdict = replace(verdict, steps=(*steps, *last), rests_on=(*cited, HOEFFDING))
         if verdict is None:
             reason = (
                 f"{', '.join(map(str, parts))} was not derived from the lemma, and no small model breaks it."
@@ -264,11 +303,18 @@ class AnyProblem(_General):
         """The expected generalization error."""
         return self._terms.gen
 
-    def information(self, *, schedule: str = "revealed") -> Expr:
-        """`I(one sample; output)`. Federated: given the round's active set, unless the schedule is hidden."""
+    def information(self, *, schedule: str = "revealed", kind: str = "sample") -> Expr:
+        """`I(one sample; output)`. Federated: given the round's active set, unless the schedule is hidden.
+
+        `kind="dataset"` is `I(S; W)`; federated, of the round's samples, on average over its active sets.
+        """
         if schedule not in ("revealed", "hidden"):
             raise InputError(f"schedule must be 'revealed' or 'hidden', not {schedule!r}.")
-        return self._terms.information(schedule == "revealed")
+        if (whole := self._whole(kind)) is None:
+            return self._terms.information(schedule == "revealed")
+        if schedule == "hidden" and self._terms.federated:
+            raise UnsupportedError('kind="dataset" is taken given the active set: drop schedule="hidden".')
+        return whole
 
     def average(self, term: Any) -> Expr:
         """The mean of a term over the samples. Federated: over the active ones, in expectation."""

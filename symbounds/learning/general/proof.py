@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Basic, Expr, Ge, Le, Rel
+from sympy import Basic, Expr, Ge, Le, Rel, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
@@ -13,7 +13,9 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.convert.build import build
 from symbounds.convert.inert import inert
+from symbounds.convex.names import envelope_label
 from symbounds.learning.general.lemma import lemma_steps
+from symbounds.learning.general.quantities import DatasetInformation, inverse
 from symbounds.learning.general.terms import Terms
 from symbounds.prover.kernel.rules.decoupling import INVERSES, QUANTITIES, Sample
 from symbounds.results import Step, Verdict
@@ -25,17 +27,41 @@ def bound_steps(terms: Terms, sign: int) -> tuple[Step, ...]:
     """The derivation of the lower bound (`sign` 1) or the upper one."""
     if not terms.ranges:
         return lemma_steps(sign)
-    gap, inverse = _sample_gap(terms), terms.inverse(sign, terms.information())
+    gap, limit = _sample_gap(terms), terms.inverse(sign, terms.information())
     because = "the lemma, with the sample as #1, the output as #2 and the loss as #3"
     because += ", all given the active set, which is independent of the data" * terms.federated
     order = Ge if sign > 0 else Le
     return (
         *(Step(step.statement, step.because, step.terms, depth=1) for step in lemma_steps(sign)),
-        Step(order(gap, -sign * inverse, evaluate=False), because, tuple(Label(x, x) for x in "XYf")),
+        Step(order(gap, -sign * limit, evaluate=False), because, tuple(Label(x, x) for x in "XYf")),
         equation(
             terms.gen, terms.average(gap), "#1 is the loss on a fresh sample less that on this one", gap
         ),
-        Step(order(terms.gen, -sign * terms.average(inverse), evaluate=False), "averaging over the samples"),
+        Step(order(terms.gen, -sign * terms.average(limit), evaluate=False), "averaging over the samples"),
+    )
+
+
+def dataset_steps(terms: Terms, sign: int) -> tuple[Step, ...]:
+    """The same from the information of all the samples."""
+    *lemma, each, mean, _ = bound_steps(terms, sign)
+    whole = terms.dataset()
+    level = whole / whole.parts[0]
+    order = Ge if sign > 0 else Le
+    because = "averaging the lemma at one #1, where #2 is the samples' average envelope"
+    lam = Symbol("lambda", positive=True)
+    return (
+        *lemma,
+        each,
+        mean,
+        Step(
+            Le(terms.average(terms.information()), level, evaluate=False),
+            "the chain rule, as the samples are independent",
+        ),
+        Step(
+            order(terms.gen, -sign * inverse(sign, level), evaluate=False),
+            because,
+            (lam, envelope_label(sign, lam)),
+        ),
     )
 
 
@@ -47,7 +73,11 @@ def _sample_gap(terms: Terms) -> Expr:
 def proof_steps(claim: Sequence[Relational], verdict: Verdict, terms: Terms) -> tuple[Step, ...]:
     """For a verdict that the Donsker-Varadhan rule gave."""
     assert verdict.statement is not None
-    signs = sorted({INVERSES[inverse.op] for inverse in verdict.proof.arguments[0]})
+    signs = sorted({INVERSES[used.op] for used in verdict.proof.arguments[0]})
+    if any(relation.has(DatasetInformation) for relation in claim):
+        steps = [step for sign in signs for step in dataset_steps(terms, sign)]
+        steps += [Step(relation, "by the prover, from the lines above") for relation in claim]
+        return _once(steps)
     steps = [step for sign in signs for step in bound_steps(terms, sign)]
     for relation in claim:
         if not any(step.statement in (relation, relation.reversed) for step in steps):
@@ -59,6 +89,10 @@ def proof_steps(claim: Sequence[Relational], verdict: Verdict, terms: Terms) -> 
                     relation, "averaging the above" if terms.ranges else "by the prover, from the lines above"
                 )
             )
+    return _once(steps)
+
+
+def _once(steps: Sequence[Step]) -> tuple[Step, ...]:
     return tuple(step for at, step in enumerate(steps) if step.depth or step not in steps[:at])
 
 

@@ -25,6 +25,12 @@ class HiddenInformation(Information):
     op = "hidden_information"
 
 
+class DatasetInformation(Quantity):
+    """Of all the samples that gen averages over. Its one part is their number."""
+
+    op = "dataset_information"
+
+
 class InverseDual(Quantity):
     """Its parts are its argument and perhaps a user. `sign` is 1 for the upper tail, and -1 for the lower."""
 

@@ -13,11 +13,13 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.values import variables
+from symbounds.errors import UnsupportedError
 from symbounds.learning.general.quantities import (
     GAP,
     GEN,
     INFORMATION,
     Average,
+    DatasetInformation,
     HiddenInformation,
     Information,
     inverse,
@@ -75,6 +77,21 @@ class Terms:
         kind = Information if revealed else HiddenInformation
         return kind(f"I(S[#1,#2,#3]; W{plain})", f"I(S^{{(#1)}}_{{#2,#3}}; W^{{(#1)}}{latex})", *self.ranges)
 
+    def dataset(self) -> Expr:
+        """The information of the samples that gen averages over: federated, the round's active ones."""
+        count = name_indices(self.samples, list(self.ranges))
+        if not self.federated:
+            return DatasetInformation("I(S; W)", "I(S; W)", count)
+        _, k, i = self.indices
+        if self.active != self.ranges[k]:
+            if self.ranges[i].has(k):
+                raise UnsupportedError(
+                    "With unequal users, how many samples a round has depends on who is active, so no one "
+                    "number I(S; W) gives the bound. Use equal sizes, or make everyone active."
+                )
+            count = self.active * self.ranges[i]
+        return DatasetInformation("I(S; W | active set)", r"I(S; W \mid \mathcal{I})", count)
+
     def inverse(self, sign: int, u: Expr) -> Expr:
         return inverse(sign, u, self.indices[1])
 
@@ -91,6 +108,8 @@ class Terms:
 
     def owns(self, label: Label) -> bool:
         """Whether it is one of this problem's quantities, whatever its parts."""
+        if isinstance(label, DatasetInformation):
+            return bool(self.ranges) and label == self.dataset()
         own = (self.gen, *map(self.information, (True, False)), *(self.inverse(s, S.Zero) for s in (1, -1)))
         return any((type(label), label.args[:2]) == (type(x), x.args[:2]) for x in own) or (
             self.federated and isinstance(label, Average)

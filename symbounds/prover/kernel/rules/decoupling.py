@@ -7,6 +7,10 @@ two tails; and the binder `average`, over the active samples of a round.
 gen is the average of the samples' gaps, and `-inverse_plus(u) <= gap <= inverse_minus(u)` for any `u` that is
 at least the sample's information. If each side of a relation is an average, it is enough that the relation
 holds for one sample, and for all numbers that meet those two bounds.
+
+`dataset_information(N)` is that of all the `N` samples that gen averages over. They are independent, so their
+informations add up to at most it. Hence gen itself meets the two bounds, for an envelope that all the samples
+share and any `u` that is at least `dataset_information(N) / N`. A claim that mentions it is not split.
 """
 
 from __future__ import annotations
@@ -25,11 +29,13 @@ from symbounds.statements.terms import (
     number,
     rewritten,
     substitute,
+    walk,
 )
 
 INFORMATIONS = ("information", "hidden_information")
 INVERSES = {"inverse_plus": 1, "inverse_minus": -1}
-_UNBOUNDED = (*INFORMATIONS, *INVERSES)
+DATASET = "dataset_information"
+_UNBOUNDED = (*INFORMATIONS, DATASET, *INVERSES)
 QUANTITIES = ("gen", "average", *_UNBOUNDED)
 GAP = Variable("gap", tag="sample")
 
@@ -53,7 +59,10 @@ class Sample:
     def __init__(self, statement: Statement) -> None:
         require(statement.samples is not None, "not a claim about learning problems")
         require(not has(statement.assumptions, *QUANTITIES), "an assumption on the quantities")
-        self._sizes = statement.samples or ()
+        wholes = {x for x, _ in walk(*statement.claim) if x.op == DATASET}
+        require(len(wholes) <= 1, "the informations of two datasets")
+        self.whole = next(iter(wholes), None)
+        self._sizes = statement.samples or () if self.whole is None else ()
         self._federated, self._summed = len(self._sizes) == 3, self._sizes[-2:]
         self._own: dict[Variable, Term] = {
             x: replace(x, flags=("integer",), tag="sample") for x, _ in self._summed
@@ -64,6 +73,8 @@ class Sample:
             for op, end in ((">=", number(1)), ("<=", substitute(size, self._own)))
         ]
         self.information = call("information", *(self._own.get(x, x) for x, _ in self._sizes))
+        if self.whole is not None:
+            self.information = call("mul", self.whole, call("reciprocal", self.whole.args[0]))
         self.inverses: dict[Term, Term] = {}
         self.relations = [half for relation in statement.claim for half in self._relations(relation)]
 
@@ -124,11 +135,15 @@ class Sample:
     def _variable(self, term: Term) -> Term | None:
         if term.op == "gen":
             return GAP
+        if term.op == DATASET:
+            return Variable(term.op, ("nonnegative",), tag="sample")
         if term.op in INFORMATIONS:
+            require(self.whole is None, "one sample's information beside the dataset's")
             require(term.args == self.information.args, "the information of another sample")
             return Variable(term.op, ("nonnegative",), tag="sample")
         if term.op in INVERSES:
-            require(term.args[1:] == self.information.args[-2:-1], "the envelope of another user")
+            user = self.information.args[-2:-1] if self.whole is None else ()
+            require(term.args[1:] == user, "the envelope of another user")
             self.plain(term.args[0])
             return self.inverses.setdefault(
                 term, Variable(f"inverse{len(self.inverses)}", ("nonnegative",), tag="sample")
