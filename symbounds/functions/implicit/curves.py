@@ -113,6 +113,28 @@ class FiniteLaw(Curve):
         return sum(np.abs(z) for z in constants[2::2])
 
 
+class FiniteLaws(FiniteLaw):
+    """A sum of several of those, such as the average CGF of unlike users."""
+
+    def __init__(self, laws: list[FiniteLaw]) -> None:
+        self._laws, self.tangent, self.first_level = laws, laws[0].tangent, laws[0].first_level
+        self.from_origin = True
+        self.first_bend = sp.Add(*(law.first_bend for law in laws))
+        self.constants = tuple(part for law in laws for part in law.constants)
+
+    def _with_own(self, constants: list[Any]) -> list[tuple[FiniteLaw, list[Any]]]:
+        rest = iter(constants)
+        return [(law, [next(rest) for _ in law.constants]) for law in self._laws]
+
+    def plain(self, lam: Any, constants: list[Any], series: bool = False) -> tuple[Any, Any, Any]:
+        parts = (law.plain(lam, own, series) for law, own in self._with_own(constants))
+        psi, slope, bend = map(sum, zip(*parts, strict=True))
+        return psi, slope, bend
+
+    def spread(self, constants: list[Any]) -> Any:
+        return sum(law.spread(own) for law, own in self._with_own(constants))
+
+
 def _beyond_tangent(x: Any, grown: Any) -> Any:
     """`exp(x) - 1 - x`, by its series where the difference would lose digits."""
     series = 1 / factorial(10)
@@ -125,8 +147,13 @@ def _beyond_tangent(x: Any, grown: Any) -> Any:
 def curve_of(function: sp.Lambda, start: Expr) -> Curve:
     (lam,), psi = function.variables, function.expr
     terms = curved_terms(psi, lam)
-    if start == 0 and len(terms) == 1 and isinstance(terms[0][1], sp.log):
-        masses = exponential_weights(terms[0][1].args[0], lam)
-        if masses is not None and not terms[0][0].could_extract_minus_sign():
-            return FiniteLaw(psi, lam, terms[0][0], masses)
+    if (
+        start == 0
+        and terms
+        and all(isinstance(x, sp.log) and not w.could_extract_minus_sign() for w, x in terms)
+    ):
+        found = [(weight, exponential_weights(x.args[0], lam)) for weight, x in terms]
+        laws = [FiniteLaw(psi, lam, weight, masses) for weight, masses in found if masses is not None]
+        if len(laws) == len(terms):
+            return laws[0] if len(laws) == 1 else FiniteLaws(laws)
     return Curve(psi, lam, start)

@@ -209,7 +209,7 @@ class FiniteEngine:
     ) -> tuple[Derivation, Derivation]:
         tables, where = self._tables, self._round(place)
         known = merge(ranges(tables.weights, closed=True), self._assumed([]))
-        shares = {(t,): gathered(self._terms(t, kind)) for (t,) in self._keys(where)}
+        shares: dict[Key, Law] = {(t,): gathered(self._terms(t, kind)) for (t,) in self._keys(where)}
         apart = self._apart(tables.outputs[t] for (t,) in shares)
         results = []
         for sign, psi in ((1, psi_plus), (-1, psi_minus)):

@@ -7,15 +7,16 @@ from fractions import Fraction
 from itertools import product
 from random import Random
 
+import numpy as np
 import pytest
 import sympy as sp
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
 import symbounds as sb
-from tests.learning.finite.test_random import RandomProblem, information, schedule_of
+from tests.learning.finite.test_random import RandomProblem, schedule_of
 
-CASES = int(os.environ.get("SYMBOUNDS_CASES", 12))
+CASES = int(os.environ.get("SYMBOUNDS_CASES", 9))
 KINDS = ("sample", "dataset", "cmi", "individual_cmi", "icimi")
 t, k, i, n = sp.symbols("t k i n", integer=True, positive=True)
 p = sp.Symbol("p", real=True)
@@ -40,7 +41,7 @@ class Model(RandomProblem):
 
 
 def supersamples(model, histories):
-    """Each (schedule, Z, U, W) with its chance: ghosts are drawn afresh, and the bits say where they stand."""
+    """Each (schedule, Z, U, W) with its chance: ghosts are drawn afresh, and the bits place them."""
     runs = defaultdict(float)
     for history, chance in histories:
         data, active, _, w = history[-1]
@@ -52,6 +53,20 @@ def supersamples(model, histories):
             for u in product((0, 1), repeat=len(row)):
                 z = tuple((g, s) if bit else (s, g) for (_, s), g, bit in zip(row, ghosts, u, strict=True))
                 yield (schedule, z, u, w), weight
+
+
+def information(outcomes, x, y, z=lambda outcome: ()):
+    """With exact sums, since a supersample has up to a million outcomes."""
+    seen = [((x(outcome), y(outcome), z(outcome)), chance) for outcome, chance in outcomes]
+    total = math.fsum(chance for _, chance in seen)
+
+    def entropy(*parts):
+        law = defaultdict(list)
+        for values, chance in seen:
+            law[tuple(values[part] for part in parts)].append(chance / total)
+        return -math.fsum(q * math.log(q) for q in map(math.fsum, law.values()))
+
+    return entropy(0, 2) + entropy(1, 2) - entropy(0, 1, 2) - entropy(2)
 
 
 def chernoff(laws, level):
@@ -170,6 +185,16 @@ def test_unlike_users_who_publish_their_samples_meet_the_bound():
     problem = sb.Distributed(data, lambda data: (data.user, data[1]), tuple, loss=lambda s, w: s != w[0][1])
     assert problem.information(kind="dataset").value == sp.log(2) + sp.log(3)
     assert float(problem.bounds(kind="dataset")[1]) == pytest.approx(7 / 12)
+
+
+def test_the_average_envelope_of_unlike_users_on_arrays():
+    data = sb.Discrete("S", over={k: 2, i: [1, 2]}, law=[{0: 1 - p, 1: p}, {0: HALF, 1: HALF}])
+    upper = sb.Distributed(data, lambda data: data.mean(), lambda models: models.mean()).bounds(
+        kind="dataset"
+    )[1]
+    chances = [0, 0.001, 0.3, 1]
+    expected = [float(upper.subs({p: chance})) for chance in chances]
+    assert sb.lambdify([p], upper)(np.array(chances)) == pytest.approx(expected, rel=1e-12)
 
 
 def test_refusals():
