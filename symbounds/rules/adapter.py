@@ -45,14 +45,21 @@ class Rule:
     """A user's function, whose answer depends on its arguments and its indices alone, or is refused.
 
     `around` holds what is known outside it: a simulation's parameters, or the indices of an enclosing rule.
+    With `part=(j, count)` the function returns `count` expressions, and this reads the one at place `j`.
     """
 
-    def __init__(self, name: str, function: Callable[..., Any], around: Call | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        around: Call | None = None,
+        part: tuple[int, int] | None = None,
+    ) -> None:
         self.name, self._function, self._around = name, function, around or Call()
         self._twins: dict[tuple[Any, ...], Twin] = {}
         self._logs: set[int] = set()
         self._calls = 0
-        self._checked = self.iterates = False
+        self._checked, self._part, self.iterates = False, part, Call().iterates
 
     def at(self, point: Values, *arguments: Any) -> Any:
         """The answer when the indices of `point` are numbers. It may still mention them."""
@@ -67,6 +74,10 @@ class Rule:
 
     def expression(self, answer: Any) -> Expr:
         """An answer on Gaussian data."""
+        if self._part:
+            if not isinstance(answer, tuple) or len(answer) != self._part[1]:
+                raise ModelError(f"{self.name} must return {self._part[1]} expressions, one for each start.")
+            answer = answer[self._part[0]]
         if not isinstance(answer, Expr | Real) or isinstance(answer, bool):
             what = f"all of {answer.name}" if isinstance(answer, RuleArgument) else brief(repr(answer))
             raise ModelError(f"{self.name} must return one expression, such as data.mean(), not {what}.")
@@ -151,7 +162,7 @@ class Rule:
             return self._once(point, arguments, symbolic)
         if asked := (call.keys - twin.keys) | call.spelled | (call.read & set(symbolic)):
             raise NeedsNumber(f"{self.name} {branches(min(asked, key=str))}.")
-        self.iterates |= call.iterates
+        self.iterates = call.iterates or self.iterates
         return answer
 
     def _answer(self, call: Call, twin: Twin, arguments: tuple[Any, ...]) -> Any:

@@ -10,6 +10,7 @@ from typing import NoReturn
 from sympy import Basic, Indexed, Symbol
 
 from symbounds.algebra.substitute import Values, substitute
+from symbounds.algebra.sums.systems import System
 from symbounds.algebra.values import variables
 from symbounds.errors import ModelError, SymboundsError, brief
 
@@ -33,7 +34,7 @@ class Call:
     - `floated`: whether it has worked in floats.
     - `inexact`: whether a float has turned up that stands for no fraction.
     - `lossy`: whether one may have lost the digits that tell two outputs apart.
-    - `iterates`: whether the rule has called `iterate`.
+    - `iterates`: the systems that the rule has handed to `iterate`, nested ones too.
     """
 
     point: Values = field(default_factory=dict)
@@ -45,7 +46,7 @@ class Call:
     floated: bool = False
     inexact: bool = False
     lossy: bool = False
-    iterates: bool = False
+    iterates: tuple[System, ...] = ()
     refusal: tuple[type[ModelError], str] | None = None
 
     def value(self, expression: Basic, parameters: bool = True) -> Basic | None:

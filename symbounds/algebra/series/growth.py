@@ -20,11 +20,14 @@ from sympy import (
     Piecewise,
     Pow,
     S,
+    Sum,
     Symbol,
+    Tuple,
     exp,
     fraction,
     log,
     oo,
+    ordered,
     sign,
 )
 from sympy.logic.boolalg import Boolean
@@ -37,6 +40,9 @@ from symbounds.algebra.series.expansion import Expander, NoExpansion, Series, Si
 from symbounds.algebra.series.limits import leading, limit
 from symbounds.algebra.signs import pruned
 from symbounds.algebra.special import Special
+from symbounds.algebra.sums.lucas import Lucas
+from symbounds.algebra.sums.normal import normal_form
+from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError, UnsupportedError, brief
 
@@ -49,6 +55,15 @@ def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Exp
     The conditions gain `-1 < r < 1` for each ratio, and that no leading coefficient vanishes.
     """
     growth = _Limit(count, bool(count.is_integer) or is_whole(count) in conditions)
+    whole = Tuple(value, *conditions)
+    longer = Tuple(*(total for total in whole.atoms(Sum) if Tuple(*total.limits).has(count)))
+    moving = {count, *(x for total in longer.atoms(Sum) for x in total.variables)}
+    if sequences := [x for x in ordered(whole.atoms(Lucas)) if x.args[0].has(*moving)]:
+        growth.needed += merge(*(x.stability() for x in sequences))
+        if S.false in growth.needed:
+            raise DomainError(f"The recurrence is not stable here, so no limit in {count} is taken.")
+        (value, *rest), ratios = close_geometric(normal_form(whole, conditions), conditions, stable=True)
+        conditions = merge(rest, ratios)
     result = growth.of(value)
     kept = [growth.eventually(c, result) if count in c.free_symbols else c for c in conditions]
     needed = merge(kept, growth.needed)
@@ -103,8 +118,8 @@ class _Limit(Signs):
             return Ne(gap, 0)
         if not isinstance(condition, Ge | Gt | Le | Lt):
             raise self.refusal(condition)
-        is_index = condition.lts == self.count and condition.gts.is_Symbol and self.is_count
-        if is_index and not result.has(condition.gts):
+        index, size = (side.as_coeff_Add()[1] for side in (condition.lts, condition.gts))
+        if index == self.count != size and size.is_Symbol and self.is_count and not result.has(size):
             return S.true  # The number of rounds grows with the round.
         gap = self.of(condition.gts - condition.lts)
         if gap == 0:
@@ -126,6 +141,8 @@ class _Limit(Signs):
             return Piecewise((_Limit(self.count).of(value), domain), (oo, True))
         if expression.is_Pow and expression.exp.has(self.count) and not expression.base.has(self.count):
             return self._power(expression)
+        if self._fades(expression):
+            return S.Zero
         if not (
             expression.is_Add
             or expression.is_Mul
@@ -148,6 +165,13 @@ class _Limit(Signs):
         finite = [part for part in parts if expression.is_Mul and not part.has(oo, -oo) and part != 0]
         self.needed = attempted + [Ne(part, 0) for part in finite]
         return result
+
+    def _fades(self, x: Expr) -> bool:
+        """Whether it is a late term of a sequence, whose stability `as_it_grows` has required."""
+        if not isinstance(x, Lucas) or any(weight.has(self.count) for weight in x.args[1:]):
+            return False
+        slope = x.args[0].diff(self.count)
+        return bool(slope.is_positive and not slope.has(self.count))
 
     def _power(self, power: Pow) -> Expr:
         slope = power.exp.diff(self.count)
@@ -174,7 +198,8 @@ class _Limit(Signs):
         }
         kept = {x: form for x, form in powers.items() if not x.base.has(self.count)}
         plain = atoms.show(expression.xreplace(kept).xreplace(fading))
-        plain = factored(plain) if fading else plain
+        late = {x: _Fading(x, self.count) for x in plain.atoms(Lucas) if self._fades(x)}
+        plain = factored(plain.xreplace(late)) if fading or late else plain
         with suppress(UnknownSign):
             return factored(limit(plain, self.count, oo, self))
         ((lead, size),) = leading(plain, self.count, oo, self)[0]

@@ -38,7 +38,8 @@ def lattice_sum(
 ) -> Expr:
     """The sum of `term` over `limits`, outermost first, where both sides of every equality agree.
 
-    Only points at which all the `cuts` are at least 0 count. Each index must be bound nowhere else in the term.
+    Only points at which all the `cuts` are at least 0 count.
+    Each index must be bound nowhere else in the term.
     """
     indices = [index for index, _, _ in limits]
     gaps = [gap for index, lower, upper in limits for gap in (index - lower, upper - index)] + list(cuts)

@@ -9,6 +9,7 @@ from sympy import Basic, Expr, Ge, Gt, Mul, Pow, Product, S, Sum, Symbol, expand
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.rational import factored, nonzero
 from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.lucas import Lucas, lucas_sum
 from symbounds.algebra.sums.normal import instantiate, normal_form, split_terms
 from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
 
@@ -19,12 +20,12 @@ def unroll(factor: Expr, increment: Expr, start: Expr, index: Symbol) -> Expr:
         return increment
     step, last = fresh_index(), fresh_index()
     factor = instantiate(factor, {index: last})
-    total = Sum(_carried(factor, step, last) * instantiate(increment, {index: step}), (step, 1, last))
-    first = _carried(factor, S.Zero, last) * start
+    total = Sum(carried(factor, step, last) * instantiate(increment, {index: step}), (step, 1, last))
+    first = carried(factor, S.Zero, last) * start
     return (first + total if increment != 0 else first).xreplace({last: index})
 
 
-def _carried(factor: Expr, after: Expr, last: Symbol) -> Expr:
+def carried(factor: Expr, after: Expr, last: Symbol) -> Expr:
     """The product of `factor` from round `after + 1` to round `last`, telescoped where it can be."""
     constant, varying = factored(factor).as_independent(last, as_Add=False)
     powers = dict(varying.as_powers_dict()) if varying != 1 else {}
@@ -56,8 +57,12 @@ def _telescoped(top: Expr, bottom: Expr, after: Expr, last: Symbol) -> Expr | No
     return above / below if all(evident(Gt(part, 0)) for part in Mul.make_args(below)) else None
 
 
-def close_geometric(expression: Basic, known: Conditions) -> tuple[Basic, Conditions]:
-    """Sum the geometric series in a normal form. The conditions returned say that no ratio is 1."""
+def close_geometric(expression: Basic, known: Conditions, stable: bool = False) -> tuple[Basic, Conditions]:
+    """Sum the geometric series in a normal form. The conditions returned say that no ratio is 1.
+
+    Sums of a `Lucas` sequence count as such. Those of its products are long, and closed only if it
+    is known to be `stable`, as for a limit.
+    """
     needed: list[Basic] = []
 
     def visit(part: Basic, context: Conditions, bound: frozenset[Symbol]) -> Basic:
@@ -70,12 +75,13 @@ def close_geometric(expression: Basic, known: Conditions) -> tuple[Basic, Condit
         term = visit(term, context + in_range(*limit), bound | {limit[0]})
         total = S.Zero
         for core, scale in split_terms(term, limit[0]).items():
-            closed = _geometric(core, limit, context)
+            is_lucas = core.has(Lucas) and _is_ordered(limit, context)
+            closed = lucas_sum(core, limit, 1 + stable) if is_lucas else _geometric(core, limit, context)
             if closed is None or closed[1].free_symbols & bound:
                 total += scale * normal_form(Sum(core, limit), context)
             else:
                 total += scale * closed[0]
-                needed.extend(nonzero(closed[1]))
+                needed.extend(() if is_lucas and stable else nonzero(closed[1]))
         return total
 
     closed = visit(expression, known, frozenset())
@@ -85,6 +91,8 @@ def close_geometric(expression: Basic, known: Conditions) -> tuple[Basic, Condit
 @lru_cache(maxsize=4096)
 def _has_geometric_sum(expression: Basic) -> bool:
     if isinstance(expression, Sum):
+        if any(x.args[0].has(*expression.variables) for x in expression.function.atoms(Lucas)):
+            return True
         powers = (power for power in expression.function.atoms(Pow) if power.exp.has(*expression.variables))
         return any(not power.base.has(*expression.variables) for power in powers) or _has_geometric_sum(
             expression.function
@@ -92,10 +100,15 @@ def _has_geometric_sum(expression: Basic) -> bool:
     return any(map(_has_geometric_sum, expression.args))
 
 
+def _is_ordered(limit: Limit, known: Conditions) -> bool:
+    _, lower, upper = limit
+    return not upper.is_infinite and evident(Ge(upper + 1, lower), known)
+
+
 def _geometric(core: Expr, limit: Limit, known: Conditions) -> tuple[Expr, Expr] | None:
     """The sum and its denominator. Falling powers are counted from the last term, so a base may be 0."""
     index, lower, upper = limit
-    if upper.is_infinite or not evident(Ge(upper + 1, lower), known):
+    if not _is_ordered(limit, known):
         return None
     rises, falls, last, first = S.One, S.One, S.One, S.One
     for power in Mul.make_args(core):

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from sympy import Expr, IndexedBase, S
+from sympy import Expr, IndexedBase, Le, S
 
 from symbounds.algebra.labels import Label
+from symbounds.algebra.signs import evident
+from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import instantiate
 from symbounds.errors import UnsupportedError
 from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run
+from symbounds.learning.gaussian.trajectory import Trajectory
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import (
     Observer,
@@ -24,6 +27,7 @@ from symbounds.probability.gaussian.information import (
     information,
 )
 from symbounds.probability.gaussian.joint import Joint
+from symbounds.probability.gaussian.result import lift
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 
@@ -75,6 +79,8 @@ class OneShotEngine(GaussianEngine):
         joint, indices = run.joint, run.indices
         joint.admit(self.family, indices)
         if observer == "transcript" and not self.spec.fusion:
+            if self._local_rule.iterates:
+                return self._of_iterates(run, place)
             self._require_one_release(joint)
         if observer != "server":
             if place.sample is None:
@@ -91,11 +97,33 @@ class OneShotEngine(GaussianEngine):
             run, cases, self._leakage_label(indices), steps, "the Gaussian channel, at the worst sample"
         )
 
+    def _of_iterates(self, run: Run, place: Place) -> Derivation:
+        joint, indices, systems = run.joint, run.indices, self._local_rule.iterates
+        if len(systems) > 1:
+            raise UnsupportedError(
+                "The transcript is the iterates of one sb.iterate, but the algorithm nests or repeats it. "
+                "Join them as states of one, or write the outer steps as rounds of sb.Federated."
+            )
+        trajectory = Trajectory(joint, systems[0], run.output, Sample(self.family, *indices))
+        # Samples past the last step are then never read, so the worst is among the others.
+        pinned = place.sample is None and trajectory.is_one_at_a_time()
+        (index,), last = indices, systems[0].index
+        if pinned := pinned and evident(Le(last, self._size(-1, indices)), joint.ranges):
+            joint.require(Le(index, last))
+        cases, steps = trajectory.information(pinned)
+        if pinned:
+            cases = lift(joint, cases, lambda value: largest(value, index, last), index)
+            joint.release(index)
+        elif place.sample is None:
+            cases = self._worst(joint, cases, indices, -1)
+        why = "the Gaussian channel, at the worst sample"
+        return self.as_derivation(run, cases, self._leakage_label(indices), steps, why)
+
     def _require_one_release(self, joint: Joint) -> None:
-        if self._local_rule.iterates or any(x.ranges and x != self.family for x in joint.families):
+        if any(x.ranges and x != self.family for x in joint.families):
             raise UnsupportedError(
                 "One learner's transcript would be its iterates, and the algorithm returns only the last. "
-                "Write the steps as rounds of sb.Federated, or list the iterates in sb.mutual_information."
+                "Write the steps with sb.iterate inside the algorithm, or as rounds of sb.Federated."
             )
 
     def _to_server(self, joint: Joint, indices: tuple[Expr, ...]) -> tuple[list[Case], list[Step]]:

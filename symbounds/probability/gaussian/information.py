@@ -91,7 +91,7 @@ def information(
         Case(_half_log(ratio, joint.dimension, conditions), conditions)
         for first, own in conditioned(before, len(given.vectors), joint.ranges, ())
         for second, both in conditioned(after, len(more.vectors), joint.ranges, own)
-        for ratio, conditions in _ratios(first, second, joint.ranges, both)
+        for ratio, conditions in variance_ratios(first, second, joint.ranges, both)
     )
     steps = []
     for side, gram in ((given, before), (more, after)) if len(outputs) == 1 else ():
@@ -103,7 +103,7 @@ def information(
 
 def channel(joint: Joint, signal: Expr, noise: Expr) -> list[Case]:
     """`d/2 log(1 + signal/noise)`, the information through Gaussian noise, and its degenerate cases."""
-    ratios = _ratios([[signal + noise]], [[noise]], joint.ranges, ())
+    ratios = variance_ratios([[signal + noise]], [[noise]], joint.ranges, ())
     return [Case(_half_log(ratio, joint.dimension, own), own) for ratio, own in ratios]
 
 
@@ -146,7 +146,7 @@ def conditioned(
         yield from conditioned(_schur(gram, positive), count - 1, known, merge(own, needed))
 
 
-def _ratios(
+def variance_ratios(
     before: Gram, after: Gram, known: Conditions, own: Conditions
 ) -> Iterator[tuple[Expr, Conditions]]:
     """The product over the vectors of variance before to variance after, each given the earlier vectors."""
@@ -160,7 +160,7 @@ def _ratios(
                 yield oo, merge(so_far, also)
                 continue
             first = before[0][0] / after[0][0] if noisy else S.One
-            for rest, conditions in _ratios(
+            for rest, conditions in variance_ratios(
                 _schur(before, noisy), _schur(after, noisy), known, merge(so_far, also)
             ):
                 yield (oo if rest == oo else first * rest), conditions

@@ -187,7 +187,7 @@ class Joint:
                 self.require(needed)
 
     def admit_slice(self, part: Slice) -> None:
-        """The same for a slice. Where its condition cuts a range at a parameter, the cut lies in the range."""
+        """The same for a slice. A cut that its condition makes at a parameter must lie in the range."""
         for pattern in (part.indices, *part.holes):
             self.admit(part.family, pattern)
         if part.condition is S.true:
