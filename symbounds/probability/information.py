@@ -8,7 +8,6 @@ from typing import Any
 from sympy import Basic, Ge, Gt
 
 from symbounds.algebra.conditions import Conditions, balanced, merge
-from symbounds.algebra.signs import impossible
 from symbounds.algebra.sums.regions import follows
 from symbounds.algebra.values import as_meant, exact, variables
 from symbounds.errors import InputError
@@ -112,7 +111,7 @@ def _possible(cases: list[Case], known: Conditions) -> list[Case]:
     return [
         Case(case.value, tuple(c for c in case.conditions if not follows(c, known)))
         for case in cases
-        if not any(follows(~c, known) or impossible(c, case.conditions) for c in case.conditions)
+        if not any(follows(~c, known + case.conditions) for c in case.conditions)
     ]
 
 

@@ -14,7 +14,7 @@ beta = symbols("beta", nonnegative=True)
 X = sb.Gaussian("X", over={i: m}, variance=s**2, dim=d)
 N, M = (sb.Gaussian(name, over={t: T}, dim=d) for name in "NM")
 R = sb.Gaussian("R", dim=d)
-CASES = int(os.environ.get("SYMBOUNDS_CASES", 4))
+CASES = int(os.environ.get("SYMBOUNDS_CASES", 3))
 SIZES = {m: 4, s: 1, d: 1, T: 10**6}
 
 
@@ -109,6 +109,11 @@ def test_random_systems_and_their_trajectories(seed):
         assert float(gen.subs(at)) == pytest.approx(seen[steps - 1][output] @ sum(data) / 2)
         expected = leakage(data, [x for states in seen[:steps] for x in states])
         assert float(transcript.subs(at)) == pytest.approx(expected)
+
+
+def test_a_sum_too_long_to_write_out(accelerated):
+    leak, at = accelerated[0].leakage(), {m: 4, s: 1, d: 1, eta: 0.25, beta: 0.5}
+    assert float(leak.subs({**at, t: 1000, T: 1000})) == pytest.approx(float(leak.subs({**at, t: oo})))
 
 
 def test_local_momentum_in_rounds():

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from sympy import (
+    Abs,
     And,
     Basic,
     Dummy,
@@ -27,6 +28,7 @@ from sympy import (
     Sum,
     Symbol,
     ceiling,
+    count_ops,
     expand_mul,
     floor,
     ordered,
@@ -45,6 +47,7 @@ from symbounds.algebra.values import variables
 from symbounds.errors import InputError, LimitError
 
 MOST_CELLS = 64
+_LONGEST_CLAIM = 50
 
 
 @dataclass(frozen=True)
@@ -154,7 +157,7 @@ def _cell(relation: Boolean, indices: Sequence[Symbol]) -> Cell:
     gap = expand_mul(relation.lhs - relation.rhs) * (-1 if isinstance(relation, Le | Lt) else 1)
     slopes = [slope for index in indices if (slope := slope_in(gap, index)) != 0]
     if slopes and None not in slopes and not gap.has(S.Infinity, S.NegativeInfinity):
-        fixed, moving = expand_mul(gap / abs(slopes[-1])).as_independent(*indices, as_Add=True)
+        fixed, moving = expand_mul(gap / Abs(slopes[-1])).as_independent(*indices, as_Add=True)
         if moving.is_integer and not isinstance(relation, Eq):
             whole = ceiling(fixed) - 1 if isinstance(relation, Gt | Lt) else floor(fixed)
             return Cell(gaps=frozenset([moving + whole]))
@@ -195,6 +198,9 @@ def open_comparison(expression: Basic, known: Conditions) -> Boolean | None:
 
 def follows(claim: Boolean, known: Conditions) -> bool:
     """Whether the claim is evident once each known count, such as `K - C`, is a variable of its own."""
+    if not _is_short(claim):
+        return False
+    known = tuple(filter(_is_short, known))
     for place in range(len(known)):
         if evident(claim, known):
             return True
@@ -208,6 +214,10 @@ def follows(claim: Boolean, known: Conditions) -> bool:
                 value = {x: x - gap + Dummy(integer=True, nonnegative=True)}
                 claim, known = substitute(claim, value), tuple(substitute(c, value) for c in known)
     return evident(claim, known)
+
+
+def _is_short(claim: Boolean) -> bool:
+    return not claim.has(Piecewise, Max, Min) and count_ops(claim) <= _LONGEST_CLAIM
 
 
 def decided(expression: Expr, known: Conditions) -> Expr:

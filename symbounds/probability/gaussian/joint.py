@@ -81,7 +81,11 @@ class Members:
         return union
 
     def __sub__(self, other: Members) -> Members:
-        return Members(self.patterns + tuple((-w, family, p, c) for w, family, p, c in other.patterns))
+        weights: dict[tuple[Gaussian, Pattern, Cell], Expr] = defaultdict(lambda: S.Zero)
+        for sign, members in ((1, self), (-1, other)):
+            for weight, family, pattern, cell in members.patterns:
+                weights[family, pattern, cell] += sign * weight
+        return Members(tuple((weight, *key) for key, weight in weights.items() if weight != 0))
 
     def __or__(self, other: Members) -> Members:
         return Members(self.patterns + other.patterns) - (self & other)

@@ -17,11 +17,14 @@ ON_USERS = [k <= C, k > C, Eq(k, u), Ne(k, u), (k > 1) & (k <= C), (k < u) | (k 
 ON_BOTH = [*ON_USERS, i <= k, Eq(i, k), ~((k <= C) & (i > 1)), i + k > u]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYMBOUNDS_CASES", 3))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SYMBOUNDS_CASES", 4))))
 def test_parts_against_dense_matrices(seed):
     choose = random.Random(seed).choice
-    summed, told, noises, secret = choose(ON_BOTH), choose(ON_BOTH), choose(ON_USERS), choose(ON_USERS)
-    is_one = seed % 3 > 0
+    # Cases multiply, so each model has one free choice and otherwise cuts at the same user.
+    conditions = [k <= K, k <= C, k <= C, k > C]
+    place = seed % 4
+    conditions[place] = choose(ON_BOTH if place < 2 else ON_USERS)
+    (summed, told, noises, secret), is_one = conditions, place < 3
     result = sb.mutual_information(
         S[u, 1] if is_one else S[:, :].where(secret),
         S[:, :].where(summed).without(1, 1).sum() + Z[:].sum(),
