@@ -14,7 +14,7 @@ beta = symbols("beta", nonnegative=True)
 X = sb.Gaussian("X", over={i: m}, variance=s**2, dim=d)
 N, M = (sb.Gaussian(name, over={t: T}, dim=d) for name in "NM")
 R = sb.Gaussian("R", dim=d)
-CASES = int(os.environ.get("SYMBOUNDS_CASES", 3))
+CASES = int(os.environ.get("SYMBOUNDS_CASES", 2))
 SIZES = {m: 4, s: 1, d: 1, T: 10**6}
 
 

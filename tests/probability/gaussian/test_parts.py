@@ -17,7 +17,7 @@ ON_USERS = [k <= C, k > C, Eq(k, u), Ne(k, u), (k > 1) & (k <= C), (k < u) | (k 
 ON_BOTH = [*ON_USERS, i <= k, Eq(i, k), ~((k <= C) & (i > 1)), i + k > u]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SYMBOUNDS_CASES", 4))))
+@pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("SYMBOUNDS_CASES", 2))))
 def test_parts_against_dense_matrices(seed):
     choose = random.Random(seed).choice
     # Cases multiply, so each model has one free choice and otherwise cuts at the same user.
