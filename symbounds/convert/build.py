@@ -15,8 +15,10 @@ from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
 from symbounds.convert import guarded
 from symbounds.convert.inert import FUNCTIONS, SymPyFunction, inert, symbol
+from symbounds.convert.matrices import matrix_expression
 from symbounds.statements.calculus import DECLARATIONS, joint
 from symbounds.statements.domain import needs
+from symbounds.statements.matrices.sizes import MEASURES, is_matrix
 from symbounds.statements.spelling import Spelling, spelling
 from symbounds.statements.terms import (
     ARRAYS,
@@ -85,6 +87,8 @@ def build(term: Term) -> Any:
         return sp.Rational(term.value.numerator, term.value.denominator)
     if isinstance(term, Variable):
         return symbol(term)
+    if _is_of_matrices(term):
+        return matrix_expression(term, build)
     if (label := _labelled(term.clear() if isinstance(term, Binder) else term)) is not None:
         return label
     if isinstance(term, Binder):
@@ -103,6 +107,12 @@ def build(term: Term) -> Any:
     if term.op.startswith("is "):
         return sp.Contains(args[0], Symbol(term.op[3:]), evaluate=False)
     return _BUILD[term.op](*args) if term.op in _BUILD else sp.Function(term.op)(*args)
+
+
+def _is_of_matrices(term: Term) -> bool:
+    if not term.has_matrices or term.op == "is definite" or isinstance(term, Uninterpreted):
+        return False
+    return term.op in MEASURES or any(map(is_matrix, (term, *term.parts)))
 
 
 def _labelled(term: Term) -> Basic | None:
@@ -125,7 +135,7 @@ def in_order(term: Term) -> Any:
     def ordered(part: Term) -> Term:
         inner = part.with_parts([ordered(x) for x in part.parts])
         arrays = [new for old, new in zip(part.args, inner.args, strict=True) if old.sort in ARRAYS]
-        if part.op != "mul" or len(arrays) < 2:
+        if part.op != "mul" or len(arrays) < 2 or part.has_matrices:
             return inner
         numbers = (new for old, new in zip(part.args, inner.args, strict=True) if old.sort not in ARRAYS)
         return call("mul", *numbers, call("beside", *arrays))

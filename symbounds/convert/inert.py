@@ -15,9 +15,11 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 from symbounds.algebra.labels import Label, Opaque, Quantity
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.special import Special
+from symbounds.algebra.spectrum import quadratic_form
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import exact, variables
+from symbounds.convert.matrices import matrix_symbols, matrix_term, scalars
 from symbounds.errors import InputError
 from symbounds.statements.terms import (
     FALSE,
@@ -70,6 +72,8 @@ def inert(e: Basic) -> Term:
         return variable(e)
     if e in _CONSTANTS:
         return _CONSTANTS[e]
+    if (matrix := matrix_term(e, inert)) is not None:
+        return matrix
     if e.is_Add:
         return joined("add", [inert(x) for x in sorted(e.args, key=lambda x: bool(x.is_Number))])
     if e.is_Mul:
@@ -203,6 +207,9 @@ def _flags(stated: tuple[tuple[str, bool], ...]) -> tuple[str, ...]:
 def _external(e: Basic) -> Term:
     if not isinstance(e, sp.Expr) or isinstance(e, sp.Lambda) or e.is_commutative is False:
         raise InputError(f"Cannot read {e} as a real number or as a relation between two.")
+    if e.has(sp.MatrixSymbol, quadratic_form):  # Its parameters are not all numbers.
+        parts = _each([*sorted(scalars(e), key=str), *matrix_symbols(e)])
+        return Uninterpreted((str(e),), parts, finite=isinstance(e, quadratic_form))
     declared = SymPyFunction(e)
     return External(declared, declared.parameters)
 

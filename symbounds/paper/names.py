@@ -10,14 +10,15 @@ from typing import Any
 
 from sympy import Basic, Indexed, IndexedBase, Symbol
 
-from symbounds.algebra.values import variables
 from symbounds.convert.build import Said
 from symbounds.convert.inert import inert, variable
+from symbounds.convert.matrices import matrix_symbols, scalars
 from symbounds.errors import InputError
 from symbounds.notation.names import key
 from symbounds.notation.read.scope import Scope
 from symbounds.results import Derivation
 from symbounds.results.comparison import Comparison
+from symbounds.statements.matrices.sizes import is_matrix
 from symbounds.statements.terms import Binder, Term, Variable, substitute
 
 _ELEMENT = re.compile(r"(?P<base>\\?[A-Za-z]+)(?:_\{?|\[)(?P<index>[A-Za-z])[\]}]?")
@@ -31,7 +32,10 @@ class Names:
         ours = [derived, *where.values(), *assume, *_compared([*assume, said])]
         self.results = [x for x in (*ours, said) if isinstance(x, Derivation)]
         self._model = _model_variables(ours)
-        self._scope = scope = Scope(ours, list(self._model.values()), calculus=derived is None)
+        self._matrices = {key(x.name): x for x in matrix_symbols(*_formulas(ours))}
+        self._scope = scope = Scope(
+            ours, [*self._model.values(), *self._matrices.values()], calculus=derived is None
+        )
         scope.learn(said if isinstance(said, str | Derivation) or derived is None else None)
         self.derived = derived
         if derived is not None and not isinstance(derived, Derivation):
@@ -81,6 +85,10 @@ class Names:
         if isinstance(value, str):
             self._scope.define(name, value)
             return
+        if is_matrix(value):
+            self._scope.define_matrix(name, value)
+            self._renamed[key(name), False] = value
+            return
         element = _ELEMENT.fullmatch(name)
         index = element and next(
             (x for x in value.free if (x.name, x.kind) == (element["index"], "value")), None
@@ -108,12 +116,18 @@ class Names:
     def _by_name(self, formula: Basic) -> Said:
         """In an expression too, a symbol is known by its name, whatever flags it was given."""
         known = {_identity(x): x for x in self._before} | self._model
-        own = {x: x if x in known.values() else known.get(_identity(x)) for x in variables(formula)}
+        own = {x: x if x in known.values() else known.get(_identity(x)) for x in scalars(formula)}
         values = {
             x: self._renamed.get(_identity(x), None if same is None else inert(same))
             for x, same in own.items()
         }
         self._refuse([x for x, value in values.items() if value is None])
+        for matrix in matrix_symbols(formula):
+            if (key(matrix.name), False) in self._renamed:
+                raise InputError(
+                    f"where= renames the matrix {matrix} only in text. Put its value in instead."
+                )
+            self._refuse([matrix] * (matrix.name not in map(str, self._matrices.values())))
         term = substitute(inert(formula), {variable(x): value for x, value in values.items() if value})
         return formula if term == inert(formula) else term
 
@@ -122,7 +136,7 @@ class Names:
             return
         name, known = (
             min(map(_shown, unknown)),
-            sorted({_shown(x) for x in (*self._model.values(), *self._before)}),
+            sorted({_shown(x) for x in (*self._model.values(), *self._matrices.values(), *self._before)}),
         )
         close = [x for x in known if x.lower() == name.lower()] or get_close_matches(name, known, 1, 0.75)
         raise InputError(
@@ -155,15 +169,20 @@ def _shown(x: Symbol | IndexedBase) -> str:
     return f"{x.name}[...]" if isinstance(x, IndexedBase) else x.name
 
 
-def _model_variables(things: list[Any]) -> dict[tuple[object, bool], Any]:
-    """Every variable of the results, their models and their steps. A value's own come first for a name."""
+def _formulas(things: list[Any]) -> list[Basic]:
+    """Those of the results, their models and their steps, the values first."""
     results = [x for x in things if isinstance(x, Derivation)]
     steps = [step for result in results for step in (*result.model, *result.steps)]
     formulas = [x for result in results for x in (*result.expressions(), *result.known)] + things
     formulas += [x for step in steps for x in (step.statement, *step.terms)]
+    return [formula for formula in formulas if isinstance(formula, Basic)]
+
+
+def _model_variables(things: list[Any]) -> dict[tuple[object, bool], Any]:
+    """Every number and sequence in the formulas. A value's own come first for a name."""
     found: dict[tuple[object, bool], Any] = {}
-    for formula in formulas:
-        for x in variables(formula) if isinstance(formula, Basic) else ():
+    for formula in _formulas(things):
+        for x in scalars(formula):
             if isinstance(x, Symbol | IndexedBase) and not x.is_Dummy:
                 found.setdefault(_identity(x), x)
     return found

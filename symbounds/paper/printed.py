@@ -99,6 +99,8 @@ def check_name(name: str, derived: Derivation, taken: Collection[object]) -> Non
         term = scope.term(name)
     except SymboundsError:
         return
+    if term.op == "identity":  # On the left, I is an information.
+        return
     factors = term.args[:1] if term.op == "mul" and "(" in name else [term]
     is_taken = any(isinstance(x, Variable) and key(x.name) in taken for x in factors)
     if is_taken or not scope.new or term.op not in ("", "element", "mul"):

@@ -21,9 +21,10 @@ from symbounds.errors import Fault, FaultWarning, InputError, LimitError, Symbou
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import worker
 from symbounds.results import Derivation, Verdict
+from symbounds.statements.matrices.sizes import UNNAMED
 from symbounds.statements.sorts import Misfit
 from symbounds.statements.statement import Statement, as_result, stated
-from symbounds.statements.terms import Number, Term, Variable, free_in, has, substitute
+from symbounds.statements.terms import Number, Sort, Term, Variable, call, free_in, has, substitute
 from symbounds.statements.text import show
 
 _FIXED_WORK = 3000  # about what fits in a few seconds
@@ -35,6 +36,10 @@ _ENTRIES = (
 _PROVISOS = (
     "It fails as a list of claims, but what follows the comma may be a condition. "
     'If it is, make it an assumption; if not, write "and".'
+)
+_SIZES = tuple("dDmMnNpkK")
+_SIZE = (
+    'It fails if {0} is any number, but {0} may be the size of the matrices. If it is, assume "dim(A) = {0}".'
 )
 
 
@@ -103,6 +108,11 @@ def _asked(
     others = [(stated(next(reread), next(reread), settled), _ENTRIES.format(names))] if values else []
     if main and len(main) < len(relations):
         others.append((stated(main, [*events, *provisos], settled), _PROVISOS))
+    if UNNAMED in statement.names:
+        sizes = (
+            x for x in statement.names if x.name in _SIZES and (x.kind, x.sort) == ("value", Sort.NUMBER)
+        )
+        others += [(statement.assuming(call("==", UNNAMED, x)), _SIZE.format(x.name)) for x in sizes]
     if statement.is_typed:
         claims = tuple(map(in_order, statement.claim))
         return Question(statement, claims, merge(map(in_order, statement.assumptions)), tuple(others))
@@ -170,13 +180,15 @@ def holds(relation: Basic | bool, conditions: Iterable[Boolean] = ()) -> bool:
 
 @lru_cache(maxsize=4096)
 def _holds(relation: Basic, conditions: Conditions) -> bool:
+    from symbounds.prover.matrices import is_quickly_proved
     from symbounds.prover.search.budget import QUICK_WORK, Budget
     from symbounds.prover.search.deepening import is_proved
     from symbounds.statements.reals import LOCK
 
     try:
         with LOCK:
-            return is_proved(_own_question(relation, conditions).statement, Budget(QUICK_WORK))
+            statement = _own_question(relation, conditions).statement
+            return (is_quickly_proved if statement.has_matrices else is_proved)(statement, Budget(QUICK_WORK))
     except (InputError, LimitError):  # The engines ask about anything.
         return False
     except SymboundsError:

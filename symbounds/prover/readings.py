@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from symbounds.errors import DomainError
-from symbounds.prover import decide
+from symbounds.prover import decide, matrices
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.refute.refuter import Refuter
 from symbounds.prover.refute.report import refuted
@@ -40,12 +40,19 @@ def verdicts(
 def refutations(statement: Statement, budget: Budget) -> Iterator[Verdict]:
     """The first effort at a counterexample to the first reading, which is enough to raise a suspicion."""
     with suppress(Exhausted, Rejected):
+        if statement.has_matrices:
+            return
         if witness := Refuter(statement, budget).find(0, budget.deadline):
             yield refuted(statement, witness)
 
 
 def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bool) -> Iterator[Verdict]:
     """A claim about sums, or from an assumption on all real numbers, gets a turn in the calculus too."""
+    if statement.has_matrices:
+        yield from matrices.verdicts(
+            statement, budget, hints, lambda x: _judged(x, budget, where_defined, False)
+        )
+        return
     if statement.is_typed:
         from symbounds.prover.calculus import decide as calculus
 

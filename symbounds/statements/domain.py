@@ -91,6 +91,10 @@ def _needs(term: Term) -> Iterator[Term]:
             skipped = [denied(condition)] * (condition != TRUE)
             yield from (_unless(need, [*skipped, *conditions[:place]]) for need in needs(value))
         yield from [] if TRUE in conditions else [joined("or", conditions)]
+    elif term.op == "pow" and term.sort is Sort.MATRIX and term.has_matrices:
+        yield from needs(term.args[0])
+        is_inverse = isinstance(power := _literal(term.args[1]), Number) and power.value < 0
+        yield from _nonzero(call("det", term.args[0])) * is_inverse
     elif term.op in ("and", "or"):  # One part can settle it while another is undefined.
         for part in term.args:
             others = [x if term.op == "or" else denied(x) for x in term.args if x is not part]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from symbounds.statements.calculus import DEPENDENCES, joint, whole_range
 from symbounds.statements.domain import needs
+from symbounds.statements.matrices import sizes
 from symbounds.statements.sorts import Misfit, needs_sorts, typed
 from symbounds.statements.terms import (
     TRUE,
@@ -32,7 +33,8 @@ class Statement:
     claim is defined and true.
 
     `samples`, in a claim about every learning problem, are its indices with their sizes, outermost first.
-    `is_typed` says that it has terms of the calculus, and `doubt` what keeps a counterexample from counting.
+    `is_typed` says that it has terms of the calculus or matrices, and `doubt` what keeps a counterexample
+    from counting.
     """
 
     claim: tuple[Term, ...]
@@ -44,6 +46,10 @@ class Statement:
     @property
     def names(self) -> list[Variable]:
         return sorted(free_in(*self.claim, *self.assumptions), key=lambda x: (x.name, repr(x)))
+
+    @property
+    def has_matrices(self) -> bool:
+        return any(event.has_matrices for event in (*self.claim, *self.assumptions))
 
     def assuming(self, *more: Term) -> Statement:
         return replace(self, assumptions=conjuncts(*self.assumptions, *more))
@@ -122,6 +128,10 @@ def stated(claim: Sequence[Term], assumed: Sequence[Term] = (), settled: Sequenc
             event = event.body
         relations += conjuncts(event) or [TRUE]
     assumptions = conjuncts(*settled, *generalised(assumed, free_in(*relations) | _sizes(assumed)), *ranges)
+    if any(event.has_matrices for event in (*relations, *assumptions)):
+        sized, assumptions = sizes.settled(relations, assumptions)
+        whole = (call("integer", x) for x in sorted(_counts(*sized, *assumptions)))
+        return Statement(sized, conjuncts(*assumptions, *whole), is_typed=True)
     if not needs_sorts([*relations, *assumptions]):
         whole = (call("integer", x) for x in sorted(_counts(*relations, *assumptions)))
         return Statement(tuple(relations), conjuncts(*assumptions, *whole))

@@ -8,6 +8,7 @@ A `Call` names one of these operations. All are real, and undefined where an ope
 - `cases(value, condition, ...)`: the first value whose condition holds;
 - the events `==`, `!=`, `<`, `<=`, `>`, `>=`, `integer`, `not`, `and`, `or`, and `is <flag>`;
 - the expectations, informations, products of vectors and declarations that `calculus.py` lists;
+- the positive definite matrices, and the numbers taken of them, that `matrices/sizes.py` lists;
 - the quantities of a learning problem, which `prover/kernel/rules/decoupling.py` lists.
 """
 
@@ -33,7 +34,7 @@ _NUMBERS: tuple[str, ...] = (
     "covariance",
     "probability",
 )
-_NUMBERS += ("entropy", "differential", "mutual", "divergence")
+_NUMBERS += ("entropy", "differential", "mutual", "divergence", "det", "top", "dim")
 
 
 class Sort(Enum):
@@ -97,7 +98,16 @@ class Term:
         return frozenset().union(*(part.free for part in self.parts))
 
     @cached_property
+    def has_matrices(self) -> bool:
+        """Whether it speaks of positive definite matrices."""
+        return self.op in ("definite", "identity", "det", "top", "dim") or any(
+            x.has_matrices for x in self.parts
+        )
+
+    @cached_property
     def sort(self) -> Sort:
+        if self.op in ("definite", "identity"):
+            return Sort.MATRIX
         if self.op in _EVENTS or self.op.startswith("is "):
             return Sort.EVENT
         if self.op in _NUMBERS:

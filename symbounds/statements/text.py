@@ -140,12 +140,17 @@ def declared(statement: Statement) -> list[tuple[list[Variable], str]]:
     """The declarations as names and what is said of them. One about a term has no names."""
     everything = (*statement.claim, *statement.assumptions)
     vectors = {
-        part.args[0] for part, _ in walk(*everything) if part.op == "sqnorm" and not statement.is_typed
+        part.args[0]
+        for part, _ in walk(*everything)
+        if part.op == "sqnorm" and (statement.has_matrices or not statement.is_typed)
     }
+    sizes = {x.args[0]: show(x.args[-1], _ATOM) for x, _ in walk(*everything) if x.op == "definite"}
     is_random = any(x.random for x in statement.names) or has(everything, *AVERAGES)
     vectors |= {x.args[0] for x in vectors if x.op == "element"}
 
     def described(x: Variable) -> str:
+        if x in sizes:
+            return f"{sizes[x]} by {sizes[x]} matrix"
         flags = x.flags + ("integer",) * (call("integer", x) in statement.assumptions)
         sort = Sort.VECTOR if x in vectors else x.sort
         ranges = [

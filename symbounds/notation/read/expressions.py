@@ -14,7 +14,7 @@ from typing import Any
 from symbounds.convert import guarded
 from symbounds.convert.inert import inert
 from symbounds.errors import SymboundsError
-from symbounds.notation.read import calls, opaque, ranges, statements, variables
+from symbounds.notation.read import calls, matrices, opaque, ranges, statements, variables
 from symbounds.notation.read.calculus import operators
 from symbounds.notation.read.calculus.survey import TRANSPOSE
 from symbounds.notation.read.functions import FUNCTIONS
@@ -112,7 +112,9 @@ class ExpressionReader(Reader):
                     raise self.source.too_deep(factor.start)
                 self.count()
                 factor = self._unbraced(factor)
-                value = self._of_calculus(factor, row) or self._reading(factor)(self, factor, row)
+                read = matrices.reading(self, factor, row)
+                value = read(self, factor, row) if read else self._of_calculus(factor, row)
+                value = value or self._reading(factor)(self, factor, row)
                 return self.checked(call("neg", value) if factor.negated else value, factor.start)
         finally:
             self.tally.depth -= 1

@@ -17,14 +17,14 @@ from symbounds.convert.build import Said, as_sympy, build, is_undefined, lost_ne
 from symbounds.convert.inert import inert
 from symbounds.errors import DomainError, InputError, LimitError, SymboundsError
 from symbounds.notation.names import key
-from symbounds.notation.read import statements, variables
+from symbounds.notation.read import matrices, statements, variables
 from symbounds.notation.read.calculus.survey import Survey
 from symbounds.notation.read.expressions import ExpressionReader
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import lone
 from symbounds.notation.read.tokens.brackets import tokenize
 from symbounds.notation.read.tokens.source import Latex, Source, Token, split
-from symbounds.notation.read.vocabulary import Definition, Vocabulary
+from symbounds.notation.read.vocabulary import Definition, Matrix, Vocabulary
 from symbounds.results import Derivation, Verdict
 from symbounds.results.comparison import Comparison
 from symbounds.statements.terms import RELATIONS, Binder, Term, Variable
@@ -164,7 +164,10 @@ class Scope:
         if not others or not statements.is_statement(first) or any(t.kind == "FORALL" for t in tokens):
             return []
         return self._terms(
-            claim, lambda reader, _: statements.read(reader, tokens[len(first) + 1 :], len(claim))
+            claim,
+            lambda reader, whole: statements.read(
+                reader, whole[len(split(whole, "COMMA")[0]) + 1 :], len(claim)
+            ),
         )
 
     def assumptions(self, xs: Any) -> Conditions:
@@ -203,7 +206,7 @@ class Scope:
         """Let `name` stand for `body`. It may take parameters, as `h(p)` and `w_i` do."""
         source = Source.of(body)
         self.learn(body)
-        tokens = self._tokenized(source)
+        tokens = matrices.promoted(self._tokenized(source), source, self._vocabulary)
         head = Source.of(name)
         left = tokenize(head)
         reader = ExpressionReader(head, self._vocabulary)
@@ -225,6 +228,11 @@ class Scope:
         if script:
             sequence = key(left[0].text)
             vocabulary.entries[sequence] = (*vocabulary.entries.get(sequence, ()), definition)
+
+    def define_matrix(self, name: str, value: Term) -> None:
+        """Let `name` stand for a matrix."""
+        self._vocabulary.matrices.replace(Matrix(name, value))
+        self._vocabulary.matrix_names.add(name)
 
     def _try_out(self, definition: Definition) -> None:
         """Read the body once, so that a mistake in it is reported where it is made."""
@@ -253,7 +261,7 @@ class Scope:
         if not tokens:
             raise source.error(0, "The text is empty.")
         with _bounded(), reader.at(0):
-            terms = read(reader, tokens)
+            terms = read(reader, matrices.promoted(tokens, source, self._vocabulary))
             if any(map(is_undefined, terms)):
                 reason = "This is not defined: it divides by 0, or takes a function outside its real domain."
                 raise source.error(reader.tally.undefined_at or 0, reason, DomainError)

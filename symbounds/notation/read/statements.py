@@ -160,6 +160,8 @@ def _chain(reader: Reader, clause: Clause, first: list[Summand] | None = None) -
 
 
 def _quality(x: Term, word: str) -> list[Term]:
+    if word == "definite":
+        return [declarations.definiteness(x)]
     if word == "natural":  # From 1. The conditions show it.
         return [call("integer", x), call(">=", x, 1)]
     return list(flag_conditions([word], x))
@@ -196,7 +198,8 @@ def _member(reader: Reader, x: Term, side: list[Summand]) -> list[Term]:
             first, *second, last = (reader.expression(run, head.end - 1) for run in (*runs[:-2], runs[-1]))
             if build(first).is_Integer and [*map(build, second)] in ([], [build(first) + 1]):
                 return _between(x, first, last)
-    if factor and reader.vocabulary.survey_of_calculus is not None and (found := _in_set(reader, x, factor)):
+    has_sets = reader.vocabulary.survey_of_calculus is not None or x.op == "definite"
+    if factor and has_sets and (found := _in_set(reader, x, factor)):
         return found
     raise reader.source.error(head.start, r"Expected an interval, a list such as \{1, 2\}, or Z, N or R.")
 
@@ -209,6 +212,8 @@ def _in_set(reader: Reader, x: Term, factor: Factor) -> list[Term]:
     if (head.kind, head.text) == ("SET", "R") and raised and len(factor.suffixes) == 1:
         sizes = split(raised.contents, "TIMES")
         is_square = len(sizes) == 2 and [t.text for t in sizes[0]] == [t.text for t in sizes[1]]
+        if x.op == "definite" and is_square:
+            return [call("==", call("dim", x), reader.expression(sizes[0], raised.end))]
         return [call("is vector" if len(sizes) == 1 else "is matrix", x)] * (len(sizes) == 1 or is_square)
     if head.kind == "NAME" and head.text[0].isupper() and not raised and not factor.power:
         name = replace(reader, allows_opaque=False).item(deque([factor]))

@@ -11,10 +11,13 @@ from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, Product, Sum, Symbol
 from sympy.core.function import AppliedUndef
 
 from symbounds.algebra.values import variables
+from symbounds.convert.inert import inert
+from symbounds.convert.matrices import matrix_symbols, scalars
 from symbounds.errors import InputError
 from symbounds.notation.names import is_letter, key, latex_name, parts
 from symbounds.notation.read.calculus.survey import Survey
 from symbounds.notation.read.tokens.source import Source, Token, split, walk
+from symbounds.statements.matrices.sizes import definite
 from symbounds.statements.terms import Term, Variable
 
 BINDERS = ("sum", "prod", "sup", "inf", "min", "max", "lim", "limsup", "liminf", "argmin", "argmax")
@@ -38,6 +41,13 @@ class Definition(NamedTuple):
             & {x.contents[0].kind for x in level[at : _past_scripts(level, at)] if x.contents}
             for level, at in places
         )
+
+
+class Matrix(NamedTuple):
+    """`value` is a matrix symbol of SymPy's, or a term."""
+
+    name: str
+    value: Any
 
 
 class Table:
@@ -88,6 +98,9 @@ class Vocabulary:
         self.definitions, self.families = Table(), Table()
         # The definitions such as `a_0 = 1`, under the name of their sequence.
         self.entries: dict[object, tuple[Definition, ...]] = {}
+        # The positive definite matrices that the call was given, and those that its texts declare.
+        self.matrices, self.declared_matrices = Table(), Table()
+        self.matrix_names: set[str] = set()
         self.new: list[Symbol | IndexedBase] = []
         self.ranges: dict[object, set[tuple[Expr, Expr]]] = {}
         self.constants_used: set[str] = set()
@@ -112,7 +125,10 @@ class Vocabulary:
 
     def learn(self, expression: Basic) -> None:
         """Take in the free symbols, the indexed bases, the functions and the ranges of an expression."""
-        for variable in variables(expression):
+        for matrix in matrix_symbols(expression):
+            self.matrices.add(Matrix(matrix.name, matrix))
+            self.matrix_names.add(matrix.name)
+        for variable in scalars(expression):
             if isinstance(variable, IndexedBase):
                 self.bases.add(variable)
             elif isinstance(variable, Symbol) and not isinstance(variable, Dummy):
@@ -124,6 +140,31 @@ class Vocabulary:
             self.functions.add(call.func)
         for total in expression.atoms(Sum, Product):
             self.learn_range(total.function, total.limits)
+
+    @property
+    def has_matrices(self) -> bool:
+        return bool(self.matrix_names)
+
+    def matrix(self, name: str, is_latex: bool) -> Term | None:
+        found = self.matrices.find(name, is_latex) or self.declared_matrices.find(name, is_latex)
+        if found is not None and name in self.symbols and self.symbols.find(name, is_latex) not in self.new:
+            raise InputError(f"{name} names both a number and a matrix. Rename one of them.")
+        return found and (found.value if isinstance(found.value, Term) else inert(found.value))
+
+    def _survey_matrices(self, tokens: Sequence[Token]) -> None:
+        """Note the names in `A, B_1 positive definite`."""
+        waiting: list[str] = []
+        for clause in split(tokens, "COMMA", "AND"):
+            kinds = [token.kind for token in clause]
+            length = 3 if kinds[1:2] == ["SUB"] and kinds[2:] else 1
+            if kinds[:1] == ["NAME"] and set(kinds[length:]) <= {"QUALITY", "DECLARATION"}:
+                waiting.append(clause[0].text + (f"_{subscript_text(clause[2])}" if length > 1 else ""))
+            if any((token.kind, token.text) == ("QUALITY", "definite") for token in clause):
+                for name in (x for x in waiting if x not in self.declared_matrices):
+                    self.declared_matrices.add(Matrix(name, definite(name)))
+                    self.matrix_names.add(name)
+            if len(clause) > length:
+                waiting = []
 
     def learn_range(self, term: Basic, limits: Iterable[Sequence[Expr]]) -> None:
         for index, lower, upper in limits:
@@ -140,6 +181,7 @@ class Vocabulary:
                     self.subscripts.append((_core(*token.names), _letters(script)))
                     self.arities.add((_core(*token.names), _arity(script)))
                     self.indexed |= {_core(*token.names)} if script.kind == "INDEX" else set()
+        self._survey_matrices(tokens)
         if self.survey_of_calculus is not None:
             self.indexed |= set(map(_core, self.survey_of_calculus.sequences))
             self.indices |= self.survey_of_calculus.indices

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
+from symbounds.errors import InputError
 from symbounds.notation.names import is_letter
 from symbounds.notation.read.calculus.functions import function
 from symbounds.notation.read.calculus.groups import group, groups
@@ -94,6 +95,8 @@ def _of_variables(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
         if word.kind == "QUALITY":
             yield from (c for item in whole.args for c in _quality(word.text, item))
         elif word.text in ("random", "vector", "matrix", "event"):
+            if word.text == "matrix" and all(x.op == "definite" for x in whole.args):
+                continue
             names = [x for x in whole.args if isinstance(head_of(x), Variable) and x.op != "apply"]
             # A defined name is what its definition makes it, if that has one of the others in it.
             if any(x not in names and x.free.isdisjoint(map(head_of, names)) for x in whole.args):
@@ -113,7 +116,15 @@ def _of_variables(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
         yield call("markov", whole, *links)
 
 
+def definiteness(x: Term) -> Term:
+    if x.op != "definite":
+        raise InputError("Only a name can be declared positive definite, as in A, B positive definite.")
+    return call("is definite", x)
+
+
 def _quality(word: str, x: Term) -> tuple[Term, ...]:
+    if word == "definite":
+        return (definiteness(x),)
     return (call("integer", x), call(">=", x, 1)) if word == "natural" else flag_conditions([word], x)
 
 

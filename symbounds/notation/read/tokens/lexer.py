@@ -106,7 +106,8 @@ def _space(text: str) -> str:
 def _tokens(match: re.Match[str], source: Source) -> Iterator[Token]:
     group, text, (start, end) = match.lastgroup, match[0], match.span()
     if group == "words":
-        yield Token("QUALITY", match["quality"].replace("-", ""), start, end)
+        word = "definite" if re.search("definite|succ|≻", text) else match["quality"].replace("-", "")
+        yield Token("QUALITY", word, start, end)
     elif group in ("forall", "range"):
         yield Token(*(("FORALL", "for all") if group == "forall" else ("REL", "..")), start, end)
     elif group in ("raised", "lowered"):

@@ -63,7 +63,8 @@ SIGNS = {sign: meaning for sign, meaning in SIGNS.items() if not (sign.isascii()
 
 QUALITY = (
     r"(?:(?:is|are)\s+(?:an?\s+)?|an?\s+(?=\w+\s+(?:integer|real)|integer))?"
-    r"(?P<quality>integer|real|natural|positive|negative|non-?negative|non-?positive|non-?zero)"
+    r"(?P<quality>(?:symmetric\s+(?:and\s+)?)?positive[\s-]+definite(?:\s+matri(?:x|ces))?"
+    r"|(?:≻|\\succ)\s*0(?!\.\d)|integer|real|natural|positive|negative|non-?negative|non-?positive|non-?zero)"
     r"s?(?:\s+numbers?)?(?![A-Za-z0-9_])"
 )
 
