@@ -13,9 +13,9 @@ from sympy import Basic, S, Symbol
 from sympy.core.function import AppliedUndef, UndefinedFunction
 
 from symbounds.algebra.labels import Label, Opaque, Quantity
+from symbounds.algebra.matrices.functions import quadratic_form
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.special import Special
-from symbounds.algebra.spectrum import quadratic_form
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry
 from symbounds.algebra.values import exact, variables

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Basic
 from sympy.matrices.exceptions import MatrixError
 
-from symbounds.algebra.spectrum import top_eigenvalue
+from symbounds.algebra.matrices.functions import top_eigenvalue
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError
 from symbounds.statements.matrices.sizes import definite, exponent_of, fitted, is_matrix, name_of, size_of

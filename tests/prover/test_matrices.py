@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import Determinant, Trace, log
 
 import symbounds as sb
-from symbounds.algebra.spectrum import quadratic_form, top_eigenvalue
+from symbounds.algebra.matrices.functions import quadratic_form, top_eigenvalue
 from symbounds.cli import main
 from symbounds.convert.build import build
 from symbounds.errors import DomainError, InputError

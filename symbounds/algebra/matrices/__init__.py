@@ -1,0 +1,1 @@
+"""Covariance matrices: traces, determinants and eigenvalues, of symbols and of given entries."""
