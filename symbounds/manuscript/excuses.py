@@ -8,9 +8,11 @@ from sympy import Basic, Contains, Indexed, IndexedBase, Product, S, Sum, Symbol
 
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
+from symbounds.convert.inert import symbol
 from symbounds.manuscript.comments import letters_of
 from symbounds.notation.names import is_letter, parts
 from symbounds.results import Verdict
+from symbounds.statements.matrices.sizes import UNNAMED
 from symbounds.statements.statement import Statement
 from symbounds.statements.terms import Term, Variable, call, free_in, rewritten, walk
 
@@ -19,7 +21,7 @@ _SPECIAL = {"i": "the imaginary unit", "I": "the identity matrix"}
 
 def excuses(verdict: Verdict, used: set[object]) -> Iterator[str]:
     """`used` are the letters of the display."""
-    named, assumed = variables(*verdict.claim), variables(*verdict.conditions)
+    named, assumed = (variables(*said) - {symbol(UNNAMED)} for said in (verdict.claim, verdict.conditions))
     # In plain text `let N = nK` makes one name of nK, and `check del > 0` says nothing of a delta.
     strays = [x.name for x in named if _is_word(x) and not letters_of([x.name]) <= used]
     strays += [

@@ -135,13 +135,7 @@ class Spectra(Diagonal):
         return any(len(_named(x)) > 1 for x, _ in parts if is_matrix(x))
 
     def reduced(self) -> Statement:
-        found = super().reduced()
-        for x, _ in walk(*self.statement.claim):
-            traces = [part for part in x.args if part.op == "trace"]
-            if (x.op == "pow" and traces) or (x.op == "mul" and traces[1:]):
-                for matrix in matrices_in(*traces):
-                    self._bound(matrix, _over("sum", size_of(matrix), self.entry(matrix)))
-        return found.assuming(*self.facts)
+        return super().reduced().assuming(*self.facts)
 
     def _bound(self, matrix: Term, by: Term) -> None:
         self.facts.append(_each(size_of(matrix), call("<=", self.entry(matrix), by)))
