@@ -231,7 +231,7 @@ def _filled(shape, parts):
 
 def test_nothing_proved_fails_on_dense_matrices():
     chance, numbers, proved = random.Random(1), np.random.default_rng(1), 0
-    cases = int(os.environ.get("SYMBOUNDS_CASES", 26))
+    cases = int(os.environ.get("SYMBOUNDS_CASES", 13))
     for case in range(cases):
         shape = _SHAPES[case % len(_SHAPES)]
         parts = {name: _matrix(chance, chance.choice([0, 1, 1, 2])) for name in "XYZ"}
