@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+from symbounds.errors import LimitError, ModelError, UnsupportedError
 from symbounds.learning.spec import Engine, Spec
 from symbounds.probability.gaussian.family import Gaussian
 
 
 def engine_for(spec: Spec) -> Engine:
     if not isinstance(spec.family, Gaussian):
-        from symbounds.learning.finite.engine import FiniteEngine
-
-        return FiniteEngine(spec)
+        return _for_finite_data(spec)
     if spec.paradigm == "federated":
         from symbounds.learning.gaussian.federated import FederatedEngine
 
@@ -18,3 +17,23 @@ def engine_for(spec: Spec) -> Engine:
     from symbounds.learning.gaussian.one_shot import OneShotEngine
 
     return OneShotEngine(spec)
+
+
+def _for_finite_data(spec: Spec) -> Engine:
+    """Enumeration where that is possible, and else sums over counts."""
+    from symbounds.learning.counts.engine import CountEngine
+    from symbounds.learning.finite.engine import FiniteEngine
+
+    if spec.family.open_sizes:
+        return CountEngine(spec)
+    engine = FiniteEngine(spec)
+    try:
+        engine._tables  # noqa: B018  (every question needs them, and they are refused if too large)
+    except LimitError as too_large:
+        if spec.paradigm == "federated":
+            raise
+        try:
+            return CountEngine(spec)
+        except (ModelError, UnsupportedError, LimitError) as why:
+            raise LimitError(f"{too_large} Nor can it go by counts. {why}") from None
+    return engine

@@ -129,6 +129,7 @@ class Rule:
         outer = {x: value for x, value in self._around.point.items() if x not in symbolic}
         symbols = (self._around.symbolic | frozenset(symbolic)) - point.keys()
         call, key = Call({**outer, **point}, self._around.given, symbols), tuple(point.items())
+        call.path = self._around.path
         token = CURRENT.set(call)
         try:
             if key not in self._twins:

@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from sympy import Basic, Indexed, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.values import variables
 from symbounds.errors import ModelError, SymboundsError, brief
+
+LONGEST_PATH = 32
 
 
 class NeedsNumber(ModelError):
@@ -20,6 +23,22 @@ class NeedsNumber(ModelError):
 
 class Stop(BaseException):
     """Ends a call that is refused. The rule's own `except Exception` lets it through."""
+
+
+@dataclass
+class Path:
+    """One way through a rule's branches. `counts` are the symbols that stand for what the data decide."""
+
+    counts: frozenset[Basic]
+    taken: dict[Boolean, bool] = field(default_factory=dict)
+
+    def decide(self, condition: Boolean) -> bool:
+        """The answer given before on this path, and else yes. Whoever follows the paths comes back for no."""
+        if ~condition in self.taken:
+            return not self.taken[~condition]
+        if condition not in self.taken and len(self.taken) >= LONGEST_PATH:
+            current().refuse(f"branches more than {LONGEST_PATH} times in a row on a count or a symbol")
+        return self.taken.setdefault(condition, True)
 
 
 @dataclass
@@ -34,6 +53,7 @@ class Call:
     - `inexact`: whether a float has turned up that stands for no fraction.
     - `lossy`: whether one may have lost the digits that tell two outputs apart.
     - `iterates`: whether the rule has called `iterate`.
+    - `path`: the branches taken so far, if branches on symbols are being followed.
     """
 
     point: Values = field(default_factory=dict)
@@ -46,6 +66,7 @@ class Call:
     inexact: bool = False
     lossy: bool = False
     iterates: bool = False
+    path: Path | None = None
     refusal: tuple[type[ModelError], str] | None = None
 
     def value(self, expression: Basic, parameters: bool = True) -> Basic | None:
@@ -85,6 +106,14 @@ def branches_on_data(on: object) -> str:
     return (
         f"needs the value of {brief(on)}, but on Gaussian data a rule may only add and scale its arguments, "
         "as data.mean() does. For other rules, use sb.Discrete data"
+    )
+
+
+def needs_count(on: object) -> str:
+    return (
+        f"needs {brief(on)} as a Python number, but here a count is a symbol. It may be compared, and used "
+        "in arithmetic and in sympy's functions, such as sympy.exp and sympy.floor. For anything else, give "
+        "a small size as a number, or use .simulate()"
     )
 
 

@@ -21,7 +21,7 @@ from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symbounds.algebra.values import variables
 from symbounds.errors import SymboundsError
-from symbounds.rules.call import NeedsNumber, branches, branches_on_data, current
+from symbounds.rules.call import NeedsNumber, branches, branches_on_data, current, needs_count
 from symbounds.rules.unrolled import Combination
 from symbounds.rules.values import ARITHMETIC, COMPARISONS, FUNCTIONS, Exact, Formula, StandIn, to_sympy
 
@@ -78,6 +78,10 @@ class Guarded(StandIn, Formula):
         call = current()
         value = call.value(self.expression)
         if value is None or not (value.is_number or isinstance(value, BooleanAtom)):
+            if call.path and not isinstance(self.expression, Expr):
+                return call.path.decide(self.expression)
+            if self._is_counted():
+                call.refuse(needs_count(self.expression), NeedsNumber)
             if self._is_random():
                 call.refuse(branches_on_data(self.expression))
             call.refuse(branches(self.expression), NeedsNumber)
@@ -86,10 +90,18 @@ class Guarded(StandIn, Formula):
             return bool(value)
         return Exact(value.p, value.q) if value.is_Rational else Formula(value)
 
+    def _is_counted(self) -> bool:
+        path = current().path
+        return path is not None and not path.counts.isdisjoint(variables(self.expression))
+
     def _is_random(self) -> bool:
+        if self._is_counted():
+            return False
         return any(x.is_Dummy or not isinstance(x, Symbol | Indexed) for x in self.expression.free_symbols)
 
     def python_types(self) -> tuple[type, ...]:
+        if self._is_counted():
+            return (int, float) if isinstance(self.expression, Expr) else (bool,)
         call, names = current(), variables(self.expression)
         is_of_indices = names and names <= call.symbolic | call.point.keys() and not self._is_random()
         return _types_of(self.expression) if is_of_indices else ()
@@ -320,10 +332,18 @@ def _symbolic(operation: Callable[..., Any], reflected: bool = False) -> Callabl
         operands = operands[::-1] if reflected else operands
         found = _combined(operation, operands) if any(map(_is_long, operands)) else None
         if found is None:
-            return inward(operation(*map(_number, operands)))
+            return _decided(inward(operation(*map(_number, operands))))
         return _LongSum(found) if len(found.scales) >= _LONG_SUM else inward(found.expression)
 
     return method
+
+
+def _decided(result: Any) -> Any:
+    """A comparison of counts is a `bool` at once, as it is on concrete data."""
+    path = current().path
+    if path and isinstance(result, Guarded) and not isinstance(result.expression, Expr):
+        return result.value() if variables(result.expression) <= path.counts else result
+    return result
 
 
 def _is_long(thing: Any) -> bool:

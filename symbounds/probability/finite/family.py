@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from math import prod
 from typing import Any
 
@@ -11,7 +12,7 @@ from sympy import Basic, Expr, Integer, S, Sum, Symbol, Tuple
 from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.values import exact
+from symbounds.algebra.values import exact, variables
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_name, read_ranges
@@ -43,8 +44,9 @@ _COST_OF_AN_EXPRESSION = 10
 class Discrete:
     """Independent variables with finitely many values: `Discrete("S", over={i: 2}, law={0: 1 - p, 1: p})`.
 
-    Sizes are numbers. The law may mention the indices, as in `p[k]`, or be a list with one law for each
-    value of the index before the last, which is the user's.
+    A size may be a symbol if the rules use only `sum`, `mean`, `count` and `size`. The law may mention the
+    indices, as in `p[k]`, or be a list with one law for each value of the index before the last, which is
+    the user's.
     """
 
     def __init__(self, name: str, over: Mapping[Symbol, Any] | None = None, law: Any = None) -> None:
@@ -55,12 +57,6 @@ class Discrete:
         over = {} if over is None else over
         scope = Scope(list(over) if isinstance(over, Mapping) else [], [list(one.values()) for one in laws])
         self.ranges: dict[Symbol, Expr] = read_ranges(name, over, scope)
-        for index, size in self.ranges.items():
-            if size.free_symbols - set(self.ranges):
-                raise ModelError(
-                    f"{name}: a finite family is enumerated, so its size along {index} must be a number, "
-                    f"not {size}. Unequal sizes are a list, as in over={{k: 2, i: [1, 3]}}."
-                )
         self._listed_along = list(self.ranges)[-2:][:1] if is_sequence(law) else []
         if is_sequence(law) and [self.ranges[index] for index in self._listed_along] != [len(laws)]:
             raise ModelError(f"{name}: a list of laws needs one for each user, but this has {len(laws)}.")
@@ -80,9 +76,24 @@ class Discrete:
         """The values as given, with those of probability 0."""
         return list(dict.fromkeys(value for law in self._laws for value in law))
 
+    @property
+    def open_sizes(self) -> set[Basic]:
+        """The parameters that the sizes depend on."""
+        return variables(*self.ranges.values()) - set(self.ranges)
+
+    def resized(self, put: Callable[[Expr], Expr]) -> Discrete:
+        """The family with values for the parameters in its sizes."""
+        family = copy(self)
+        family.ranges = {index: put(size) for index, size in self.ranges.items()}
+        return family
+
     def size(self, index: Symbol, point: Mapping[Symbol, Expr]) -> int:
         """The size along an index, where those before it are as in `point`."""
         size = substitute(self.ranges[index], point)
+        if size.free_symbols:
+            raise ModelError(
+                f"{self.name} is enumerated here, so its size along {index} must be a number, not {size}."
+            )
         if not (size.is_Integer and size > 0):
             raise ModelError(f"{self.name}: the size along {index} must be a positive integer, not {size}.")
         return int(size)

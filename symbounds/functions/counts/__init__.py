@@ -1,0 +1,1 @@
+"""Quantities that are sums over the counts of independent finite samples."""

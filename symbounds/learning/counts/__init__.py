@@ -1,0 +1,1 @@
+"""Finite data of any size, where the rules use only counts."""
