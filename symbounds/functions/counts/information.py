@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from operator import add
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Integer, Lambda, S, Tuple
+from sympy import Basic, Dummy, Expr, Lambda, S, Tuple
 
 from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.special import Evaluate
@@ -26,6 +26,7 @@ from symbounds.functions.counts.multinomial import (
     require_few,
     whole,
 )
+from symbounds.numeric.balls.evaluate import rational
 
 # From the name of an output to its probability.
 Law = dict[Any, Any]
@@ -54,7 +55,7 @@ class _Information(OverCounts):
             return x, counts if varies[x] else (0,) * len(counts)
 
         spots = {spot(x, counts) for counts, row in rows.items() for _, v in row for x in _numbers(v)}
-        names = self._names(evaluate, spots, size)
+        names = self._names(evaluate, spots)
 
         def name(value: Basic, counts: Counts) -> Any:
             if isinstance(value, Tuple):
@@ -63,7 +64,7 @@ class _Information(OverCounts):
 
         return {counts: gathered((name(v, counts), p) for p, v in row) for counts, row in rows.items()}
 
-    def _names(self, evaluate: Evaluate, spots: Iterable[Spot], size: int) -> dict[Spot, int]:
+    def _names(self, evaluate: Evaluate, spots: Iterable[Spot]) -> dict[Spot, int]:
         """A whole number for each spot, the same exactly for those of equal value."""
         own, other = self.counts, [Dummy(integer=True, nonnegative=True) for _ in self.counts]
         gaps: dict[tuple[Expr, Expr], Expr] = {}
@@ -76,7 +77,8 @@ class _Information(OverCounts):
             if found.is_zero() or not found.contains(0):
                 return bool(found.is_zero())
             # No ball shows that two irrational numbers are equal, but their formulas may.
-            numbers = {x: Integer(k) for x, k in (*point.items(), (self.args[1], size))}
+            given = {x: evaluate(x, point) for x in gap.free_symbols if x.is_Symbol}
+            numbers = {x: rational(ball) for x, ball in given.items() if ball.is_exact() and ball.is_finite()}
             if substitute(gap, numbers).expand() == 0:
                 return True
             raise Undecided
@@ -172,4 +174,4 @@ def _mutual(rows: list[tuple[Any, Law]]) -> Any:
                 total += weight * p * (gap / marginal[y]).log1p()
             else:
                 total += weight * p * (p / marginal[y]).log()
-    return total
+    return total if total > 0 or not total.is_finite() else total.nonnegative_part()

@@ -65,9 +65,10 @@ class CountMean(OverCounts):
         factors, limits = [], []
         for k, p in zip(names, self.args[2], strict=True):
             factors += [binomial(left, k, evaluate=False), p**k]
-            limits.append((k, 0, left))
+            limits.append(Tuple(k, 0, left))
             left -= k
-        return Sum(Mul(*factors, (1 - Add(*self.args[2])) ** left, body), *reversed(limits))
+        # Sum's own constructor would multiply the masses into each piece of the body.
+        return Expr.__new__(Sum, Mul(*factors, (1 - Add(*self.args[2])) ** left, body), *reversed(limits))
 
     def _sympystr(self, printer: Any) -> str:
         return str(printer._print(self._as_sum()))

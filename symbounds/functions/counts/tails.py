@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 from sympy import Expr, Lambda, S, Tuple
 
 from symbounds.algebra.special import Evaluate
 from symbounds.functions.counts.multinomial import OverCounts, Undecided, masses, possible
-from symbounds.functions.implicit.finite import uncentred_inverse
 
 
 class _OfLoss(OverCounts):
@@ -49,6 +48,25 @@ class LargestLoss(_OfLoss):
         return rf"\max\left(L\ :\ {self._described(printer, 'L', latex=True)}\right)"
 
 
+class LossDeviation(_OfLoss):
+    """`LossDeviation(Lambda(counts, law), size, chances)` is the standard deviation, which may be 0."""
+
+    nargs = 3
+    is_nonnegative = True
+
+    def _enclose(self, evaluate: Evaluate, size: int, chances: list[Any], precision: int) -> Any:
+        law = self._law(evaluate, size, chances)
+        mean = sum(p * value for p, value in law)
+        variance = sum(p * (value - mean) * (value - mean) for p, value in law)
+        return variance.sqrt() if variance > 0 else variance.abs_upper().sqrt().union(0)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"sd(L, where {self._described(printer, 'L', latex=False)})"
+
+    def _typeset(self, printer: Any) -> str:
+        return rf"\operatorname{{sd}}\left(L\ :\ {self._described(printer, 'L', latex=True)}\right)"
+
+
 class CountInverseDual(_OfLoss):
     """`CountInverseDual(Lambda(counts, law), size, chances, u)`: the centred CGF's inverse dual, at `u`."""
 
@@ -66,13 +84,12 @@ class CountInverseDual(_OfLoss):
         if not u.is_finite() or u < 0:
             raise Undecided
         law = self._law(evaluate, size, chances)
-        mean = sum(p * value for p, value in law)
         if len(law) == 1:
             return law[0][1] - law[0][1]
         if u > 0:
-            return uncentred_inverse(law, u, precision) - mean
+            return _inverse_dual(law, u, precision)
         # The information may be 0, and the inverse dual rises from 0.
-        return (uncentred_inverse(law, u.upper(), precision) - mean).union(0) if u.upper() > 0 else 0 * u
+        return _inverse_dual(law, u.upper(), precision).union(0) if u.upper() > 0 else 0 * u
 
     def _sympystr(self, printer: Any) -> str:
         law = self._described(printer, "L", latex=False)
@@ -81,3 +98,36 @@ class CountInverseDual(_OfLoss):
     def _typeset(self, printer: Any) -> str:
         law = self._described(printer, "L", latex=True)
         return rf"\Lambda_{{L}}^{{*-1}}\left({printer._print(self.args[3])}\ :\ {law}\right)"
+
+
+def _inverse_dual(law: list[tuple[Any, Any]], u: Any, precision: int) -> Any:
+    from flint import arb
+
+    from symbounds.functions.crossing import bracket
+
+    top = max(value.mid() for _, value in law)
+    law = [(p, value - top) for p, value in law]
+    mean = sum(p * value for p, value in law)
+
+    @lru_cache(maxsize=1)
+    def tilted(mantissa: Any, exponent: Any) -> tuple[Any, Any, Any]:
+        """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
+        lam, total, first, second = arb((mantissa, exponent)), arb(0), arb(0), arb(0)
+        for p, value in law:
+            weight = p * (lam * value).exp()
+            total, first, second = total + weight, first + weight * value, second + weight * value * value
+        centre = first / total
+        return lam * centre - total.log(), centre, second / total - centre * centre
+
+    low, high = bracket(
+        lambda x: tilted(*x.man_exp())[0] - u,
+        lambda x: x * tilted(*x.man_exp())[2],
+        arb(0),
+        arb("inf"),
+        precision,
+    )
+    if low is None:
+        raise Undecided
+    # psi lies above its tangent at `low`, and touches it there.
+    level, centre, _ = tilted(*low.man_exp())
+    return centre - mean + (u - level) * (1 / low).union(1 / high if high.is_finite() else arb(0))

@@ -19,41 +19,36 @@ class FiniteInverseDual(InverseDual):
     """`InverseDual` of `psi(lam) = log(sum of p exp(v lam)) + m lam`, over all `lam > 0`."""
 
     def _ball(self, evaluate: Callable[..., Any], precision: int) -> Any:
+        from flint import arb
+
+        from symbounds.functions.crossing import bracket
+
         form, u = _form(self.psi, self.lam), evaluate(self.args[1])
         if form is None or self.args[2:] != (0, S.Infinity) or not (u.is_finite() and u > 0):
             return super()._ball(evaluate, precision)
         law = [(evaluate(p), evaluate(v)) for p, v in form[0]]
         if not all(p >= 0 and v.is_finite() for p, v in law):
             return super()._ball(evaluate, precision)
-        return uncentred_inverse(law, u, precision) + evaluate(form[1])
+        top = max(v.mid() for _, v in law)
+        law = [(p, v - top) for p, v in law]
 
+        def tilted(lam: arb) -> tuple[arb, arb, arb]:
+            """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
+            weights = [(p * (lam * v).exp(), v) for p, v in law]
+            total = sum((w for w, _ in weights), arb(0))
+            mean = sum(w * v for w, v in weights) / total
+            spread = sum(w * (v - mean) * (v - mean) for w, v in weights) / total
+            return lam * mean - total.log(), mean, spread
 
-def uncentred_inverse(law: list[tuple[Any, Any]], u: Any, precision: int) -> Any:
-    """`inf (u + log(sum of p exp(v lam))) / lam`, for balls `(p, v)` and `u > 0`."""
-    from flint import arb
-
-    from symbounds.functions.crossing import bracket
-
-    top = max(v.mid() for _, v in law)
-    law = [(p, v - top) for p, v in law]
-
-    def tilted(lam: arb) -> tuple[arb, arb, arb]:
-        """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
-        weights = [(p * (lam * v).exp(), v) for p, v in law]
-        total = sum((w for w, _ in weights), arb(0))
-        mean = sum(w * v for w, v in weights) / total
-        spread = sum(w * (v - mean) * (v - mean) for w, v in weights) / total
-        return lam * mean - total.log(), mean, spread
-
-    low, high = bracket(
-        lambda x: tilted(x)[0] - u, lambda x: x * tilted(x)[2], arb(0), arb("inf"), precision
-    )
-    if low is None:
-        return arb.nan()
-    # psi lies above its tangent at `low`, and touches it there.
-    level, mean, _ = tilted(low)
-    inverse = (1 / low).union(1 / high if high.is_finite() else arb(0))
-    return mean + top + (u - level) * inverse
+        low, high = bracket(
+            lambda x: tilted(x)[0] - u, lambda x: x * tilted(x)[2], arb(0), arb("inf"), precision
+        )
+        if low is None:
+            return arb.nan()
+        # psi lies above its tangent at `low`, and touches it there.
+        level, mean, _ = tilted(low)
+        inverse = (1 / low).union(1 / high if high.is_finite() else arb(0))
+        return mean + top + evaluate(form[1]) + (u - level) * inverse
 
 
 @lru_cache(maxsize=1024)

@@ -92,6 +92,9 @@ class Tally(Totals):
         super().__init__("data", lambda: _total(list(counts), list(counts.values())), size, where)
         self._counts = counts
 
+    def __repr__(self) -> str:
+        return f"{super().__repr__()} with the counts {dict(self._counts)}"
+
     def count(self, value: Any) -> Any:
         return _held(to_sympy(sum(k for x, k in self._counts.items() if inward(x) == value)))
 

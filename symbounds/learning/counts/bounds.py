@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from sympy import Dummy, Expr, Gt, Le, Max, Min, S, Symbol
+from sympy import Dummy, Expr, Gt, Le, Max, Min, Piecewise, S, Symbol
 
 from symbounds import prover
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.rational import factored
 from symbounds.convex.names import envelope_label, inverse_label
 from symbounds.errors import UnsupportedError, brief
-from symbounds.functions.counts.tails import CountInverseDual, LargestLoss
+from symbounds.functions.counts.mean import CountMean
+from symbounds.functions.counts.tails import CountInverseDual, LargestLoss, LossDeviation
 from symbounds.learning.bound import HOEFFDING, Bound, Inverse, envelope_variable
 from symbounds.learning.counts.model import CountModel
 from symbounds.learning.finite.bounds import BERNSTEIN
@@ -48,8 +49,9 @@ class CountBound(Bound):
         is_listed = all(value.is_Rational for value in values)
         top = Max(*values) if is_listed else model.over(LargestLoss, self._losses)
         variance = square - model.risk**2
+        is_closed = not variance.has(CountMean, Piecewise) and variance.is_rational_function()
         given = {
-            _V: factored(variance) if variance.is_rational_function() else variance,
+            _V: factored(variance) if is_closed else model.over(LossDeviation, self._losses) ** 2,
             _C: (top - self.sign * model.risk) / 3,
         }
         psi = _V * _LAM**2 / (2 * (1 - _C * _LAM))

@@ -18,6 +18,7 @@ from symbounds.algebra.values import variables
 from symbounds.errors import ModelError, UnsupportedError, brief
 from symbounds.functions.counts.mean import CountMean
 from symbounds.learning.counts.arguments import Tally, Totals
+from symbounds.learning.counts.trial import hold_against_numbers
 from symbounds.learning.finite.rules import Rules, squared_error
 from symbounds.learning.spec import Spec
 from symbounds.probability.finite.information import ranges
@@ -62,6 +63,7 @@ class CountModel:
         )
         name = "The algorithm" if user is None else "The local rule"
         self.local = self._laws(name, spec.local, Tally(self.counts, self.batch, spec.where), self.batch)
+        hold_against_numbers(name, spec, self.counts, self.local)
         self.branches = self.local if spec.fusion is None else self._fused(spec.fusion)
         self._drop_counts()
         self.loss = cache(self._loss)
@@ -232,8 +234,9 @@ def is_affine(x: Expr, counts: Sequence[Expr]) -> bool:
 
 
 def by_branch(branches: Branches) -> Expr:
-    *first, (_, last) = branches
-    return Piecewise(*((x, And(*path)) for path, x in first if x != last), (last, True))
+    values = [x for _, x in branches]
+    rest = S.Zero if S.Zero in values else values[-1]
+    return Piecewise(*((x, And(*path)) for path, x in branches if x != rest), (rest, True))
 
 
 def as_term(value: Value) -> Basic:

@@ -5,16 +5,12 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Expr
 
-from symbounds.algebra.substitute import substitute
-from symbounds.algebra.values import variables
-from symbounds.errors import InputError, UnsupportedError
+from symbounds.errors import UnsupportedError
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.simulation.tally import (
     NUMBERS_AT_ONCE,
@@ -44,8 +40,6 @@ class FiniteRuns:
         self, spec: Spec, parameters: GivenValues, watched: Watched, runs: int, random: np.random.Generator
     ) -> None:
         self.runs, self.random = runs, random
-        if spec.family.open_sizes:
-            spec = replace(spec, family=spec.family.resized(partial(_size, spec, parameters)))
         self.rules = rules = Rules(spec, ValueReader(parameters.put), Call(given=parameters.of))
         self.watched = watched.within(rules.size)
         runs_at_once(rules.rounds * rules.users(1) * rules.samples(1, 1))
@@ -174,14 +168,6 @@ class FiniteRuns:
         columns = range(len(next(iter(rest))) - 2)
         worst = max(columns, key=lambda column: _information(pilot, column, revealed).value)
         return _information(rest, worst, revealed)
-
-
-def _size(spec: Spec, parameters: GivenValues, size: Expr) -> Expr:
-    """The size at the given values. It may still depend on the indices before its own."""
-    given = parameters.of(size)
-    if missing := sorted(map(str, variables(size) - given.keys() - spec.family.ranges.keys())):
-        raise InputError(f"simulate needs a value for {', '.join(missing)}, in a size of {spec.family.name}.")
-    return substitute(size, given)
 
 
 def _edges(law: Law) -> np.ndarray:

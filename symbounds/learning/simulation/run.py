@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from symbounds.errors import InputError, LimitError
-from symbounds.learning.simulation.finite import FiniteRuns
+from symbounds.learning.simulation.counts import finite_runs
 from symbounds.learning.simulation.gaussian import GaussianRuns
 from symbounds.learning.simulation.tally import Simulation, Watched
 from symbounds.learning.simulation.values import GivenValues
@@ -43,7 +43,7 @@ def simulate(
     parameters = GivenValues(values)
     watched = _watched(spec, parameters, place)
     parameters.check(spec.assumed())
-    kind = FiniteRuns if isinstance(spec.family, Discrete) else GaussianRuns
+    kind = finite_runs if isinstance(spec.family, Discrete) else GaussianRuns
     simulator = kind(spec, parameters, watched, runs, np.random.default_rng(seed))
     done = 0
     with _reporter(progress) as report:

@@ -180,8 +180,8 @@ def test_a_server_that_holds_the_data_sees_it():
     ],
 )
 def test_a_large_model_is_refused_before_any_rule_runs(over, size):
-    def never(*arguments):
-        pytest.fail("A rule was called.")
+    def never(data, *arguments):
+        pytest.fail(f"A rule was called on {list(data)}.")
 
     data = sb.Discrete("S", over=over, law=FAIR)
     problem = sb.Centralized(data, never) if len(over) == 1 else sb.Federated(data, local=never, fusion=never)

@@ -55,7 +55,6 @@ def test_has_discrete():
 @pytest.mark.parametrize(
     ("over", "law", "cause"),
     [
-        ({i: n}, FAIR, "must be a number"),
         ({i: 2}, {0: p, 1: p}, "add up to"),
         ({i: 2}, {0: 0.5, 1: 0.4}, "add up to 9/10"),
         ({i: 2}, {0: 2, 1: -1}, "negative"),
@@ -81,3 +80,8 @@ def test_what_cannot_be_enumerated_is_refused():
 def test_covariance():
     X = sb.Discrete("X", over={i: 2}, law={0: 1 - p, 1: p})
     assert sp.expand(covariance(X[1], 3 * X[1] + X[2]).value - 3 * p * (1 - p)) == 0
+
+
+def test_the_members_of_a_family_of_symbolic_size_are_not_enumerated():
+    with pytest.raises(ModelError, match="must be a number"):
+        sb.Discrete("S", over={i: n}, law=FAIR)[:]
