@@ -175,7 +175,10 @@ class _Ring:
     def _factors(self, polynomial: Any) -> list[Expr]:
         if any(abs(int(c)).bit_length() > 200 for c in polynomial.coeffs()):
             raise _TooLarge
-        scale, factors = polynomial.factor()
+        try:
+            scale, factors = polynomial.factor()
+        except OverflowError:  # python-flint sorts the factors by coefficients, which it takes to fit a word.
+            raise _TooLarge from None
         return [S(int(scale)), *(self._shortest(factor) ** int(power) for factor, power in factors)]
 
     def _factored(self, polynomial: Any) -> Expr:

@@ -21,11 +21,10 @@ def engine_for(spec: Spec) -> Engine:
 
 def _for_finite_data(spec: Spec) -> Engine:
     """Enumeration where that is possible, and else sums over counts."""
-    from symbounds.learning.counts.engine import CountEngine
     from symbounds.learning.finite.engine import FiniteEngine
 
     if spec.family.open_sizes:
-        return CountEngine(spec)
+        return _by_counts(spec)
     engine = FiniteEngine(spec)
     try:
         engine._tables  # noqa: B018  (every question needs them, and they are refused if too large)
@@ -33,7 +32,13 @@ def _for_finite_data(spec: Spec) -> Engine:
         if spec.paradigm == "federated":
             raise
         try:
-            return CountEngine(spec)
+            return _by_counts(spec)
         except (ModelError, UnsupportedError, LimitError) as why:
             raise LimitError(f"{too_large} Nor can it go by counts. {why}") from None
     return engine
+
+
+def _by_counts(spec: Spec) -> Engine:
+    from symbounds.learning.counts.engine import CountEngine
+
+    return CountEngine(spec)

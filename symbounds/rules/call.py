@@ -109,14 +109,11 @@ def branches_on_data(on: object) -> str:
     )
 
 
-def needs_count(on: object) -> str:
-    return (
-        f"needs {brief(on)} as a Python number, but here a count is a symbol. It may be compared, and used "
-        "in arithmetic and in sympy's functions, such as sympy.exp and sympy.floor. For anything else, give "
-        "a small size as a number, or use .simulate()"
-    )
-
-
+NEEDS_COUNT = (
+    "needs a formula in the counts or the size as a Python number, but here those are symbols. They may be "
+    "compared, and used in arithmetic and in sympy's functions, such as sympy.exp and sympy.floor. For "
+    "anything else, give a small size as a number, or use .simulate()"
+)
 DRAWS = (
     "draws random numbers itself. With Gaussian data, add a member of an sb.Gaussian family. With finite "
     "data, return a dict from values to probabilities, such as {w: 0.9, 1 - w: 0.1}"

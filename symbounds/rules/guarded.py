@@ -21,7 +21,7 @@ from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symbounds.algebra.values import variables
 from symbounds.errors import SymboundsError
-from symbounds.rules.call import NeedsNumber, branches, branches_on_data, current, needs_count
+from symbounds.rules.call import NEEDS_COUNT, NeedsNumber, branches, branches_on_data, current
 from symbounds.rules.unrolled import Combination
 from symbounds.rules.values import ARITHMETIC, COMPARISONS, FUNCTIONS, Exact, Formula, StandIn, to_sympy
 
@@ -81,7 +81,7 @@ class Guarded(StandIn, Formula):
             if call.path and not isinstance(self.expression, Expr):
                 return call.path.decide(self.expression)
             if self._is_counted():
-                call.refuse(needs_count(self.expression), NeedsNumber)
+                call.refuse(NEEDS_COUNT, NeedsNumber)
             if self._is_random():
                 call.refuse(branches_on_data(self.expression))
             call.refuse(branches(self.expression), NeedsNumber)

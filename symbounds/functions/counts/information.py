@@ -1,7 +1,7 @@
 """The information that an output holds of the samples, when its law depends on their counts alone.
 
-The body is the output's law, as pairs `(weight, value)`. Different counts may give one value, and whether they
-do may depend on a parameter. So outputs are grouped by value only when every symbol has its number.
+The body is the output's law, as pairs `(weight, value)`. Different counts may give one value, and whether
+they do may depend on a parameter. So outputs are grouped by value only when every symbol has its number.
 """
 
 from __future__ import annotations
@@ -117,7 +117,8 @@ class DatasetInformation(_Information):
 
 
 class SampleInformation(_Information):
-    """`SampleInformation(Lambda(counts, law), size, chances, known)` is `I(a sample; output | known others)`."""
+    """`SampleInformation(Lambda(counts, law), size, chances, known)` is `I(a sample; output)`, given
+    `known` of the other samples."""
 
     nargs = 4
 
@@ -162,7 +163,7 @@ def _mutual(rows: list[tuple[Any, Law]]) -> Any:
 
     marginal = gathered((y, weight * p) for weight, law in rows for y, p in law.items())
     total = arb(0)
-    if len(rows) == 1 or len(marginal) == 1:
+    if len(marginal) == 1 or all(law == rows[0][1] for _, law in rows[1:]):  # Only exact balls are equal.
         return total
     # Where one output is nearly sure, its ratio is nearly 1, and only the other outputs hold the digits.
     usual = max(marginal, key=lambda y: marginal[y].mid())

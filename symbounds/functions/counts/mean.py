@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import product
+from math import inf, prod
 from typing import Any
 
-from sympy import Add, Expr, Lambda, Mul, Piecewise, Poly, Pow, S, Sum, Symbol, Tuple, binomial
+from sympy import QQ, Add, Expr, Lambda, Mul, Piecewise, Pow, Rel, S, Sum, Symbol, Tuple, binomial, ring
 from sympy.functions.combinatorial.numbers import stirling
 
+from symbounds.algebra.hiding import StandIns, is_arithmetic
 from symbounds.algebra.rational import factored
 from symbounds.algebra.special import Evaluate
 from symbounds.algebra.substitute import substitute
 from symbounds.functions.counts.multinomial import OverCounts, certain, masses, number_of_terms
 
 _MOST_WRITTEN_OUT = 32
-_HIGHEST_POWER = 16
+_HIGHEST_DEGREE = 16
 
 
 class CountMean(OverCounts):
-    """`CountMean(Lambda(counts, f), size, chances)` is `E f(counts)`: a closed form if `f` is a polynomial."""
+    """`CountMean(Lambda(counts, f), size, chances)` is `E f(counts)`, closed if `f` is a polynomial."""
 
     nargs = 3
     is_operator = True
@@ -37,9 +39,11 @@ class CountMean(OverCounts):
             return at(sure)
         if isinstance(body, Piecewise) and not any(piece.cond.has(*counts) for piece in body.args):
             return Piecewise(*((cls(Lambda(counts, x), size, chances), when) for x, when in body.args))
-        powers = (x.exp for x in body.atoms(Pow) if x.exp.is_Integer and x.has(*counts))
-        if body.is_polynomial(*counts) and all(power <= _HIGHEST_POWER for power in powers):
+        if _degree(body, counts) <= _HIGHEST_DEGREE:
             return _by_moments(body, counts, size, chances)
+        # Substitution takes a comparison with an undefined side for false, and a ball does not.
+        if any(x.exp.is_negative and x.has(*counts) for test in body.atoms(Rel) for x in test.atoms(Pow)):
+            return None
         every = [*chances, 1 - Add(*chances)]
         if size.is_Integer and size > 0 and number_of_terms(int(size), every) <= _MOST_WRITTEN_OUT:
             terms = [(mass, at(values)) for values, mass in masses(int(size), every)]
@@ -77,12 +81,40 @@ class CountMean(OverCounts):
         return rf"\left[{printer._print(self._as_sum())}\right]"
 
 
+def _degree(x: Expr, counts: Sequence[Symbol]) -> float:
+    """As a polynomial in the counts; infinite if it is none."""
+    if x in counts or not x.has(*counts):
+        return int(x in counts)
+    if not _is_polynomial(x):
+        return inf
+    if x.is_Pow:
+        return int(x.exp) * _degree(x.base, counts)
+    degrees = [_degree(part, counts) for part in x.args]
+    return max(degrees) if x.is_Add else sum(degrees)
+
+
 def _by_moments(body: Expr, counts: Sequence[Symbol], size: Expr, chances: Tuple) -> Expr:
     """Powers are sums of falling powers, and a product of those of total degree `r` has the mean
     `size (size - 1) ... (size - r + 1)` times the same powers of the chances."""
-    terms = []
-    for powers, coefficient in Poly(body, *counts).terms():
-        for falling in product(*(range(min(power, 1), power + 1) for power in powers)):
-            shares = (stirling(a, r) * p**r for a, r, p in zip(powers, falling, chances, strict=True))
-            terms.append(Mul(coefficient, *shares, *(size - j for j in range(sum(falling)))))
-    return factored(Add(*terms))
+    names = StandIns()
+    hidden = [names.hide(x, _is_polynomial) for x in (*counts, size, body, *chances)]
+    polynomials = ring(list(names.values()), QQ)[0]
+    *_, length, polynomial = parts = [polynomials.from_expr(x) for x in hidden[: len(counts) + 2]]
+    places = [polynomials.gens.index(k) for k in parts[:-2]]
+    shares = [polynomials.from_expr(x) for x in hidden[len(counts) + 2 :]]
+
+    by_degree: dict[int, Any] = {}
+    for monomial, coefficient in polynomial.items():
+        rest = tuple(power * (j not in places) for j, power in enumerate(monomial))
+        used = [(monomial[j], p) for j, p in zip(places, shares, strict=True) if monomial[j]]
+        for falling in product(*(range(1, power + 1) for power, _ in used)):
+            term = polynomials({rest: coefficient})
+            for (power, p), r in zip(used, falling, strict=True):
+                term *= int(stirling(power, r)) * p**r
+            by_degree[sum(falling)] = by_degree.get(sum(falling), 0) + term
+    total = sum((x * prod(length - j for j in range(r)) for r, x in by_degree.items()), polynomials.zero)
+    return factored(total.as_expr(*names))
+
+
+def _is_polynomial(e: Expr) -> bool:
+    return is_arithmetic(e) and not (e.is_Pow and e.exp < 0)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import accumulate, count
 from math import comb
+from operator import mul
 from typing import Any
 
 from sympy import Add, Basic, Expr, Lambda, Symbol, Tuple
@@ -127,19 +128,19 @@ def masses(size: int, chances: Sequence[Any]) -> Iterator[tuple[Counts, Any]]:
     if len(live) == 1:
         yield tuple(size * (j in live) for j in range(len(chances) - 1)), one
         return
-    factorial, powers = one, {j: [one] for j in live}
-    for k in range(1, size + 1):
-        factorial *= k
-        for j, row in powers.items():
-            row.append(row[-1] * chances[j] / k)
+    powers = {j: list(accumulate([chances[j]] * size, mul, initial=one)) for j in live}
 
     def spread(j: int, left: int, counts: Counts, mass: Any) -> Iterator[tuple[Counts, Any]]:
         if j == len(chances):
             yield counts[:-1], mass
         elif j not in powers:
             yield from spread(j + 1, left, (*counts, 0), mass)
+        elif j == live[-1]:
+            yield from spread(j + 1, 0, (*counts, left), mass * powers[j][left])
         else:
-            for k in range(left * (j == live[-1]), left + 1):
+            for k in range(left + 1):
                 yield from spread(j + 1, left - k, (*counts, k), mass * powers[j][k])
+                # In this order the masses of fair bits stay exact, and an information of 0 comes out as 0.
+                mass = mass * (left - k) / (k + 1)
 
-    yield from spread(0, size, (), factorial)
+    yield from spread(0, size, (), one)

@@ -88,8 +88,9 @@ class CountInverseDual(_OfLoss):
             return law[0][1] - law[0][1]
         if u > 0:
             return _inverse_dual(law, u, precision)
-        # The information may be 0, and the inverse dual rises from 0.
-        return _inverse_dual(law, u.upper(), precision).union(0) if u.upper() > 0 else 0 * u
+        # The information may be 0. Hoeffding's envelope bounds the inverse dual near there.
+        reach = max(value.abs_upper() for _, value in law)
+        return (reach * (2 * u.upper()).sqrt()).union(0)
 
     def _sympystr(self, printer: Any) -> str:
         law = self._described(printer, "L", latex=False)

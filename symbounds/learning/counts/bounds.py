@@ -80,9 +80,7 @@ class CountBound(Bound):
     def _width(self) -> Expr | None:
         """The length of a range that holds the loss. Its ends are guessed, and then proved."""
         model, counts = self._model, self._model.counts.values()
-        losses = [
-            (path, model.loss(x, w)) for path, law in model.branches for w in law for x in model.law
-        ]
+        losses = [(path, model.loss(x, w)) for path, law in model.branches for w in law for x in model.law]
         seen = [x for _, loss in losses for x in model.corners(loss)]
         if any(x.has(S.NaN, S.ComplexInfinity) for x in seen):
             return None

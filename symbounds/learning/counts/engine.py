@@ -12,7 +12,7 @@ from sympy import Add, Expr, Ge, Gt, Min, Ne, Piecewise, S, Symbol, exp, log
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
-from symbounds.algebra.signs import evident, pruned
+from symbounds.algebra.signs import evident
 from symbounds.errors import UnsupportedError
 from symbounds.functions.counts.information import DatasetInformation, SampleInformation
 from symbounds.functions.counts.mean import CountMean
@@ -33,7 +33,7 @@ from symbounds.learning.spec import (
     Schedule,
     Spec,
 )
-from symbounds.probability.finite.information import Amount, derive
+from symbounds.probability.finite.information import Amount, derive, ranges
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
 from symbounds.rules.values import Value
@@ -164,8 +164,8 @@ class CountEngine:
     def _of_dataset(self, kind: str) -> Expr:
         if kind != "dataset":
             raise UnsupportedError(
-                f"kind={kind!r} enumerates two candidates for each sample, so it needs small sizes as numbers. "
-                'By counts, kind is "sample" or "dataset".'
+                f"kind={kind!r} enumerates two candidates for each sample, so it needs small sizes as "
+                'numbers. By counts, kind is "sample" or "dataset".'
             )
         return self.model.over(DatasetInformation, self._outputs(self.model.branches))
 
@@ -228,12 +228,16 @@ class CountEngine:
         counted = "The output depends on the samples only through their counts, which are multinomial."
         steps = [Step(None, counted), *steps, equation(label, amount.inside, because)]
         if model.rules.reader.rounded:
-            steps.append(Step(None, "The model holds rounded floats, so this is only as accurate as they are."))
-        conditions = merge(self._known(amount.inside), conditions, exists)
+            steps.append(
+                Step(None, "The model holds rounded floats, so this is only as accurate as they are.")
+            )
+        closed = ranges(model.weights, closed=True)  # `derive` states these, with their ends apart.
+        conditions = tuple(
+            c for c in merge(self._known(amount.inside), conditions, exists) if c not in closed
+        )
         chance = "P(#1 = #2)", r"\mathbb{P}(#1 = #2)", self._sample(Place())
         law = (equation(Label(*chance, as_term(x)), p, "independent samples") for x, p in model.law.items())
-        result = derive(label, amount, model.weights, steps, conditions, model=tuple(law))
-        return replace(result, conditions=pruned(result.conditions))
+        return derive(label, amount, model.weights, steps, conditions, model=tuple(law))
 
 
 class _FixedOutputs:

@@ -43,13 +43,13 @@ class CountModel:
     """
 
     def __init__(self, spec: Spec) -> None:
+        if spec.paradigm == "federated":
+            _refuse("A symbolic size of finite data needs a centralized or a distributed problem")
         self.spec, self.rules = spec, Rules(spec)
         _, user, sample = spec.indices
         self.users: Expr = S.One if user is None else spec.family.ranges[user]
         self.batch: Expr = spec.family.ranges[sample]
         self.size = self.users * self.batch
-        if spec.paradigm == "federated":
-            _refuse("A federated problem on finite data needs its sizes as numbers")
         if spec.family.varies_with or user in variables(self.batch):
             _refuse("The users' counts are pooled, so all users need one law and one size")
         self.weights = Weights([self.rules.law(1, 1)])
@@ -74,7 +74,9 @@ class CountModel:
             return prover.holds(Or(*(~condition for condition in path)), self.within(size))
 
         counts = {*self.counts.values(), *variables(self.size)}
-        found = [(tuple(map(self._exact, path)), x) for path, x in follow(name, function, counts, run, impossible)]
+        found = [
+            (tuple(map(self._exact, path)), x) for path, x in follow(name, function, counts, run, impossible)
+        ]
         for path, answer in found:
             parts = [*answer, *answer.values()] if isinstance(answer, dict) else [answer]
             for index in variables(*path, *map(as_term, parts)) & self.spec.family.ranges.keys():
@@ -101,7 +103,9 @@ class CountModel:
                 return tuple(map(total, model))
             if isinstance(model, str) or not is_affine(to_sympy(model), counts):
                 _refuse(_POOLED)
-            return to_sympy(model) + (self.users - 1) * to_sympy(model).xreplace(dict.fromkeys(counts, S.Zero))
+            return to_sympy(model) + (self.users - 1) * to_sympy(model).xreplace(
+                dict.fromkeys(counts, S.Zero)
+            )
 
         if len(self.local) > 1 or len(self.local[0][1]) > 1:
             _refuse(_POOLED)
@@ -115,7 +119,9 @@ class CountModel:
 
         def without(k: Expr) -> tuple[Branches, Branches, dict[Value, Expr]]:
             local = self._put(self.local, {k: self.batch - every + k})
-            output = local if self.spec.fusion is None else self._put(self.branches, {k: self.size - every + k})
+            output = (
+                local if self.spec.fusion is None else self._put(self.branches, {k: self.size - every + k})
+            )
             used = variables(outcomes(local), outcomes(output))
             return local, output, {x: j for x, j in self.counts.items() if j in used}
 
@@ -159,7 +165,7 @@ class CountModel:
         counts, known = list(self.counts.values()), self.within(self.size)
         for path, law in self.branches:
             unless = [~condition for condition in path if not condition.has(*counts)]
-            for power in outcomes([((), law)]).atoms(Pow):
+            for power in Tuple(outcomes([((), law)]), *path).atoms(Pow):
                 if power.exp.is_negative and not power.has(*counts):
                     yield Or(Ne(power.base, 0), *unless)
             for p in map(factored, law.values()):
@@ -168,8 +174,8 @@ class CountModel:
                 needed = [balanced(Ge, x) for x in self.corners(p)] if is_affine(p, counts) else [S.false]
                 if S.false in needed:
                     raise ModelError(
-                        f"A rule gives the probability {brief(p)}, which is not shown to be at least 0 for all "
-                        "counts. State what that needs with assume=, or clip it with max and min."
+                        f"A rule gives the probability {brief(p)}, which is not shown to be at least 0 for "
+                        "all counts. State what that needs with assume=, or clip it with max and min."
                     )
                 yield from (Or(condition, *unless) for condition in needed)
 
@@ -179,7 +185,9 @@ class CountModel:
 
         if self.spec.loss is None:
             return number(squared_error(sample, output))
-        found = self._follow("The loss", self.spec.loss, lambda f: number(f.at({}, sample, output)), self.size)
+        found = self._follow(
+            "The loss", self.spec.loss, lambda f: number(f.at({}, sample, output)), self.size
+        )
         return by_branch(found)
 
     def expected(self, term: Callable[[Value], Expr], size: Expr | None = None) -> Expr:
@@ -191,7 +199,9 @@ class CountModel:
     def over(self, function: type, body: Basic, *more: Expr, size: Expr | None = None) -> Expr:
         """One of the functions of `functions.counts`, on the counts of all the samples or of `size`."""
         chances = Tuple(*(self.law[x] for x in self.counts))
-        return function(Lambda(tuple(self.counts.values()), body), self.size if size is None else size, chances, *more)
+        return function(
+            Lambda(tuple(self.counts.values()), body), self.size if size is None else size, chances, *more
+        )
 
     def on_fresh_sample(self, output: Value, then: Callable[[Expr], Expr] = lambda loss: loss) -> Expr:
         """The mean of a function of the loss of that output."""

@@ -47,8 +47,8 @@ def hold_against_numbers(
             failures.append(error)
             continue
         raise ModelError(
-            f"{name} gives {brief(found)} on the counts {tally}, but {brief(read)} by its reading on symbols. "
-            "Write a lookup as comparisons, or as a Piecewise."
+            f"{name} gives {brief(found)} on the counts {tally}, but {brief(read)} by its reading on "
+            "symbols. Write a lookup as comparisons, or as a Piecewise."
         )
     if len(failures) == len(sizes):
         raise failures[0]

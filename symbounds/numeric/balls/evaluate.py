@@ -15,7 +15,7 @@ from flint import arb, ctx, fmpq, fmpz
 from sympy import Basic, Expr, S
 
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.special import Enclosable
+from symbounds.algebra.special import Enclosable, Special
 from symbounds.algebra.sums.ranges import peel
 from symbounds.algebra.table import Entry
 from symbounds.errors import DomainError, LimitError
@@ -122,6 +122,10 @@ class _At:
         if given is not None or (e.is_Symbol and not e.is_Indexed and e in self.point):
             return self._given(self.point[e])
         kind = type(e)
+        if e.is_Pow and e.exp is S.Half and isinstance(e.base, Special) and e.base.is_nonnegative:
+            base = self(e.base)  # An information may be exactly 0, which its ball cannot show.
+            if isinstance(base, arb) and base.contains(0):
+                return base.abs_upper().sqrt().union(0)
         if kind in EXTENDED:
             return EXTENDED[kind](*map(self, e.args))
         if kind in FUNCTIONS:
