@@ -57,7 +57,7 @@ class LossDeviation(_OfLoss):
     def _enclose(self, evaluate: Evaluate, size: int, chances: list[Any], precision: int) -> Any:
         law = self._law(evaluate, size, chances)
         mean = sum(p * value for p, value in law)
-        variance = sum(p * (value - mean) * (value - mean) for p, value in law)
+        variance: Any = sum(p * (value - mean) * (value - mean) for p, value in law)
         return variance.sqrt() if variance > 0 else variance.abs_upper().sqrt().union(0)
 
     def _sympystr(self, printer: Any) -> str:

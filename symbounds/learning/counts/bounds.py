@@ -19,6 +19,9 @@ from symbounds.probability.finite.information import Amount
 from symbounds.results import Derivation
 from symbounds.results.step import equation
 
+# The square of a loss in more counts than this is slow to multiply out.
+_MOST_COUNTS_SQUARED = 4
+
 _LAM = Symbol("lambda", nonnegative=True)
 _V, _C = Dummy("v", positive=True), Dummy("c", positive=True)
 
@@ -45,13 +48,15 @@ class CountBound(Bound):
     def _simple(self) -> Inverse:
         self.cite(BERNSTEIN)
         model, values = self._model, [value for _, value in self._losses]
-        square = model.expected(lambda w: model.on_fresh_sample(w, lambda loss: loss**2))
         is_listed = all(value.is_Rational for value in values)
         top = Max(*values) if is_listed else model.over(LargestLoss, self._losses)
-        variance = square - model.risk**2
-        is_closed = not variance.has(CountMean, Piecewise) and variance.is_rational_function()
+        variance = model.over(LossDeviation, self._losses) ** 2
+        if len(model.counts) <= _MOST_COUNTS_SQUARED:
+            closed = model.mean_square - model.risk**2
+            if not closed.has(CountMean, Piecewise) and closed.is_rational_function():
+                variance = factored(closed)
         given = {
-            _V: factored(variance) if is_closed else model.over(LossDeviation, self._losses) ** 2,
+            _V: variance,
             _C: (top - self.sign * model.risk) / 3,
         }
         psi = _V * _LAM**2 / (2 * (1 - _C * _LAM))

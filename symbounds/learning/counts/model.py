@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any, NoReturn
 
-from sympy import Add, And, Basic, Dummy, Expr, Float, Ge, Lambda, Le, Ne, Or, Piecewise, Pow, S, Tuple
+from sympy import Add, Basic, Dummy, Expr, Float, Ge, Lambda, Le, Ne, Or, Piecewise, Pow, S, Tuple
 from sympy.core.symbol import Str
 
 from symbounds import prover
@@ -27,7 +27,8 @@ from symbounds.rules.adapter import Rule
 from symbounds.rules.paths import follow
 from symbounds.rules.values import Value, to_sympy
 
-_MOST_VALUES = 32
+_MOST_VALUES = 16
+_MOST_TRIED = 4
 
 # Exactly one of the branches applies.
 Branches = list[tuple[Conditions, Any]]
@@ -125,16 +126,19 @@ class CountModel:
             used = variables(outcomes(local), outcomes(output))
             return local, output, {x: j for x, j in self.counts.items() if j in used}
 
-        self.local, self.branches, counts = min(map(without, self.counts.values()), key=lambda x: len(x[2]))
+        mentioned = variables(outcomes(self.local))
+        tried = sorted(self.counts.values(), key=lambda k: k in mentioned)[:_MOST_TRIED]
+        self.local, self.branches, counts = min(map(without, tried), key=lambda x: len(x[2]))
         self.counts = counts or dict(list(self.counts.items())[-1:])
         self.other = [x for x in self.law if x not in self.counts]
 
     def _put(self, branches: Branches, values: dict[Basic, Expr]) -> Branches:
-        found = []
+        found: Branches = []
         for path, law in branches:
             conditions = merge(substitute(condition, values) for condition in path)
-            if S.false not in conditions:
-                found.append((conditions, changed := {}))
+            if S.false not in conditions and not any(~c in conditions for c in conditions):
+                changed: Law = {}
+                found.append((conditions, changed))
                 for value, p in law.items():
                     add_to(changed, self._value_at(value, values), substitute(p, values))
         return found
@@ -211,6 +215,11 @@ class CountModel:
     def risk(self) -> Expr:
         return self.expected(self.on_fresh_sample)
 
+    @cached_property
+    def mean_square(self) -> Expr:
+        """That of the loss on a fresh sample."""
+        return self.expected(lambda w: self.on_fresh_sample(w, lambda loss: loss**2))
+
     def losses(self, sign: int) -> Tuple:
         """Given the counts, the law of the loss on a fresh sample, times `sign`."""
         return outcomes([(path, self._losses(law, sign)) for path, law in self.branches])
@@ -244,9 +253,17 @@ def is_affine(x: Expr, counts: Sequence[Expr]) -> bool:
 
 
 def by_branch(branches: Branches) -> Expr:
-    values = [x for _, x in branches]
-    rest = S.Zero if S.Zero in values else values[-1]
-    return Piecewise(*((x, And(*path)) for path, x in branches if x != rest), (rest, True))
+    """One test at each level. SymPy would multiply out the whole paths, which takes exponential time."""
+    path, first = min(branches, key=lambda branch: bool(branch[0]))
+    if not path or all(x == first for _, x in branches):
+        return first
+
+    def given(test: Any) -> Branches:
+        return [(tuple(c for c in rest if c != test), x) for rest, x in branches if ~test not in rest]
+
+    yes, no = given(path[0]), given(~path[0])
+    no = [(rest, x) for rest, x in no if path[0] not in rest]
+    return Piecewise((by_branch(yes), path[0]), (by_branch(no), True)) if no else by_branch(yes)
 
 
 def as_term(value: Value) -> Basic:

@@ -100,6 +100,14 @@ def test_branches_are_followed_through_a_cache_and_past_an_impossible_end():
     assert float(by_counts.subs({n: 4, p: 0.3})) == pytest.approx(float(listed.subs({p: 0.3})))
 
 
+def test_a_search_over_a_grid_has_many_branches():
+    def nearest(data):
+        return min([0, 0.25, 0.5, 0.75, 1], key=lambda w: abs(w - data.mean()))
+
+    by_counts, listed = (central(nearest, size).information() for size in (n, 5))
+    assert sb.lambdify([n, p], by_counts)(5, 0.3) == pytest.approx(float(listed.subs({p: 0.3})))
+
+
 def test_a_probability_that_depends_on_the_counts_gives_conditions():
     gen = central(lambda data: {1: c * data.mean(), 0: 1 - c * data.mean()}, loss=wrong).gen()
     assert gen.value == 2 * c * p * (1 - p) / n and {c >= 0, c <= 1} <= set(gen.conditions)
