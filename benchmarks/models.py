@@ -1,6 +1,6 @@
 """Models of symbolic size: the time to evaluate a sum over counts, and that deriving ignores the sizes.
 
-Each figure is the least CPU time of three fresh processes, so no cache helps.
+Each figure is the least CPU time of three fresh processes, each warmed up on other sizes.
 """
 
 import subprocess
