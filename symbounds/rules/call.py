@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from sympy import Basic, Indexed, Symbol
+from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.substitute import Values, substitute
 from symbounds.algebra.sums.systems import System
 from symbounds.algebra.values import variables
 from symbounds.errors import ModelError, SymboundsError, brief
+
+LONGEST_PATH = 32
 
 
 class NeedsNumber(ModelError):
@@ -21,6 +24,22 @@ class NeedsNumber(ModelError):
 
 class Stop(BaseException):
     """Ends a call that is refused. The rule's own `except Exception` lets it through."""
+
+
+@dataclass
+class Path:
+    """One way through a rule's branches. `counts` are the symbols that stand for what the data decide."""
+
+    counts: frozenset[Basic]
+    taken: dict[Boolean, bool] = field(default_factory=dict)
+
+    def decide(self, condition: Boolean) -> bool:
+        """The answer given before on this path, and else yes. Whoever follows the paths comes back for no."""
+        if ~condition in self.taken:
+            return not self.taken[~condition]
+        if condition not in self.taken and len(self.taken) >= LONGEST_PATH:
+            current().refuse(f"branches more than {LONGEST_PATH} times in a row on a count or a symbol")
+        return self.taken.setdefault(condition, True)
 
 
 @dataclass
@@ -35,6 +54,7 @@ class Call:
     - `inexact`: whether a float has turned up that stands for no fraction.
     - `lossy`: whether one may have lost the digits that tell two outputs apart.
     - `iterates`: the systems that the rule has handed to `iterate`, nested ones too.
+    - `path`: the branches taken so far, if branches on symbols are being followed.
     """
 
     point: Values = field(default_factory=dict)
@@ -47,6 +67,7 @@ class Call:
     inexact: bool = False
     lossy: bool = False
     iterates: tuple[System, ...] = ()
+    path: Path | None = None
     refusal: tuple[type[ModelError], str] | None = None
 
     def value(self, expression: Basic, parameters: bool = True) -> Basic | None:
@@ -89,6 +110,11 @@ def branches_on_data(on: object) -> str:
     )
 
 
+NEEDS_COUNT = (
+    "needs a formula in the counts or the size as a Python number, but here those are symbols. They may be "
+    "compared, and used in arithmetic and in sympy's functions, such as sympy.exp and sympy.floor. For "
+    "anything else, give a small size as a number, or use .simulate()"
+)
 DRAWS = (
     "draws random numbers itself. With Gaussian data, add a member of an sb.Gaussian family. With finite "
     "data, return a dict from values to probabilities, such as {w: 0.9, 1 - w: 0.1}"

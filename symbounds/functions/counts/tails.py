@@ -1,0 +1,134 @@
+"""The upper tail of a loss whose law, given the counts, is the body's pairs `(weight, value)`."""
+
+from __future__ import annotations
+
+from functools import lru_cache, reduce
+from typing import Any
+
+from sympy import Expr, Lambda, S, Tuple
+
+from symbounds.algebra.special import Evaluate
+from symbounds.functions.counts.multinomial import OverCounts, Undecided, masses, possible
+
+
+class _OfLoss(OverCounts):
+    @classmethod
+    def eval(cls, function: Lambda, size: Expr, chances: Tuple, *more: Expr) -> Expr | None:
+        kept = possible(function)
+        return None if kept == function else cls(kept, size, chances, *more)
+
+    def _law(self, evaluate: Evaluate, size: int, chances: list[Any]) -> list[tuple[Any, Any]]:
+        """Pairs of balls `(p, value)`. Values with one and the same ball are put together."""
+        law: dict[Any, tuple[Any, Any]] = {}
+        for counts, mass in masses(size, chances):
+            for weight, loss in self._outcomes(evaluate, counts):
+                value = evaluate(loss, dict(zip(self.counts, counts, strict=True)))
+                if not value.is_finite():
+                    raise Undecided
+                key = value.mid().man_exp(), value.rad().man_exp()
+                law[key] = law.get(key, (0,))[0] + mass * weight, value
+        return list(law.values())
+
+
+class LargestLoss(_OfLoss):
+    """`LargestLoss(Lambda(counts, law), size, chances)` is the largest value that can occur."""
+
+    nargs = 3
+
+    def _enclose(self, evaluate: Evaluate, size: int, chances: list[Any], precision: int) -> Any:
+        law = self._law(evaluate, size, chances)
+        if not all(p > 0 for p, _ in law):
+            raise Undecided
+        return reduce(lambda a, b: a.max(b), (value for _, value in law))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"max(L, where {self._described(printer, 'L', latex=False)})"
+
+    def _typeset(self, printer: Any) -> str:
+        return rf"\max\left(L\ :\ {self._described(printer, 'L', latex=True)}\right)"
+
+
+class LossDeviation(_OfLoss):
+    """`LossDeviation(Lambda(counts, law), size, chances)` is the standard deviation, which may be 0."""
+
+    nargs = 3
+    is_nonnegative = True
+
+    def _enclose(self, evaluate: Evaluate, size: int, chances: list[Any], precision: int) -> Any:
+        law = self._law(evaluate, size, chances)
+        mean = sum(p * value for p, value in law)
+        variance: Any = sum(p * (value - mean) * (value - mean) for p, value in law)
+        return variance.sqrt() if variance > 0 else variance.abs_upper().sqrt().union(0)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"sd(L, where {self._described(printer, 'L', latex=False)})"
+
+    def _typeset(self, printer: Any) -> str:
+        return rf"\operatorname{{sd}}\left(L\ :\ {self._described(printer, 'L', latex=True)}\right)"
+
+
+class CountInverseDual(_OfLoss):
+    """`CountInverseDual(Lambda(counts, law), size, chances, u)`: the centred CGF's inverse dual, at `u`."""
+
+    nargs = 4
+    is_nonnegative = True
+
+    @classmethod
+    def eval(cls, function: Lambda, size: Expr, chances: Tuple, *more: Expr) -> Expr | None:
+        return S.Zero if more[0] == 0 else super().eval(function, size, chances, *more)
+
+    def _enclose(self, evaluate: Evaluate, size: int, chances: list[Any], precision: int) -> Any:
+        u = evaluate(self.args[3])
+        if u.is_zero():
+            return u
+        if not u.is_finite() or u < 0:
+            raise Undecided
+        law = self._law(evaluate, size, chances)
+        if len(law) == 1:
+            return law[0][1] - law[0][1]
+        if u > 0:
+            return _inverse_dual(law, u, precision)
+        # The information may be 0. Hoeffding's envelope bounds the inverse dual near there.
+        reach = max(value.abs_upper() for _, value in law)
+        return (reach * (2 * u.upper()).sqrt()).union(0)
+
+    def _sympystr(self, printer: Any) -> str:
+        law = self._described(printer, "L", latex=False)
+        return f"inverse_dual(CGF of L - E[L], {printer._print(self.args[3])}, where {law})"
+
+    def _typeset(self, printer: Any) -> str:
+        law = self._described(printer, "L", latex=True)
+        return rf"\Lambda_{{L}}^{{*-1}}\left({printer._print(self.args[3])}\ :\ {law}\right)"
+
+
+def _inverse_dual(law: list[tuple[Any, Any]], u: Any, precision: int) -> Any:
+    from flint import arb
+
+    from symbounds.functions.crossing import bracket
+
+    top = max(value.mid() for _, value in law)
+    law = [(p, value - top) for p, value in law]
+    mean = sum(p * value for p, value in law)
+
+    @lru_cache(maxsize=1)
+    def tilted(mantissa: Any, exponent: Any) -> tuple[Any, Any, Any]:
+        """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
+        lam, total, first, second = arb((mantissa, exponent)), arb(0), arb(0), arb(0)
+        for p, value in law:
+            weight = p * (lam * value).exp()
+            total, first, second = total + weight, first + weight * value, second + weight * value * value
+        centre = first / total
+        return lam * centre - total.log(), centre, second / total - centre * centre
+
+    low, high = bracket(
+        lambda x: tilted(*x.man_exp())[0] - u,
+        lambda x: x * tilted(*x.man_exp())[2],
+        arb(0),
+        arb("inf"),
+        precision,
+    )
+    if low is None:
+        raise Undecided
+    # psi lies above its tangent at `low`, and touches it there.
+    level, centre, _ = tilted(*low.man_exp())
+    return centre - mean + (u - level) * (1 / low).union(1 / high if high.is_finite() else arb(0))
