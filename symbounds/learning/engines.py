@@ -27,7 +27,7 @@ def _for_finite_data(spec: Spec) -> Engine:
         return _by_counts(spec)
     engine = FiniteEngine(spec)
     try:
-        engine._tables  # noqa: B018  (every question needs them, and they are refused if too large)
+        engine.tables  # noqa: B018  (every question needs them, and they are refused if too large)
     except LimitError as too_large:
         if spec.paradigm == "federated":
             raise

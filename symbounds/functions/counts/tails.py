@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any
 
 from sympy import Expr, Lambda, S, Tuple
 
 from symbounds.algebra.special import Evaluate
 from symbounds.functions.counts.multinomial import OverCounts, Undecided, masses, possible
+from symbounds.functions.implicit.finite import by_tilting
 
 
 class _OfLoss(OverCounts):
@@ -87,7 +88,7 @@ class CountInverseDual(_OfLoss):
         if len(law) == 1:
             return law[0][1] - law[0][1]
         if u > 0:
-            return _inverse_dual(law, u, precision)
+            return by_tilting([(1, law)], u, precision) - sum(p * value for p, value in law)
         # The information may be 0. Hoeffding's envelope bounds the inverse dual near there.
         reach = max(value.abs_upper() for _, value in law)
         return (reach * (2 * u.upper()).sqrt()).union(0)
@@ -99,36 +100,3 @@ class CountInverseDual(_OfLoss):
     def _typeset(self, printer: Any) -> str:
         law = self._described(printer, "L", latex=True)
         return rf"\Lambda_{{L}}^{{*-1}}\left({printer._print(self.args[3])}\ :\ {law}\right)"
-
-
-def _inverse_dual(law: list[tuple[Any, Any]], u: Any, precision: int) -> Any:
-    from flint import arb
-
-    from symbounds.functions.crossing import bracket
-
-    top = max(value.mid() for _, value in law)
-    law = [(p, value - top) for p, value in law]
-    mean = sum(p * value for p, value in law)
-
-    @lru_cache(maxsize=1)
-    def tilted(mantissa: Any, exponent: Any) -> tuple[Any, Any, Any]:
-        """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
-        lam, total, first, second = arb((mantissa, exponent)), arb(0), arb(0), arb(0)
-        for p, value in law:
-            weight = p * (lam * value).exp()
-            total, first, second = total + weight, first + weight * value, second + weight * value * value
-        centre = first / total
-        return lam * centre - total.log(), centre, second / total - centre * centre
-
-    low, high = bracket(
-        lambda x: tilted(*x.man_exp())[0] - u,
-        lambda x: x * tilted(*x.man_exp())[2],
-        arb(0),
-        arb("inf"),
-        precision,
-    )
-    if low is None:
-        raise Undecided
-    # psi lies above its tangent at `low`, and touches it there.
-    level, centre, _ = tilted(*low.man_exp())
-    return centre - mean + (u - level) * (1 / low).union(1 / high if high.is_finite() else arb(0))

@@ -236,6 +236,14 @@ class InverseDual(_Implicit):
         return () if first is None else (sp.Or(self.args[1] < 0, Ge(self, first, evaluate=False)),)
 
 
+class CentredInverseDual(InverseDual):
+    """That of a centred CGF, which is flat at 0."""
+
+    @classmethod
+    def _at_end(cls, function: Lambda, end: Expr) -> Expr | None:
+        return S.Zero if end == 0 else super()._at_end(function, end)
+
+
 class Dual(_Implicit):
     """`sup lam y - psi(lam)` over `start < lam < end`."""
 

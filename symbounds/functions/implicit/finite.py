@@ -6,7 +6,7 @@ A bound on a finite problem may hold hundreds of these. Differentiating each sym
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,48 +14,58 @@ from sympy import Add, Expr, S, Symbol, exp, log
 
 from symbounds.functions.implicit.duals import InverseDual
 
+# Pairs of balls: a probability and a value.
+Law = Sequence[tuple[Any, Any]]
+
 
 class FiniteInverseDual(InverseDual):
     """`InverseDual` over all `lam > 0` of `log(sum of p exp(v lam)) + m lam`, or of an average of such."""
 
     def _ball(self, evaluate: Callable[..., Any], precision: int) -> Any:
-        from flint import arb
-
-        from symbounds.functions.crossing import bracket
-
         form, u = _form(self.psi, self.lam), evaluate(self.args[1])
         if form is None or self.args[2:] != (0, S.Infinity) or not (u.is_finite() and u > 0):
             return super()._ball(evaluate, precision)
-        laws, top = [], arb(0)
-        for share, pairs in form[0]:
-            law = [(evaluate(p), evaluate(v)) for p, v in pairs]
-            if not all(p >= 0 and v.is_finite() for p, v in law):
-                return super()._ball(evaluate, precision)
-            most = max(v.mid() for _, v in law)
-            laws.append((evaluate(share), [(p, v - most) for p, v in law]))
-            top += evaluate(share) * most
+        laws = [(evaluate(share), [(evaluate(p), evaluate(v)) for p, v in pairs]) for share, pairs in form[0]]
+        if not all(p >= 0 and v.is_finite() for _, law in laws for p, v in law):
+            return super()._ball(evaluate, precision)
+        return by_tilting(laws, u, precision) + evaluate(form[1])
 
-        def tilted(lam: arb) -> list[arb]:
-            parts = ([share * x for x in tilt(law, lam)] for share, law in laws)
-            return [sum(column, arb(0)) for column in zip(*parts, strict=True)]
 
-        def tilt(law: list[tuple[arb, arb]], lam: arb) -> tuple[arb, arb, arb]:
-            """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
-            weights = [(p * (lam * v).exp(), v) for p, v in law]
-            total = sum((w for w, _ in weights), arb(0))
-            mean = sum(w * v for w, v in weights) / total
-            spread = sum(w * (v - mean) * (v - mean) for w, v in weights) / total
-            return lam * mean - total.log(), mean, spread
+def by_tilting(laws: Sequence[tuple[Any, Law]], u: Any, precision: int) -> Any:
+    """The inverse dual at `u > 0` of the sum of `share * log E exp(lam v)` over the laws, or `nan`."""
+    from flint import arb
 
-        low, high = bracket(
-            lambda x: tilted(x)[0] - u, lambda x: x * tilted(x)[2], arb(0), arb("inf"), precision
-        )
-        if low is None:
-            return arb.nan()
-        # psi lies above its tangent at `low`, and touches it there.
-        level, mean, _ = tilted(low)
-        inverse = (1 / low).union(1 / high if high.is_finite() else arb(0))
-        return mean + top + evaluate(form[1]) + (u - level) * inverse
+    from symbounds.functions.crossing import bracket
+
+    tops = [max(v.mid() for _, v in law) for _, law in laws]
+    shifted = [(share, [(p, v - top) for p, v in law]) for (share, law), top in zip(laws, tops, strict=True)]
+
+    @lru_cache(maxsize=1)
+    def tilted(mantissa: Any, exponent: Any) -> list[Any]:
+        parts = ([share * x for x in _tilt(law, arb((mantissa, exponent)))] for share, law in shifted)
+        return [sum(column, arb(0)) for column in zip(*parts, strict=True)]
+
+    low, high = bracket(
+        lambda x: tilted(*x.man_exp())[0] - u,
+        lambda x: x * tilted(*x.man_exp())[2],
+        arb(0),
+        arb("inf"),
+        precision,
+    )
+    if low is None:
+        return arb.nan()
+    # psi lies above its tangent at `low`, and touches it there.
+    level, mean, _ = tilted(*low.man_exp())
+    inverse = (1 / low).union(1 / high if high.is_finite() else arb(0))
+    return mean + sum(share * top for (share, _), top in zip(laws, tops, strict=True)) + (u - level) * inverse
+
+
+def _tilt(law: Law, lam: Any) -> tuple[Any, Any, Any]:
+    """`lam psi' - psi`, and the mean and variance of the law tilted by `lam`."""
+    weights = [(p * (lam * v).exp(), v) for p, v in law]
+    total: Any = sum(w for w, _ in weights)
+    mean = sum(w * v for w, v in weights) / total
+    return lam * mean - total.log(), mean, sum(w * (v - mean) * (v - mean) for w, v in weights) / total
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from sympy import Add, Expr, Ge, Gt, Min, Ne, Piecewise, S, Symbol, exp, log
 
@@ -18,15 +18,15 @@ from symbounds.functions.counts.information import DatasetInformation, SampleInf
 from symbounds.functions.counts.mean import CountMean
 from symbounds.learning.counts.bounds import CountBound
 from symbounds.learning.counts.model import Branches, CountModel, as_term, is_affine, outcomes
-from symbounds.learning.finite.best import best_listed, best_real
+from symbounds.learning.finite.best import least_risk
 from symbounds.learning.finite.engine import OUTPUT
-from symbounds.learning.finite.tables import Tables
 from symbounds.learning.general.quantities import GEN
 from symbounds.learning.spec import (
     EMPIRICAL_RISK,
     EXCESS_RISK,
     LEAST_RISK,
     RISK,
+    Kind,
     Observer,
     Place,
     Reading,
@@ -86,8 +86,11 @@ class CountEngine:
         )
 
     def excess_risk(self, place: Place, hypotheses: Sequence[Any] | None) -> Derivation:
-        fixed, known, risk = cast(Tables, _FixedOutputs(self.model)), self._known(), self.model.risk
-        best = best_listed(fixed, 1, hypotheses, known) if hypotheses else best_real(fixed, 1, known)
+        model, risk = self.model, self.model.risk
+        outputs = [w for _, law in model.branches for w in law]
+        best = least_risk(
+            lambda w: _neat(model.on_fresh_sample(w)), outputs, hypotheses, model.rules, self._known()
+        )
         steps = [equation(RISK, risk, _FRESH), equation(LEAST_RISK, best.risk, best.because, *best.terms)]
         excess = risk - best.risk if best.risk.has(Min) else _neat(risk - best.risk)
         return self._result(EXCESS_RISK, excess, "the risk less the least risk", steps, best.conditions)
@@ -157,11 +160,11 @@ class CountEngine:
             )
         return outcomes(branches)
 
-    def rival_information(self, place: Place, kind: str) -> Derivation:
+    def rival_information(self, place: Place, kind: Kind) -> Derivation:
         label = self._between(Symbol(self.spec.family.name))
         return self._result(label, self._of_dataset(kind), _GROUPED)
 
-    def _of_dataset(self, kind: str) -> Expr:
+    def _of_dataset(self, kind: Kind) -> Expr:
         if kind != "dataset":
             raise UnsupportedError(
                 f"kind={kind!r} enumerates two candidates for each sample, so it needs small sizes as "
@@ -174,24 +177,23 @@ class CountEngine:
     ) -> tuple[Derivation, Derivation]:
         amount, because = self._information(self.model.branches, self.model.size, S.Zero)
         step = equation(self._between(self._sample(place)), amount.inside, because)
-        because = "the decoupling lemma for each sample, all of which have one information"
-        return self._bounds(amount, step, because, tails, psi_plus, psi_minus)
+        return self._bounds(amount, step, "sample", tails, psi_plus, psi_minus)
 
     def rival_bounds(
-        self, place: Place, kind: str, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
+        self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
         whole = self._of_dataset(kind)
         step = equation(self._between(Symbol(self.spec.family.name)), whole, _GROUPED)
-        because = "the samples' informations add up to at most the dataset's, and the inverse dual is concave"
         share = whole / self.model.size
-        return self._bounds(Amount(share, share), step, because, tails, psi_plus, psi_minus)
+        return self._bounds(Amount(share, share), step, "dataset", tails, psi_plus, psi_minus)
 
     def _bounds(
-        self, information: Amount, step: Step, because: str, tails: str, *psis: Reading | None
+        self, information: Amount, step: Step, kind: Kind, tails: str, *psis: Reading | None
     ) -> tuple[Derivation, Derivation]:
         results = []
         for sign, psi in zip((1, -1), psis, strict=True):
             side = CountBound(sign, self.model, self._known())
+            because = side.rival(kind)
             amount = side.at(information, tails, psi)
             result = self._result(side.label, amount, because, [step, *side.steps], side.conditions)
             results.append(replace(result, rests_on=side.rests_on))
@@ -238,17 +240,6 @@ class CountEngine:
         chance = "P(#1 = #2)", r"\mathbb{P}(#1 = #2)", self._sample(Place())
         law = (equation(Label(*chance, as_term(x)), p, "independent samples") for x, p in model.law.items())
         return derive(label, amount, model.weights, steps, conditions, model=tuple(law))
-
-
-class _FixedOutputs:
-    """What the search for the best hypothesis asks of a finite problem's tables."""
-
-    def __init__(self, model: CountModel) -> None:
-        self._model, self.rules = model, model.rules
-        self.outputs = {1: [w for _, law in model.branches for w in law]}
-
-    def risk_of(self, t: int, hypothesis: Value) -> Expr:
-        return _neat(self._model.on_fresh_sample(hypothesis))
 
 
 def _neat(x: Expr) -> Expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from sympy import Expr, Gt, Matrix, Min, Poly, S, Symbol, Tuple, hessian
@@ -12,10 +12,12 @@ from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident, impossible, maximal, surely_positive
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import LimitError, SymboundsError, UnsupportedError
-from symbounds.learning.finite.tables import Tables
+from symbounds.learning.finite.rules import Rules
 from symbounds.rules.values import Value, to_sympy
 
 _MOST_COORDINATES = 8
+
+Risk = Callable[[Value], Expr]
 
 
 class Best(NamedTuple):
@@ -27,23 +29,30 @@ class Best(NamedTuple):
     conditions: Conditions = ()
 
 
-def best_listed(tables: Tables, t: int, hypotheses: Sequence[Any], known: Conditions) -> Best:
-    values = [tables.rules.reader.value(x, {}, "`hypotheses`") for x in hypotheses]
-    gains = dict.fromkeys(-tables.risk_of(t, w) for w in values)
+def least_risk(
+    risk_of: Risk, outputs: Sequence[Value], hypotheses: Sequence[Any] | None, rules: Rules, known: Conditions
+) -> Best:
+    """Among the hypotheses, or with none, among all values shaped like the outputs."""
+    if not hypotheses:
+        return _best_real(risk_of, outputs, known)
+    return _best_listed(risk_of, [rules.reader.value(x, {}, "`hypotheses`") for x in hypotheses], known)
+
+
+def _best_listed(risk_of: Risk, values: Sequence[Value], known: Conditions) -> Best:
+    gains = dict.fromkeys(-risk_of(w) for w in values)
     least = [-x for x in maximal(gains, lambda gap: surely_positive(factored(gap), known, strict=False))]
     risk = least[0] if len(least) == 1 else Min(*least, evaluate=False)
     return Best(risk, f"the least over the {len(values)} given hypotheses")
 
 
-def best_real(tables: Tables, t: int, known: Conditions) -> Best:
+def _best_real(risk_of: Risk, outputs: Sequence[Value], known: Conditions) -> Best:
     """Over all numbers, or tuples shaped like the outputs, if the risk is a strictly convex quadratic."""
     unknowns: list[Symbol] = []
-    outputs = tables.outputs[t]
     w = _unknown_like(outputs, unknowns)
     if not 0 < len(unknowns) <= _MOST_COORDINATES:
         _refuse(f"it has {len(unknowns)} coordinates, and the limit is {_MOST_COORDINATES}")
     try:
-        risk = tables.risk_of(t, w)
+        risk = risk_of(w)
     except LimitError:
         raise
     except SymboundsError:
@@ -52,7 +61,7 @@ def best_real(tables: Tables, t: int, known: Conditions) -> Best:
         _refuse("the risk is not quadratic in w")
     for output in outputs:
         there = substitute(risk, dict(zip(unknowns, _coordinates(output), strict=True)))
-        if factored(there - tables.risk_of(t, output)) != 0:
+        if factored(there - risk_of(output)) != 0:
             _refuse("the loss is not one formula in w")
     curvature = hessian(risk, unknowns).applyfunc(factored)
     minors = (factored(curvature[:j, :j].det(method="berkowitz")) for j in range(1, len(unknowns) + 1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from operator import mul
 from typing import Any
 
@@ -20,7 +20,7 @@ from symbounds.algebra.table import by_cases
 from symbounds.errors import ModelError, UnsupportedError
 from symbounds.learning.bound import rival_label
 from symbounds.learning.finite import rivals
-from symbounds.learning.finite.best import best_listed, best_real
+from symbounds.learning.finite.best import least_risk
 from symbounds.learning.finite.bounds import FiniteBound, Losses, Pool
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.finite.tables import Tables
@@ -71,14 +71,14 @@ class FiniteEngine:
         self.spec, self.rules = spec, Rules(spec)
 
     @cached_property
-    def _tables(self) -> Tables:
+    def tables(self) -> Tables:
         return Tables(self.rules)
 
     def output(self) -> Expr:
         raise UnsupportedError("Only a Gaussian problem's output is an expression in its data.")
 
     def gen(self, place: Place) -> Derivation:
-        risks = {key: self._tables.risks(*key) for key in self._keys(self._round(place))}
+        risks = {key: self.tables.risks(*key) for key in self._keys(self._round(place))}
         gaps = {key: _plain(factored(fresh - seen)) for key, (fresh, seen) in risks.items()}
         steps = []
         for (t,), (fresh, seen) in risks.items():
@@ -96,18 +96,18 @@ class FiniteEngine:
 
     def _mean_loss(self, place: Place, label: Expr, which: int, because: str) -> Derivation:
         where = self._round(place)
-        amounts = {key: _plain(self._tables.risks(*key)[which]) for key in self._keys(where)}
+        amounts = {key: _plain(self.tables.risks(*key)[which]) for key in self._keys(where)}
         return self._result(label, where, amounts, because)
 
     def excess_risk(self, place: Place, hypotheses: Sequence[Any] | None) -> Derivation:
-        tables, where = self._tables, self._round(place)
+        tables, where = self.tables, self._round(place)
         known = merge(ranges(tables.weights, closed=True), self._assumed([]))
         amounts: dict[Key, Amount] = {}
         steps: list[Step] = []
         conditions: Conditions = ()
         for (t,) in self._keys(where):
             risk = tables.risks(t)[0]
-            best = best_listed(tables, t, hypotheses, known) if hypotheses else best_real(tables, t, known)
+            best = least_risk(partial(tables.risk_of, t), tables.outputs[t], hypotheses, tables.rules, known)
             when = f" at round {t}" * (self.spec.paradigm == "federated")
             steps.append(equation(RISK, risk, f"the loss on a fresh sample{when}"))
             steps.append(equation(LEAST_RISK, best.risk, best.because, *best.terms))
@@ -116,7 +116,7 @@ class FiniteEngine:
         return self._result(EXCESS_RISK, where, amounts, "the risk less the least risk", steps, conditions)
 
     def information(self, place: Place, schedule: Schedule) -> Derivation:
-        tables, where = self._tables, (*self._user(place), self._general(place.sample, 2))
+        tables, where = self.tables, (*self._user(place), self._general(place.sample, 2))
 
         def amount(t: int, k: int, i: int) -> Amount:
             if schedule == "hidden":
@@ -139,7 +139,7 @@ class FiniteEngine:
         return self._result(label, where, amounts, because, conditions=apart)
 
     def loss_cgf(self, lam: Symbol, place: Place) -> Derivation:
-        tables = self._tables
+        tables = self.tables
 
         def amount(t: int, k: int) -> Amount:
             found = [one for one in tables.situations(t, False) if k in one.active]
@@ -154,7 +154,7 @@ class FiniteEngine:
         return replace(self._result(label, self._user(place), amounts, because), domain=S.true)
 
     def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation:
-        tables = self._tables
+        tables = self.tables
         where = (place.round, self._general(place.user, 1), place.sample)
         by_user: dict[int, list[Key]] = {}
         for key in self._keys(where):
@@ -188,7 +188,7 @@ class FiniteEngine:
         return self.rival_bounds(place, "sample", tails, psi_plus, psi_minus)
 
     def rival_information(self, place: Place, kind: Kind) -> Derivation:
-        tables, federated = self._tables, self.spec.paradigm == "federated"
+        tables, federated = self.tables, self.spec.paradigm == "federated"
         where = self._round(place) if kind in WHOLE else (*self._user(place), self._general(place.sample, 2))
         keys = self._keys(where)
         found = {t: rivals.rounds(tables, t, kind) for t in dict.fromkeys(key[0] for key in keys)}
@@ -207,7 +207,7 @@ class FiniteEngine:
     def rival_bounds(
         self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
-        tables, where = self._tables, self._round(place)
+        tables, where = self.tables, self._round(place)
         known = merge(ranges(tables.weights, closed=True), self._assumed([]))
         shares: dict[Key, Law] = {(t,): gathered(self._terms(t, kind)) for (t,) in self._keys(where)}
         apart = self._apart(tables.outputs[t] for (t,) in shares)
@@ -223,7 +223,7 @@ class FiniteEngine:
 
     def _terms(self, t: int, kind: Kind) -> Iterator[tuple[tuple[Amount, Pool], Any]]:
         """Each information for one sample, with the laws of the losses that it bounds; and its weight."""
-        tables = self._tables
+        tables = self.tables
 
         def listed(losses: Law) -> Losses:
             return tuple(sorted(tables.written(losses).items(), key=lambda item: item[0].sort_key()))
@@ -266,7 +266,7 @@ class FiniteEngine:
     def _keys(self, where: Sequence[Expr | None]) -> list[Key]:
         """Every concrete place that fits: an index that is `None` or symbolic takes all its values."""
         keys: list[Key] = [()]
-        self._tables  # noqa: B018  (a model that is too large is refused before its places are listed)
+        self.tables  # noqa: B018  (a model that is too large is refused before its places are listed)
         for index in where:
             fixed = index is not None and index.is_number
             places = ((*key, j) for key in keys for j in range(1, self.rules.size(*key) + 1))
@@ -279,10 +279,10 @@ class FiniteEngine:
 
     def _apart(self, groups: Iterable[Iterable[Value]]) -> Conditions:
         reader = self.rules.reader
-        return merge(*(distinct(group, reader) for group in (*self._tables.laws.values(), *groups)))
+        return merge(*(distinct(group, reader) for group in (*self.tables.laws.values(), *groups)))
 
     def _assumed(self, expressions: Iterable[Expr]) -> Conditions:
-        return self.spec.assumed(*self._tables.weights.formulas, *self.spec.family.ranges, *expressions)
+        return self.spec.assumed(*self.tables.weights.formulas, *self.spec.family.ranges, *expressions)
 
     def _result(
         self,
@@ -314,7 +314,7 @@ class FiniteEngine:
                 Step(None, "The model holds rounded floats, so this is only as accurate as they are.")
             )
         conditions = merge(conditions, self._assumed([amount.inside]))
-        return derive(label, amount, self._tables.weights, steps, conditions, model=self._model())
+        return derive(label, amount, self.tables.weights, steps, conditions, model=self._model())
 
     def _index_ranges(self, where: Sequence[Any], levels: Sequence[int]) -> Conditions:
         given = {
@@ -332,12 +332,12 @@ class FiniteEngine:
         return merge(found)
 
     def _enumerated(self) -> Step:
-        outputs = len(self._tables.outputs[self.rules.rounds])
+        outputs = len(self.tables.outputs[self.rules.rounds])
         return Step(None, f"Running the rules on every input gives {outputs} possible final outputs.")
 
     def _model(self) -> tuple[Step, ...]:
         """The law of the samples; where it varies, each user's in the last round."""
-        tables, t = self._tables, self.rules.rounds
+        tables, t = self.tables, self.rules.rounds
         users = (
             range(1, self.rules.users(t) + 1) if self.spec.family.varies_with else [self._general(None, 1)]
         )

@@ -16,7 +16,7 @@ from symbounds.algebra.values import variables
 from symbounds.convex.names import cgf_label, envelope_label, inverse_label
 from symbounds.convex.question import infinite_outside
 from symbounds.errors import InputError, UnsupportedError
-from symbounds.functions.implicit.duals import InverseDual
+from symbounds.functions.implicit.duals import CentredInverseDual
 from symbounds.learning.bound import Bound, Inverse, envelope_variable
 from symbounds.learning.spec import Reading
 from symbounds.probability.gaussian.cgf import GAUSSIAN_INTEGRAL, cgf_forms
@@ -90,8 +90,8 @@ def loss_inverse(
         end = form.end(bound.sign) if tails == "exact" else None
     if end is None:
         inverse = bound.inverse(function, lam)
-    else:  # A CGF is convex, and this one has no closed inverse.
-        inverse = partial(InverseDual.of, function.value, lam, start=S.Zero, end=end)
+    else:
+        inverse = partial(_implicit, function.value, lam, end, form.reach(bound.sign))
     joint.require(*(instantiate(condition, letters.meanings) for condition in bound.conditions))
     objective = (u + envelope_label(bound.sign, lam)) / lam
     bound.steps += [
@@ -128,6 +128,11 @@ def _envelope(
         return bound.envelope(cgf, lam, own)
     tail = substitute(value, {lam: bound.sign * lam})
     return replace(cgf, value=tail, domain=None, steps=(integral, _least(bound, lam)))
+
+
+def _implicit(psi: Expr, lam: Symbol, end: Expr, reach: Expr, level: Expr) -> Expr:
+    """A CGF is convex, and this one has no closed inverse."""
+    return reach if level is oo else CentredInverseDual.of(psi, lam, level, S.Zero, end)
 
 
 def _least(bound: Bound, lam: Symbol) -> Step:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Expr, Ge, Gt, KroneckerDelta, Le, S, Symbol
+from sympy import Basic, Expr, Ge, Gt, KroneckerDelta, Le, S, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
@@ -265,7 +265,7 @@ class GaussianEngine:
         joint, indices, summed = run.joint, run.general(), [index for index, _, _ in run.scope]
         loss = self.decoupled_loss(run, indices)
         cases, steps = self.information_at(run, indices)
-        inverse = loss_inverse(bound, joint, loss, variables(loss, *self.family.parameters()), tails, psi)
+        inverse = loss_inverse(bound, joint, loss, _names(joint, loss), tails, psi)
         terms, count = [replace(case, value=inverse(case.value)) for case in cases], run.count()
         averaged = lift(
             joint, terms, lambda term: bound.value(run.average(run.total(term) / count)), *summed, *run.random
@@ -298,7 +298,7 @@ class GaussianEngine:
             cases, steps = dataset.information_of(run, self.family, OUTPUT)
             run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
             loss, because = self.decoupled_loss(run, run.general()), bound.rival(kind)
-            names = variables(loss, *self.family.parameters())
+            names = _names(run.joint, loss)
             values = dataset.bound_from(bound, run, cases, loss, names, tails, psi)
             label, relation = self._bound_names(bound)
             shown = [
@@ -384,3 +384,8 @@ class GaussianEngine:
         mine, theirs = (instantiate(local, {index: user}) for user in (indices[-2], other))
         overlaps = (inner.covariance(theirs, mine), self._signal(inner, theirs, self._own(indices).indices))
         return all(vanishes(x.xreplace({KroneckerDelta(other, indices[-2]): S.Zero})) for x in overlaps)
+
+
+def _names(joint: Joint, loss: Expr) -> set[Basic]:
+    """The variables that a user's envelope may mention."""
+    return variables(loss, *(x for family in joint.families for x in family.parameters()))

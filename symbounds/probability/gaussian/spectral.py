@@ -137,6 +137,18 @@ class SpectralForm:
             found += [largest] if is_signed else [largest, S.Zero]
         return 2 * Max(*found) if found else S.Zero
 
+    def reach(self, side: int) -> Expr:
+        """How far the form can go from its mean on that side. A sum of squares can fall only to 0."""
+        if self.scale(side) != 0:
+            return oo
+        terms = (
+            (form[a, a], self.joint.trace(spread[a, a]), slope[a] / (2 * form[a, a]))
+            for form, spread, slope in self.blocks
+            for a in range(form.rows)
+            if form[a, a] != 0
+        )
+        return -side * Add(*(weight * (variance + self.joint.norm(mean)) for weight, variance, mean in terms))
+
     def end(self, side: int) -> Expr:
         """Where the CGF at `side lam` stops being finite."""
         scale = self.scale(side)
