@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from numbers import Real
 from typing import Any
 
 from sympy import Basic, MatrixSymbol
@@ -14,6 +15,9 @@ from symbounds.algebra.values import variables
 from symbounds.errors import InputError
 from symbounds.numeric.arrays.compiled import Compiled, NumericFunction, may_be_vector
 from symbounds.results import Derivation
+
+# With more, a determinant of numbers is so much quicker than one of symbols that single numbers go in too.
+_FEW_ROWS = 12
 
 
 class FunctionOfMatrices(Compiled):
@@ -37,11 +41,12 @@ class FunctionOfMatrices(Compiled):
         )
 
     def _at(self, given: Sequence[Any]) -> Any:
-        values = dict(zip(self._names, given, strict=True))
-        exact = resolve(
-            {x: values.pop(x) for x in self._names if x in self._exact}, self._result.expressions()
-        )
-        return _compiled(self._others, self._result, tuple(exact.items()), self._digits)(*values.values())
+        values, parts = dict(zip(self._names, given, strict=True)), self._result.expressions()
+        exact = resolve({x: value for x, value in values.items() if x in self._exact}, parts)
+        if any(x.is_Matrix and x.rows > _FEW_ROWS for x in exact.values() if isinstance(x, Basic)):
+            exact |= resolve({x: value for x, value in values.items() if isinstance(value, Real)}, parts)
+        others = (value for x, value in values.items() if x not in self._exact)
+        return _compiled(self._others, self._result, tuple(exact.items()), self._digits)(*others)
 
 
 @lru_cache(maxsize=16)
