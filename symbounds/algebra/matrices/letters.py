@@ -58,6 +58,7 @@ class Letter(Special):
     nargs = 1
     is_positive = True
     is_number = False
+    _diff_wrt = True  # SymPy differentiates by any free symbol to find a sign.
 
     @property
     def matrix(self) -> MatrixExpr:

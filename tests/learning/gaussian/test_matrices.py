@@ -13,7 +13,7 @@ from sympy import Identity, IndexedBase, Matrix, MatrixSymbol, Rational, Trace, 
 import symbounds as sb
 from symbounds.errors import SymboundsError
 
-SEEDS = range(int(os.environ["SYMBOUNDS_CASES"])) if "SYMBOUNDS_CASES" in os.environ else (1, 6, 7, 8)
+SEEDS = range(int(os.environ["SYMBOUNDS_CASES"])) if "SYMBOUNDS_CASES" in os.environ else (1, 9, 11, 12)
 n, d, k, i, t, K = symbols("n d k i t K", integer=True, positive=True)
 tau, eta = symbols("tau eta", positive=True)
 c, mu, rho, lam = symbols("c mu rho lam", real=True)
