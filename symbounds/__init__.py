@@ -1,57 +1,36 @@
 """Derive, evaluate and check information-theoretic bounds on generalization and privacy."""
 
-from symbounds.algebra.norm import sqnorm
-from symbounds.convex import dual, enclose, envelope, inverse_dual, maximize, minimize, rate
-from symbounds.errors import SymboundsError
-from symbounds.learning.general.problems import AnyProblem, Decoupling
-from symbounds.learning.problems import Centralized, Distributed, Federated
-from symbounds.notation.read.scope import parse
-from symbounds.notation.write.latex import latex
-from symbounds.numeric.evaluator import lambdify
-from symbounds.paper.paper import Paper
-from symbounds.privacy import Privacy, divergence, gaussian_noise, midp
-from symbounds.probability.cgf import cgf, copies
-from symbounds.probability.finite.family import Discrete
-from symbounds.probability.gaussian.family import Gaussian
-from symbounds.probability.information import covariance, mutual_information
-from symbounds.probability.iterate import iterate
-from symbounds.prover import prove
-from symbounds.report.plot import plot
-from symbounds.results import Derivation, Step, Verdict
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
 
-__all__ = [
-    "AnyProblem",
-    "Centralized",
-    "Decoupling",
-    "Derivation",
-    "Discrete",
-    "Distributed",
-    "Federated",
-    "Gaussian",
-    "Paper",
-    "Privacy",
-    "Step",
-    "SymboundsError",
-    "Verdict",
-    "cgf",
-    "copies",
-    "covariance",
-    "divergence",
-    "dual",
-    "enclose",
-    "envelope",
-    "gaussian_noise",
-    "inverse_dual",
-    "iterate",
-    "lambdify",
-    "latex",
-    "maximize",
-    "midp",
-    "minimize",
-    "mutual_information",
-    "parse",
-    "plot",
-    "rate",
-    "prove",
-    "sqnorm",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+class _MendsSympy:
+    """`algebra` mends SymPy, and must do so before a user builds a sum, whichever is imported first.
+
+    Importing it here would make `symbounds --help` wait for SymPy, and so would a library of import hooks.
+    """
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec: Any = PathFinder.find_spec(name) if name == "sympy" else None
+        if spec is not None:
+            execute = spec.loader.exec_module
+
+            def execute_and_mend(module: ModuleType) -> None:
+                execute(module)
+                import_module("symbounds.algebra")
+
+            spec.loader.exec_module = execute_and_mend
+        return spec
+
+
+if "sympy" in sys.modules:
+    import_module("symbounds.algebra")
+else:
+    sys.meta_path.insert(0, _MendsSympy())

@@ -15,12 +15,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from symbounds.errors import InputError, SymboundsError
+from symbounds.errors import BAD_INPUT, OK, InputError, SymboundsError
 from symbounds.notation.read.tokens.source import printable
 from symbounds.paper import targets
-from symbounds.paper.paper import TIMEOUT
+from symbounds.paper.targets import TIMEOUT
 from symbounds.report.files import check_writable
-from symbounds.report.findings import BAD_INPUT, OK, Finding, Report, worst
 
 if TYPE_CHECKING:
     from symbounds.report.terminal import Line
@@ -71,11 +70,12 @@ def verify(
     """
     from symbounds.paper import verify as papers
     from symbounds.report.document import write_document
+    from symbounds.report.findings import worst
 
     names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
     _check_options(timeout, latex)
     show = partial(_print_lines, flush=True) if len(names) == 1 and not as_json else None
-    options = papers.Options(timeout, simulate, latex is not None, show)
+    options = papers.Options(timeout, simulate, latex is not None, as_json, show)
     with _progress() as progress:
         outcomes = list(papers.verify(names, options, progress, _cores() if every else 1))
     if as_json:
@@ -144,6 +144,7 @@ def prove(
     from symbounds import prover
     from symbounds.prover import worker
     from symbounds.report.document import section, write_document
+    from symbounds.report.findings import Finding, Report
     from symbounds.report.records import claim_record
     from symbounds.report.terminal import finding_lines, step_lines
 

@@ -1,4 +1,6 @@
-"""Every error that symbounds raises on purpose."""
+"""Every error that symbounds raises on purpose, and the exit statuses of its commands."""
+
+OK, WRONG, BAD_INPUT, OPEN = 0, 1, 2, 3
 
 
 class SymboundsError(Exception):

@@ -6,9 +6,10 @@ It is far from complete, so `False` and `None` say nothing. An expression is tak
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations_with_replacement
-from math import comb
+from math import ceil, comb, prod
 from typing import NamedTuple
 
 from sympy import (
@@ -38,16 +39,16 @@ from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.hiding import StandIns
+from symbounds.algebra.hiding import StandIns, is_arithmetic
 from symbounds.algebra.matrices.functions import top_eigenvalue
 from symbounds.algebra.matrices.words import words
 from symbounds.algebra.polynomials import gathered, one_fraction
 from symbounds.algebra.sums.ranges import fresh_index, in_range, peel
 
 _MOST_MONOMIALS = 16
-
-
 _MOST_PRUNED = 10
+_PROBES = ((0.07, 0.19, 0.11), (7.3, 4.9, 12.7), (0.13, -6.1), (-8.3, 0.17))
+_SCARCE = ("even", "odd", "prime", "composite", "imaginary", "infinite")
 
 
 def pruned(conditions: Conditions, fixed: Conditions = ()) -> Conditions:
@@ -118,10 +119,40 @@ def surely_positive(x: Expr, known: Conditions = (), strict: bool = True) -> boo
 
 
 def _by_flags(x: Expr, strict: bool) -> bool:
+    if x.args and _is_somewhere_negative(x):  # SymPy is slow to find that it does not know.
+        return False
     try:
         return bool(x.is_positive or (not strict and x.is_nonnegative))
     except PrecisionExhausted:  # A part of it is too near a tie for SymPy.
         return False
+
+
+def _is_somewhere_negative(x: Expr) -> bool:
+    """Whether arithmetic is clearly so in floats, at one of a few points that its variables' flags allow."""
+
+    def at(x: Expr, values: tuple[float, ...], point: dict[Expr, float]) -> float:
+        if x.is_Rational:
+            return x.p / x.q
+        if x.is_Symbol or x.is_Indexed:
+            if x not in point:
+                flags, size = x.assumptions0, values[len(point) % len(values)]
+                if flags.get("nonpositive") or any(map(flags.get, _SCARCE)):
+                    raise ArithmeticError
+                size = abs(size) if flags.get("nonnegative") else size
+                point[x] = ceil(size) or 1 if flags.get("integer") else size
+            return point[x]
+        if not is_arithmetic(x):
+            raise ArithmeticError
+        parts = [at(part, values, point) for part in x.args]
+        if x.is_Add and abs(sum(parts)) < 1e-6 * max(map(abs, parts)):
+            raise ArithmeticError
+        return sum(parts) if x.is_Add else prod(parts) if x.is_Mul else parts[0] ** parts[1]
+
+    for values in _PROBES:
+        with suppress(ArithmeticError):
+            if at(x, values, {}) < 0:
+                return True
+    return False
 
 
 def _by_shape(x: Expr, known: Conditions, strict: bool) -> bool:

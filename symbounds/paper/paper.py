@@ -9,10 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from symbounds.errors import InputError
+from symbounds.paper.targets import TIMEOUT
 from symbounds.report.findings import Figure, Report
 from symbounds.results import Verdict
-
-TIMEOUT = 10.0
 
 
 @dataclass

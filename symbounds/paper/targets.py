@@ -8,6 +8,7 @@ from pathlib import Path
 from symbounds.errors import InputError
 
 DEFAULT = "federated"
+TIMEOUT = 10.0
 
 
 def shipped() -> dict[str, Path]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from symbounds.errors import SymboundsError
 from symbounds.paper import targets as library
 from symbounds.paper.loading import run_file
-from symbounds.paper.paper import TIMEOUT, Run, current_run
+from symbounds.paper.paper import Run, current_run
 from symbounds.paper.simulation import Problems
 from symbounds.prover import worker
 from symbounds.report.document import Section, section
@@ -25,9 +25,10 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Options:
-    timeout: float = TIMEOUT
+    timeout: float = library.TIMEOUT
     simulate: bool = False
     latex: bool = False
+    json: bool = False
     show: Callable[[list[Line]], None] | None = None  # Takes a manuscript's findings as they are made.
 
 
@@ -112,7 +113,7 @@ def _outcome(report: Report, target: str, path: Path, options: Options) -> Outco
     lines = report_lines(report) if report.findings or not report.mistakes else []
     if options.show and report.findings and not _is_derivation_file(path):
         lines = [[], *closing_lines(report)]
-    record = report_record(report, target)
+    record = report_record(report, target) if options.json else {}
     return Outcome(report.exit_status, lines, report.mistakes, record, part, [path, *report.inputs])
 
 

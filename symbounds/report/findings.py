@@ -12,11 +12,9 @@ from typing import Any
 
 from sympy import Expr
 
-from symbounds.errors import SymboundsError, brief
+from symbounds.errors import BAD_INPUT, OK, OPEN, WRONG, SymboundsError, brief
 from symbounds.results import Case, Derivation, Verdict
 from symbounds.rules.blame import is_our_failure
-
-OK, WRONG, BAD_INPUT, OPEN = 0, 1, 2, 3
 
 
 def worst(statuses: Iterable[int]) -> int:

@@ -53,4 +53,8 @@ def fresh_index(lower: Expr = S.One) -> Dummy:
 
 def in_range(index: Expr, lower: Expr, upper: Expr) -> Conditions:
     """The conditions `lower <= index <= upper`, less those that the flags settle as true."""
-    return merge([Ge(index, lower), Le(index, upper)])
+    # SymPy is slow to find that it cannot order two unrelated counts.
+    is_open = index != upper and all(x.is_Symbol or x.is_Indexed for x in (index, upper))
+    is_open = is_open and index.is_positive and upper.is_positive
+    is_above = lower is S.One and index.is_Symbol and index.is_integer and index.is_positive
+    return merge([is_above or Ge(index, lower), Le(index, upper, evaluate=not is_open)])

@@ -1,0 +1,36 @@
+"""The public names. `__init__.py` reads this list, and imports each when it is first used."""
+
+from .algebra.norm import sqnorm as sqnorm
+from .convex.duals import dual as dual
+from .convex.duals import inverse_dual as inverse_dual
+from .convex.enclosures import enclose as enclose
+from .convex.envelopes import envelope as envelope
+from .convex.optima.api import maximize as maximize
+from .convex.optima.api import minimize as minimize
+from .convex.rates import rate as rate
+from .errors import SymboundsError as SymboundsError
+from .learning.general.problems import AnyProblem as AnyProblem
+from .learning.general.problems import Decoupling as Decoupling
+from .learning.problems import Centralized as Centralized
+from .learning.problems import Distributed as Distributed
+from .learning.problems import Federated as Federated
+from .notation.read.scope import parse as parse
+from .notation.write.latex import latex as latex
+from .numeric.evaluator import lambdify as lambdify
+from .paper.paper import Paper as Paper
+from .privacy import Privacy as Privacy
+from .privacy import divergence as divergence
+from .privacy import gaussian_noise as gaussian_noise
+from .privacy import midp as midp
+from .probability.cgf import cgf as cgf
+from .probability.cgf import copies as copies
+from .probability.finite.family import Discrete as Discrete
+from .probability.gaussian.family import Gaussian as Gaussian
+from .probability.information import covariance as covariance
+from .probability.information import mutual_information as mutual_information
+from .probability.iterate import iterate as iterate
+from .prover import prove as prove
+from .report.plot import plot as plot
+from .results import Derivation as Derivation
+from .results import Step as Step
+from .results import Verdict as Verdict
