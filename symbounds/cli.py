@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import os
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
+from symbounds import processes
 from symbounds.errors import BAD_INPUT, OK, InputError, SymboundsError
 from symbounds.notation.read.tokens.source import printable
 from symbounds.paper import targets
@@ -68,12 +70,14 @@ def verify(
     simulate
         Also run the models on sampled data, and show the estimates beside the derived values.
     """
+    names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
+    _check_options(timeout, latex)
+    if not every:
+        _start_prover()
     from symbounds.paper import verify as papers
     from symbounds.report.document import write_document
     from symbounds.report.findings import worst
 
-    names = list(dict.fromkeys([*target, *(targets.shipped() if every else ())])) or [targets.DEFAULT]
-    _check_options(timeout, latex)
     show = partial(_print_lines, flush=True) if len(names) == 1 and not as_json else None
     options = papers.Options(timeout, simulate, latex is not None, as_json, show)
     with _progress() as progress:
@@ -141,6 +145,8 @@ def prove(
     definedness
         Open the proof with all that the claim needs to be defined, however routine.
     """
+    _check_options(timeout, latex)
+    _start_prover()
     from symbounds import prover
     from symbounds.prover import worker
     from symbounds.report.document import section, write_document
@@ -148,7 +154,6 @@ def prove(
     from symbounds.report.records import claim_record
     from symbounds.report.terminal import finding_lines, step_lines
 
-    _check_options(timeout, latex)
     with _progress() as progress:
         progress("proving")
         worker.start(wait=True)
@@ -232,6 +237,8 @@ def list_papers(*, as_json: Json = False) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    if arguments is None:
+        gc.set_threshold(*processes.RARELY)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -267,6 +274,12 @@ def _cores() -> int:
     from loky import cpu_count
 
     return cpu_count()
+
+
+def _start_prover() -> None:
+    """Its process imports SymPy while this one does."""
+    if "symbounds.prover.worker" not in sys.modules:
+        processes.start_ahead(processes.PROVER)
 
 
 @contextmanager

@@ -19,10 +19,14 @@ from typing import Any
 
 LATE, DIED = ("late", None), ("died", None)
 
+# The collector's thresholds in a process of our own. SymPy's caches make each of its passes long.
+RARELY = (100_000, 20, 100)
+
 # What is printed before the mark, as by a sitecustomize.py, is no message. What is printed later is dropped.
 _MARK = b"symbounds is listening\n"
 _START = f"""
-import os, pickle, signal, sys
+import gc, os, pickle, signal, sys
+gc.set_threshold{RARELY}
 replies = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
 replies.write({_MARK!r})
@@ -43,7 +47,10 @@ receive()
 """
 LONGEST_START = 120
 
+PROVER = "from symbounds.prover.worker import serve\nserve(receive, send)"
+
 _children: set[Child] = set()
+_started: dict[str, Child] = {}
 
 
 class Child:
@@ -91,6 +98,23 @@ class Child:
     def stop(self) -> None:
         self._process.kill()
         self._process.wait()
+
+
+def start_ahead(code: str) -> None:
+    """Let a child do its imports while this process does its own."""
+    if code not in _started:
+        _started[code] = Child(code)
+
+
+def child(code: str) -> Child:
+    """The one that was started ahead, or a new one."""
+    found = _started.pop(code, None)
+    return found if found is not None and found.is_alive else Child(code)
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @atexit.register

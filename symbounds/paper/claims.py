@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from sympy import Basic, Expr, Or, Rel
 
@@ -17,7 +17,7 @@ from symbounds.convert.inert import inert
 from symbounds.errors import DomainError, Impossible, InputError
 from symbounds.paper.names import Names
 from symbounds.paper.printed import check_name, without_name
-from symbounds.prover import ask, judge
+from symbounds.prover import Question, ask
 from symbounds.report.findings import Finding
 from symbounds.results import Case, Derivation, Step, Verdict
 from symbounds.results.comparison import Comparison
@@ -27,6 +27,10 @@ RELATIONS = ("==", "=", "<=", "<", ">=", ">", "!=")
 
 
 Where = Mapping[Any, Any]
+T = TypeVar("T")
+
+# It yields each question for the prover and is sent the verdict, so its caller decides when to wait.
+Asking = Generator[Question, Verdict, T]
 
 
 def judge_formula(
@@ -36,9 +40,8 @@ def judge_formula(
     relation: str | None,
     where: Where,
     assume: Any,
-    timeout: float,
     in_cases: bool = True,
-) -> Finding:
+) -> Asking[Finding]:
     """Judge `derived <relation> printed` under the conditions of both."""
     if relation is not None and (not isinstance(relation, str) or relation not in RELATIONS):
         raise InputError(f"The relation must be one of {', '.join(RELATIONS)}, not {relation!r}.")
@@ -51,11 +54,13 @@ def judge_formula(
     if in_cases and (variants := _wheres(where, names.assumed))[1:]:
         findings: list[Finding] = []
 
-        def in_case(variant: Where) -> Verdict:
-            findings.append(judge_formula(id, derived, printed, relation, variant, assume, timeout, False))
+        def in_case(variant: Where) -> Asking[Verdict]:
+            findings.append(
+                (yield from judge_formula(id, derived, printed, relation, variant, assume, False))
+            )
             return cast(Verdict, findings[-1].verdict)
 
-        verdict = _in_every_case([partial(in_case, variant) for variant in variants])
+        verdict = yield from _in_every_case([partial(in_case, variant) for variant in variants])
         return replace(findings[0], verdict=verdict)
     if name:
         check_name(name, result, names.taken)
@@ -69,17 +74,17 @@ def judge_formula(
 
     values: list[Expr] = []
 
-    def judged(left: Derivation, other: Derivation | None) -> Verdict:
+    def judged(left: Derivation, other: Derivation | None) -> Asking[Verdict]:
         values.append(left.value)
         value = left.value if exponent is None else call("pow", inert(left.value), exponent)
         sides = value, right if other is None else other.value
         claim = [call(op, *map(as_term, sides)), *rest]
         shown = (Rel(*map(as_sympy, sides), op, evaluate=False), *map(build, rest))
         results = [left, *others, *([] if other is None else [other])]
-        return replace(_judge(claim, names, results, timeout), claim=shown)
+        return replace((yield from _judge(claim, names, results)), claim=shown)
 
     rights = _branches(printed, names.assumed) if isinstance(printed, Derivation) else [None]
-    verdict = _in_every_case(
+    verdict = yield from _in_every_case(
         [partial(judged, a, b) for a in _branches(result, names.assumed) for b in rights]
     )
     result = replace(result, cases=tuple(x for x in result.cases if not _is_ruled_out(x, names.assumed)))
@@ -121,12 +126,12 @@ def _wheres(where: Where, assumed: list[Said]) -> list[Where]:
     return [dict(zip(where, values, strict=True)) for values in product(*choices)]
 
 
-def _in_every_case(questions: list[Callable[[], Verdict]]) -> Verdict:
+def _in_every_case(questions: list[Callable[[], Asking[Verdict]]]) -> Asking[Verdict]:
     """A refutation in any case, else an open one, else the proof of the main one."""
     verdicts, vacuous = [], None
     for place, question in enumerate(questions):
         try:
-            verdicts.append(question())
+            verdicts.append((yield from question()))
         except Impossible as error:
             vacuous = vacuous or error
         except DomainError as error:
@@ -145,7 +150,7 @@ def _in_every_case(questions: list[Callable[[], Verdict]]) -> Verdict:
     return min(verdicts, key=lambda verdict: ("refuted", "undecided", "proved").index(verdict.status))
 
 
-def judge_statement(id: str, statement: Any, where: Where, assume: Any, timeout: float) -> Finding:
+def judge_statement(id: str, statement: Any, where: Where, assume: Any) -> Asking[Finding]:
     """Judge a statement, or take the verdict that another call has already given."""
     statement = _called(statement)
     if isinstance(statement, Verdict):
@@ -153,14 +158,14 @@ def judge_statement(id: str, statement: Any, where: Where, assume: Any, timeout:
             raise InputError("This statement is already judged, so assume= and where= cannot apply to it.")
         return Finding(id, statement)
     if isinstance(statement, Comparison) and not where:
-        return judge_formula(id, statement.left, statement.right, statement.op, where, assume, timeout)
+        return (yield from judge_formula(id, statement.left, statement.right, statement.op, where, assume))
 
-    def judged(variant: Where) -> Verdict:
+    def judged(variant: Where) -> Asking[Verdict]:
         names = Names(None, statement, variant, assume)
-        return _judge(names.claim(statement), names, names.results, timeout, names.provisos(statement))
+        return _judge(names.claim(statement), names, names.results, names.provisos(statement))
 
     variants = _wheres(where, Names(None, statement, where, assume).assumed)
-    verdict = _in_every_case([partial(judged, variant) for variant in variants])
+    verdict = yield from _in_every_case([partial(judged, variant) for variant in variants])
     return Finding(id, verdict, statement if isinstance(statement, str) else None)
 
 
@@ -168,14 +173,13 @@ def _judge(
     claim: Sequence[Said],
     names: Names,
     results: list[Derivation],
-    timeout: float,
     provisos: Sequence[Term] = (),
-) -> Verdict:
+) -> Asking[Verdict]:
     informed = [replace(result, conditions=merge(result.conditions, result.known)) for result in results]
     question = ask(claim, names.assumed, informed, names.readings, provisos)
     given = merge(*(result.conditions for result in results), map(as_sympy, names.assumed))
     known = tuple(fact for fact in merge(*(result.known for result in results)) if fact not in given)
-    verdict = judge(question, timeout=timeout)
+    verdict = yield question
     if verdict.status == "refuted" and any(result.known and result.value.is_Symbol for result in results):
         # The point gives the quantity some value within its bounds, which need not be its true one.
         reason = "The proved bounds do not settle it."

@@ -17,6 +17,7 @@ from symbounds.report.findings import Mistake, _line_in, mistake
 
 _MODULE = "__derivation__"
 _GUARD = "__symbounds_guard__"
+_UNAWAITED = "__symbounds_unawaited__"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -33,13 +34,15 @@ def run_file(path: Path, watch: Callable[[dict[str, Any]], None] | None = None) 
     except (ValueError, RecursionError, MemoryError) as error:
         return [Mistake(f"Python cannot read this file: {error}.", str(path))]
     with _as_module(path) as names:
-        names[_GUARD] = guards.guard
+        names[_GUARD], names[_UNAWAITED] = guards.guard, guards.unawaited
         try:
             exec(code, names)  # A derivation file is a program, and its user asked us to run it.
         except SystemExit as stop:
             if stop.code or guards.claims_after(stop):
                 guards.mistakes.append(mistake(stop, str(path)))
-    return list(dict.fromkeys(guards.mistakes))
+        for paper in guards.waiting:
+            paper._run.docket.close()
+    return list(dict.fromkeys(guards.all_mistakes()))
 
 
 @contextmanager
@@ -69,6 +72,8 @@ class _Guards:
         self.file, self.watch = file, watch
         self.statements: list[ast.stmt] = []
         self.mistakes: list[Mistake] = []
+        self.waiting: set[Paper] = set()
+        self._late: list[tuple[int, Mistake]] = []  # Each with the number of mistakes before its claim.
         self.lost: dict[str, int | None] = {}  # A name that a failure left unset, and the line at fault.
 
     def around(self, body: list[ast.stmt], every: bool) -> list[ast.stmt]:
@@ -84,6 +89,9 @@ class _Guards:
             is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
             if (every or _claim_call(statement)) and not is_future and not is_docstring:
                 call = ast.Call(ast.Name(_GUARD, ast.Load()), [ast.Constant(len(self.statements))], [])
+                if claim := _claim_call(statement):
+                    unawaited, line = ast.Name(_UNAWAITED, ast.Load()), ast.Constant(statement.lineno)
+                    claim.func = ast.copy_location(ast.Call(unawaited, [claim.func, line], []), claim.func)
                 self.statements.append(statement)
                 statement = ast.copy_location(ast.With([ast.withitem(call)], [statement]), statement)
             guarded.append(statement)
@@ -91,6 +99,28 @@ class _Guards:
 
     def guard(self, number: int) -> _Guard:
         return _Guard(self, self.statements[number])
+
+    def unawaited(self, method: Any, line: int) -> Any:
+        """A claim whose verdict the file does not use is judged while the file goes on."""
+        if getattr(method, "__func__", None) is not Paper.claim:
+            return method
+        self.waiting.add(method.__self__)
+
+        def claim(*given: Any, **named: Any) -> None:
+            def failed(error: Exception) -> None:
+                self._late.append(
+                    (place, mistake(error, self.file, line, given[0] if given else named["id"]))
+                )
+
+            place = len(self.mistakes)
+            method.__self__._claim_later(failed, *given, **named)
+
+        return claim
+
+    def all_mistakes(self) -> list[Mistake]:
+        """In the order of their statements."""
+        early = [(place + 0.5, found) for place, found in enumerate(self.mistakes)]
+        return [found for _, found in sorted([*self._late, *early], key=lambda pair: pair[0])]
 
     def claims_after(self, stop: SystemExit) -> bool:
         line = _line_in(self.file, stop) or 0
@@ -132,7 +162,10 @@ class _Guard:
 
 def _claim_call(statement: ast.stmt) -> ast.Call | None:
     call = statement.value if isinstance(statement, ast.Expr) else None
-    return call if isinstance(call, ast.Call) and getattr(call.func, "attr", None) == "claim" else None
+    if not isinstance(call, ast.Call):
+        return None
+    is_wrapped = isinstance(call.func, ast.Call) and getattr(call.func.func, "id", None) == _UNAWAITED
+    return call if is_wrapped or getattr(call.func, "attr", None) == "claim" else None
 
 
 def _claim_id(statement: ast.stmt, names: dict[str, Any]) -> str | None:

@@ -6,11 +6,15 @@ import sys
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from inspect import signature
 from typing import Any
 
 from symbounds.errors import InputError
+from symbounds.paper.claims import Asking, judge_formula, judge_statement
+from symbounds.paper.docket import Docket
 from symbounds.paper.targets import TIMEOUT
-from symbounds.report.findings import Figure, Report
+from symbounds.report.findings import Figure, Finding, Report
 from symbounds.results import Verdict
 
 
@@ -21,6 +25,10 @@ class Run:
     timeout: float = TIMEOUT
     progress: Callable[[str], None] = lambda message: None
     papers: list[Paper] = field(default_factory=list)
+
+    @cached_property
+    def docket(self) -> Docket:
+        return Docket(self.progress)
 
 
 current_run: ContextVar[Run | None] = ContextVar("current_run", default=None)
@@ -61,10 +69,53 @@ class Paper:
         `where` maps the paper's names to our expressions. `erratum` marks a claim known to be false: it
         changes the exit status, never the verdict. `source=""` cancels the paper's own `source`.
         """
-        from symbounds.paper.claims import judge_formula, judge_statement
+        asking, timeout, keep = self._read(
+            id,
+            statement,
+            derived=derived,
+            printed=printed,
+            relation=relation,
+            where=where,
+            assume=assume,
+            erratum=erratum,
+            source=source,
+            note=note,
+            timeout=timeout,
+        )
+        keep(finding := self._run.docket.hear(asking, timeout))
+        assert finding.verdict is not None
+        return finding.verdict
 
+    def _claim_later(self, failed: Callable[[Exception], None], /, *given: Any, **named: Any) -> None:
+        """`claim`, for a caller who does not wait for the verdict. `failed` is told if there is none."""
+        try:
+            call = signature(self.claim).bind(*given, **named)
+        except TypeError:
+            self.claim(*given, **named)  # It fails in Python's own words.
+            raise
+        call.apply_defaults()
+        self._run.docket.add(call.arguments["id"], *self._read(**call.arguments), failed)
+
+    def _read(
+        self,
+        id: str,
+        statement: Any,
+        *,
+        derived: Any,
+        printed: Any,
+        relation: str | None,
+        where: Mapping[Any, Any] | None,
+        assume: Any,
+        erratum: bool,
+        source: str | None,
+        note: str | None,
+        timeout: float | None,
+    ) -> tuple[Asking[Finding], float, Callable[[Finding], None]]:
+        """The claim's questions, the time for each, and what puts its finding in the report."""
         if not _words("id", id).strip():
             raise InputError("A claim needs an id, such as 'theorem1.upper'.")
+        if id in self._run.docket:
+            self._run.docket.close()
         if any(finding.id == id for finding in self._report.findings):
             raise InputError(f"There is already a claim {id}. Give each claim its own id.")
         if not isinstance(erratum, bool):
@@ -77,15 +128,19 @@ class Paper:
         if not isinstance(timeout, int | float) or not timeout > 0:
             raise InputError("timeout is a positive number of seconds.")
         self._run.progress(id)
+        # The file may go on to change these while the claim is open.
+        where, statement, assume = (
+            dict(where or {}),
+            *(x[:] if isinstance(x, list) else x for x in (statement, assume)),
+        )
         if statement is None and derived is not None and printed is not None:
-            finding = judge_formula(id, derived, printed, relation, where or {}, assume, timeout)
+            asking = judge_formula(id, derived, printed, relation, where, assume)
         elif statement is not None and derived is None and printed is None and relation is None:
-            finding = judge_statement(id, statement, where or {}, assume, timeout)
+            asking = judge_statement(id, statement, where, assume)
         else:
             raise InputError("A claim takes either a statement alone, or both derived= and printed=.")
-        self._report.findings.append(replace(finding, erratum=erratum, source=source or None, note=note))
-        assert finding.verdict is not None
-        return finding.verdict
+        marked = partial(replace, erratum=erratum, source=source or None, note=note)
+        return asking, timeout, lambda finding: self._report.findings.append(marked(finding))
 
     def figure(self, figure: Any, caption: str = "") -> None:
         """Add a matplotlib figure to the LaTeX report. A function is called only when one is written."""
@@ -102,6 +157,7 @@ class Paper:
     @property
     def verdicts(self) -> dict[str, Verdict]:
         """Each claim's verdict, by id."""
+        self._run.docket.close()
         return {
             finding.id: finding.verdict for finding in self._report.findings if finding.verdict is not None
         }
@@ -109,6 +165,7 @@ class Paper:
     def __repr__(self) -> str:
         from symbounds.report.terminal import report_lines
 
+        self._run.docket.close()
         return "\n".join("".join(words for words, _ in line) for line in report_lines(self._report))
 
 

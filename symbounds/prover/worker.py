@@ -10,20 +10,19 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from symbounds.errors import Fault, SymboundsError, UnsupportedError
-from symbounds.processes import DIED, LONGEST_START, Child
+from symbounds.processes import DIED, LONGEST_START, PROVER, child, cores
 
 _idle: list[_Worker] = []
 
 
-class _Worker(Child):
+class _Worker:
     def __init__(self) -> None:
-        super().__init__("from symbounds.prover.worker import serve\nserve(receive, send)")
-        self._ready = False
+        self.child, self._ready = child(PROVER), False
 
     def is_ready(self, until: float) -> bool:
         """Whether it has started by that time."""
         if not self._ready:
-            if (reply := self.receive(until)) == DIED:
+            if (reply := self.child.receive(until)) == DIED:
                 raise UnsupportedError(
                     f"The prover's process did not start under {sys.executable}; timeout=None needs none."
                 )
@@ -40,7 +39,7 @@ class Outcome(NamedTuple):
 
 def _take() -> _Worker:
     with suppress(IndexError):
-        while not (worker := _idle.pop()).is_alive:
+        while not (worker := _idle.pop()).child.is_alive:
             pass
         return worker
     return _Worker()
@@ -65,17 +64,17 @@ def run(task: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], timeout:
             kind = "done"  # It is kept, or no call with a short limit would ever get one.
             return Outcome()
         seconds = deadline - time.monotonic()
-        worker.send((message, seconds), seconds)
-        while (reply := worker.receive(deadline + 0.05 * timeout))[0] == "result":
+        worker.child.send((message, seconds), seconds)
+        while (reply := worker.child.receive(deadline + 0.05 * timeout))[0] == "result":
             latest = reply[1]
         kind = reply[0]
         if kind == "error":
             raise pickle.loads(reply[1])
     finally:
-        if kind in ("done", "error") and not _idle:
+        if kind in ("done", "error") and len(_idle) < cores():
             _idle.append(worker)
         else:
-            worker.stop()
+            worker.child.stop()
     return Outcome(latest and pickle.loads(latest), kind == "died")
 
 
@@ -83,7 +82,7 @@ def serve(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     from symbounds.prover.kernel import solver
 
     solver.start()
-    import symbounds.prover.decide  # noqa: F401
+    import symbounds.prover.readings  # noqa: F401
     from symbounds.prover.transport import dumps
 
     send(("ready", None))
