@@ -116,14 +116,16 @@ def _degree(e: Basic) -> int:
     return max([int(not e.is_Rational), *map(_degree, e.args)])
 
 
+@lru_cache(maxsize=4096)
 def is_costly(e: Expr) -> bool:
     """SymPy reads `exp(123*x/1000)` as a power 123, so a harmless formula can be of enormous degree."""
     return _degree(e) > _HIGHEST_DEGREE or sp.count_ops(e) > _MOST_OPERATIONS
 
 
+@lru_cache(maxsize=4096)
 def factor(e: Expr) -> Expr:
     """For solving equations. Unlike `factored`, it sees `exp(2 x)` as a square and factors under a root."""
-    return e if is_costly(e) else sp.factor(e)
+    return e if not e.has(Add) or is_costly(e) else sp.factor(e)
 
 
 def cancel(e: Expr) -> Expr:

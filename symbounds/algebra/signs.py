@@ -42,7 +42,7 @@ from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.hiding import StandIns, is_arithmetic
 from symbounds.algebra.matrices.functions import top_eigenvalue
 from symbounds.algebra.matrices.words import words
-from symbounds.algebra.polynomials import gathered, one_fraction
+from symbounds.algebra.polynomials import gathered, is_negated, one_fraction
 from symbounds.algebra.sums.ranges import fresh_index, in_range, peel
 
 _MOST_MONOMIALS = 16
@@ -115,7 +115,15 @@ def surely_positive(x: Expr, known: Conditions = (), strict: bool = True) -> boo
         lambda a: _sum_as_sign(a, known, least) if isinstance(a, Sum) else _atom_as_sign(a, known)
     )
     bare = least.hide(x)
-    return _by_flags(bare, strict) or _by_flags(one_fraction(bare, expanded=True) or S.NegativeOne, strict)
+    return _by_coefficients(one_fraction(bare, expanded=True), strict) or _by_flags(bare, strict)
+
+
+def _by_coefficients(quotient: Expr | None, strict: bool) -> bool:
+    """SymPy can sign a polynomial with terms of both signs only if it has one unknown."""
+    if quotient is None:
+        return False
+    is_mixed = any(len(set(map(is_negated, total.args))) > 1 for total in quotient.atoms(Add))
+    return not (is_mixed and len(quotient.free_symbols) > 1) and _by_flags(quotient, strict)
 
 
 def _by_flags(x: Expr, strict: bool) -> bool:

@@ -171,7 +171,7 @@ class Transform:
 
         def best(routes: list[Expr], meant: Expr) -> Expr | None:
             found = (form for route in routes for form in forms(root.at(route), root, sign))
-            options = {finished(root.opened(form), sign): form for form in found}
+            options = {finished(root.opened(form), sign): form for form in dict.fromkeys(found)}
             for shown in sorted(options, key=sp.count_ops):
                 form = options[shown]
                 if defined(form) and _equal(form.xreplace(back), plain(meant), where, params):

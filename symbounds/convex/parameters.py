@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -151,14 +152,21 @@ class Parameters(Signs):
 
     def shows(self, claim: Boolean, where: Conditions = ()) -> bool:
         """Whether the prover shows the claim. `where` adds conditions, such as the range of `lam`."""
+        return self._shows_inside(claim, where) or self._shows_outside(claim, where)
+
+    def _shows_inside(self, claim: Boolean, where: Conditions) -> bool:
         if claim in (S.true, S.false):
             return bool(claim)
         known = relevant(claim, merge(self.conditions, where))
-        if evident(claim, known) or holds(claim, known):
-            return True
+        return evident(claim, known) or holds(claim, known)
+
+    def _shows_outside(self, claim: Boolean, where: Conditions) -> bool:
+        """In the user's own terms, which is slow, but sees what the symbols for them hide."""
         keep = {self.lam: self.lam}
-        return self._compound and holds(
-            self.outward(claim, keep), merge(self.given, (self.outward(c, keep) for c in where))
+        return (
+            self._compound
+            and claim is not S.false
+            and holds(self.outward(claim, keep), merge(self.given, (self.outward(c, keep) for c in where)))
         )
 
     def sign_on(self, e: Expr, where: Conditions = ()) -> int | None:
@@ -183,8 +191,8 @@ class Parameters(Signs):
     def _proved_sign(self, e: Expr, where: Conditions) -> int | None:
         if (seen := evident_sign(e, merge(self.conditions, where))) is not None:
             return seen
-        for sign, kind in ((1, Gt), (-1, Lt)):
-            if self.shows(kind(e, 0, evaluate=False), where):
+        for shows, (sign, kind) in product((self._shows_inside, self._shows_outside), ((1, Gt), (-1, Lt))):
+            if shows(kind(e, 0, evaluate=False), where):
                 return sign
         return 0 if not e.has(self.lam) and self.shows(sp.Eq(e, 0, evaluate=False), where) else None
 

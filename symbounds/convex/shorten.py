@@ -92,7 +92,8 @@ def _split_logs(e: Expr, root: Solution, sign: Sign) -> Expr:
 
 def finished(e: Expr, sign: Sign) -> Expr:
     """With exponentials joined, absolute values of known sign opened, and `a**2 / |a|` as `|a|`."""
-    e = sp.powsimp(e, combine="exp", deep=True) if e.has(sp.exp) else e
+    if e.has(sp.exp) and any(sum(map(_is_exponential, product.args)) > 1 for product in e.atoms(sp.Mul)):
+        e = sp.powsimp(e, combine="exp", deep=True)
     e = e.xreplace({size: own * size.args[0] for size in e.atoms(sp.Abs) if (own := sign(size.args[0]))})
     for size in e.atoms(sp.Abs):
         t, inner = sp.Dummy(positive=True), size.args[0]
@@ -101,3 +102,8 @@ def finished(e: Expr, sign: Sign) -> Expr:
         }
         e = e.xreplace({size: t, **squares}).xreplace({t: size})
     return e
+
+
+def _is_exponential(factor: Expr) -> bool:
+    base, power = factor.as_base_exp()
+    return base is S.Exp1 or not power.is_Rational

@@ -133,6 +133,7 @@ class Joint:
         self.has_parts = self.asks = False
         self._scalars: set[Basic] = set()
         self._terms: dict[Expr, list[Term]] = {}
+        self._covariances: dict[tuple[object, ...], list[Expr]] = {}  # Its copies share this.
 
     @property
     def dimension(self) -> Expr:
@@ -143,7 +144,7 @@ class Joint:
         twin = Joint(self.assumed)
         twin.ranges = merge(self.ranges, conditions)
         twin.families, twin._scalars, twin._terms = list(self.families), set(self._scalars), dict(self._terms)
-        twin.has_parts = self.has_parts
+        twin.has_parts, twin._covariances = self.has_parts, self._covariances
         return twin
 
     def release(self, *bound: Basic) -> None:
@@ -267,6 +268,12 @@ class Joint:
 
     def _by_family(self, x: Expr, y: Expr, given: Members) -> list[Expr]:
         left, right = self.read(x), self.read(y)
+        key = x, y, given, self.ranges, self.has_parts, self.asks
+        if key not in self._covariances:
+            self._covariances[key] = self._summed(left, right, given)
+        return self._covariances[key]
+
+    def _summed(self, left: list[Term], right: list[Term], given: Members) -> list[Expr]:
         total: dict[Gaussian, list[Expr]] = defaultdict(list)
         for one, other in _pairs(left, [term.renamed() for term in right]):
             family = one.source
