@@ -87,6 +87,8 @@ def build(term: Term) -> Any:
         return sp.Rational(term.value.numerator, term.value.denominator)
     if isinstance(term, Variable):
         return symbol(term)
+    if isinstance(term, Uninterpreted) and (meant := term.filled()):
+        return build(meant)
     if _is_of_matrices(term):
         return matrix_expression(term, build)
     if (label := _labelled(term.clear() if isinstance(term, Binder) else term)) is not None:
@@ -110,7 +112,7 @@ def build(term: Term) -> Any:
 
 
 def _is_of_matrices(term: Term) -> bool:
-    if not term.has_matrices or term.op == "is definite" or isinstance(term, Uninterpreted):
+    if not term.has_matrices or term.op in ("is definite", "logdet") or isinstance(term, Uninterpreted):
         return False
     return term.op in MEASURES or any(map(is_matrix, (term, *term.parts)))
 

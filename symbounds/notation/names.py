@@ -95,6 +95,18 @@ def key(name: str) -> object:
     return core, tuple(sorted(found.marks)), sub, found.sup
 
 
+def core_key(name: str) -> object:
+    """What a name shares with the same letter under other marks and scripts."""
+    found = parts(name)
+    return key(found.core if found else name)
+
+
+def is_word(name: str) -> bool:
+    """Whether the name, without its marks and scripts, is more than a letter."""
+    found = parts(name)
+    return found is None or not is_letter(found.core)
+
+
 def _bare(sub: str) -> str:
     return sub[1:-1] if re.fullmatch(r"\([^()]*\)", sub) else sub
 

@@ -30,6 +30,11 @@ _NEAR_DIRECTIVE = re.compile(
 HIDDEN = "%hidden"
 
 
+def commands(names: str) -> frozenset[str]:
+    """The commands of these names, which spaces part."""
+    return frozenset("\\" + name for name in names.split())
+
+
 class Token(NamedTuple):
     """A command, a special character, a run of ordinary text, or a comment addressed to us.
 

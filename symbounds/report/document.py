@@ -10,6 +10,7 @@ from pathlib import Path
 from sympy import LambertW
 
 from symbounds.errors import InputError
+from symbounds.functions.hidden_leakage import HiddenLeakage
 from symbounds.report import entries
 from symbounds.report.citations import Citations
 from symbounds.report.files import SIGNATURE, write_whole
@@ -20,6 +21,12 @@ from symbounds.results import Derivation
 Numbered = Sequence[tuple[Finding, int | None]]  # each with the number of its model
 
 _FIGURE = "\0"  # Stands for a figure's file, whose name is known only when the report is written.
+_NOTATION = {
+    LambertW: r"$W_0(\cdot)$ and $W_{-1}(\cdot)$ are the two real branches of Lambert's function.",
+    HiddenLeakage: r"$L_{\mathrm{hidden}}(p, d, T)$ is the leakage of one sample when the schedule is "
+    r"hidden, in $d$ dimensions, if its user is active with probability $p$ in each of $T$ rounds. "
+    "It depends on the rest of the model too, and has no closed form.",
+}
 
 
 @dataclass(frozen=True)
@@ -39,8 +46,7 @@ def section(report: Report, file: str = "") -> Section:
         except Exception as error:  # Drawing runs the user's code, which may raise anything.
             report.mistakes.append(mistake(error, file, figure.line))
     parts = [_title(report.title), words(report.summary), *map(words, report.notes)]
-    if any(finding.derived and finding.derived.value.has(LambertW) for finding in report.findings):
-        parts.append("$W_0(\\cdot)$ and $W_{-1}(\\cdot)$ are the two real branches of Lambert's function.")
+    parts += _notation([finding.derived for finding in report.findings if finding.derived])
     if report.mistakes:
         parts += [r"\section*{Errors}", *(typed(str(found)) for found in report.mistakes)]
     parts += _findings(report.findings)
@@ -48,6 +54,11 @@ def section(report: Report, file: str = "") -> Section:
         parts += [r"\section*{Simulations}", *map(_simulation, report.simulations)]
     parts += [_figure(number, caption) for number, (caption, _) in enumerate(drawn, 1)]
     return Section("\n\n".join(parts), tuple(pdf for _, pdf in drawn))
+
+
+def _notation(results: Sequence[Derivation]) -> list[str]:
+    formulas = [x for result in results for x in (result.value, *(step.statement for step in result.steps))]
+    return [said for kind, said in _NOTATION.items() if any(x is not None and x.has(kind) for x in formulas)]
 
 
 def result_section(title: str, result: Derivation) -> Section:

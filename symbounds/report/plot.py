@@ -38,11 +38,18 @@ def plot(
     ax: Any = None,
     **axes: Any,
 ) -> Figure:
-    """Draw each result as `against` runs over `values`, with the other symbols as in `at`.
+    """Draw results as curves against one of their symbols.
 
-    `results` maps labels to results. A list for `at` gives one panel for each entry. An infinite value is
-    marked at the panel's edge, and one known only by sampling has bars of its stated error. Other
-    keywords, such as `ylabel` or `yscale="log"`, go to matplotlib's `Axes.set`.
+    - `results`: a result or an expression, a list of them, or a dict from labels to them.
+    - `against`: the symbol on the horizontal axis, or its name.
+    - `values`: its values, as a list, a range or an array. Those of an integer symbol are rounded.
+    - `at`: a dict of values for the other symbols. A list of dicts gives one panel for each.
+    - `save`: a file to write, ending in .png, .pdf, .svg, .eps or .jpg.
+    - `ax`: matplotlib Axes to draw on, one for each panel. By default a new figure is made.
+    - `axes`: other keywords, such as `ylabel` or `yscale="log"`, go to matplotlib's `Axes.set`.
+
+    Returns the matplotlib `Figure`. An infinite value is marked at the panel's edge, and one known only by
+    sampling has bars of its stated error. A point outside a result's conditions raises a `SymboundsError`.
     """
     settings = [at or {}] if at is None or isinstance(at, Mapping) else list(at)
     if not settings or not all(isinstance(setting, Mapping) for setting in settings):
@@ -172,9 +179,7 @@ def _draw(panel: Axes, xs: list[float], rows: Mapping[str, list[tuple[float, flo
             on_edge = panel.get_xaxis_transform()
             panel.plot(places, [edge] * len(places), color=line.get_color(), transform=on_edge, **look)  # type: ignore[arg-type]
             edges_used.add(infinity)
-    if (
-        edges_used
-    ):  # Room between the marks and the finite values, so that the marks are not read off the axis.
+    if edges_used:  # So that the marks stand clear of the finite values, and are not read off the axis.
         panel.margins(y=0.15)
     for infinity in sorted(edges_used, reverse=True):
         arrow, label = ("^", "infinite") if infinity > 0 else ("v", "minus infinity")

@@ -130,16 +130,18 @@ def stated(claim: Sequence[Term], assumed: Sequence[Term] = (), settled: Sequenc
     assumptions = conjuncts(*settled, *generalised(assumed, free_in(*relations) | _sizes(assumed)), *ranges)
     if any(event.has_matrices for event in (*relations, *assumptions)):
         sized, assumptions = sizes.settled(relations, assumptions)
-        whole = (call("integer", x) for x in sorted(_counts(*sized, *assumptions)))
-        return Statement(sized, conjuncts(*assumptions, *whole), is_typed=True)
+        return Statement(sized, _with_counts(sized, assumptions), is_typed=True)
     if not needs_sorts([*relations, *assumptions]):
-        whole = (call("integer", x) for x in sorted(_counts(*relations, *assumptions)))
-        return Statement(tuple(relations), conjuncts(*assumptions, *whole))
+        return Statement(tuple(relations), _with_counts(relations, assumptions))
     found = typed(relations, [_family(event) for event in assumptions])
-    whole = (call("integer", x) for x in sorted(_counts(*found.claim, *found.assumptions)))
     sets = (x for need in needs(joined("and", found.claim)) for x, _ in walk(need) if x.op == "size")
     filled = (call(">=", x, 1) for x in sets if x.free <= free_in(*found.claim))
-    return Statement(found.claim, conjuncts(*found.assumptions, *whole, *filled), None, True, found.doubt)
+    assumptions = conjuncts(*_with_counts(found.claim, found.assumptions), *filled)
+    return Statement(found.claim, assumptions, is_typed=True, doubt=found.doubt)
+
+
+def _with_counts(claim: Sequence[Term], assumptions: Sequence[Term]) -> tuple[Term, ...]:
+    return conjuncts(*assumptions, *(call("integer", x) for x in sorted(_counts(*claim, *assumptions))))
 
 
 def _sizes(events: Sequence[Term]) -> frozenset[Variable]:

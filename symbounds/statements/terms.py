@@ -34,7 +34,7 @@ _NUMBERS: tuple[str, ...] = (
     "covariance",
     "probability",
 )
-_NUMBERS += ("entropy", "differential", "mutual", "divergence", "det", "top", "dim")
+_NUMBERS += ("entropy", "differential", "mutual", "divergence", "det", "logdet", "top", "dim")
 
 
 class Sort(Enum):
@@ -208,7 +208,7 @@ class Uninterpreted(Term):
     """A term whose meaning we do not know. It may help prove a claim, and never refutes one.
 
     It is some function of `args`, which stand in its text between the `pieces`. Any further ones are indices
-    on which it may depend unseen.
+    on which it may depend unseen. If we made it, `shown` is what it stands for, with a `place` for each arg.
     """
 
     pieces: tuple[str, ...] = ()
@@ -217,6 +217,21 @@ class Uninterpreted(Term):
     sort: Sort = Sort.NUMBER
     nonnegative: bool = False
     finite: bool = True
+    shown: Term | None = None
+
+    def filled(self) -> Term | None:
+        """What it stands for, with no factor of 1. It is for display alone."""
+
+        def tidy(term: Term) -> Term | None:
+            factors = [rewritten(x, tidy) for x in term.args if x != number(1)] if term.op == "mul" else []
+            return joined("mul", factors) if factors else None
+
+        values = {place(at): x for at, x in enumerate(self.args)}
+        return self.shown and rewritten(substitute(self.shown, values), tidy)
+
+
+def place(at: int) -> Variable:
+    return Variable(f"#{at}", tag="place")
 
 
 class Declaration(Protocol):
@@ -300,8 +315,8 @@ def walk(*terms: Term) -> Iterator[tuple[Term, frozenset[Variable]]]:
             seen.add((term, bound))
             scoped = 1 + len(term.guards) if isinstance(term, Binder) else 0
             inner = bound.union(term.variables) if isinstance(term, Binder) else bound
-            for place, part in enumerate(term.parts):
-                yield from visit(part, inner if place < scoped else bound)
+            for at, part in enumerate(term.parts):
+                yield from visit(part, inner if at < scoped else bound)
             yield term, bound
 
     for term in terms:

@@ -73,6 +73,8 @@ def _shown(term: Term) -> tuple[str, int]:
     if isinstance(term, External):
         return term.declared.shown([show(x, _ATOM) for x in args]), _ATOM
     if isinstance(term, Uninterpreted):
+        if meant := term.filled():
+            return _shown(meant)
         return spelled(term.pieces, [show(x, _ATOM) for x in args]), _POWER
     if op in RELATIONS:
         return f"{show(args[0], _SUM)} {op.replace('==', '=')} {show(args[1], _SUM)}", _RELATION

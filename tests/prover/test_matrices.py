@@ -160,7 +160,7 @@ def test_nothing_commutes_or_cancels_unproved():
     assert not is_proved("tr((A - I)^-1*(A - I)) = tr(I)")
     assert not is_proved("tr(A/x + B - A/x) = tr(B)")
     assert not is_proved("tr(A*B) = tr(transpose(A)*B)", "A, B matrices")
-    with pytest.raises(DomainError, match=r"trace\(A\) < 0"):
+    with pytest.raises(DomainError, match=r"tr\(A\) < 0"):
         verdict("tr(A) > 1", ["A positive definite", "tr(A) < 0"])
 
 

@@ -3,10 +3,14 @@ import shutil
 import subprocess
 
 import pytest
+from sympy import Lambda, Rational, Symbol
 
 from symbounds.cli import main
+from symbounds.functions.hidden_leakage import HiddenLeakage
+from symbounds.report.document import section
 from symbounds.report.entries import name
-from symbounds.report.findings import Finding
+from symbounds.report.findings import Finding, Report
+from symbounds.results import Derivation
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
@@ -186,3 +190,11 @@ def test_the_federated_report_keeps_the_tails_apart(federated):
 def test_the_federated_report_compiles(federated, monkeypatch):
     monkeypatch.chdir(federated.parent)
     compiled(federated.name)
+
+
+def test_the_hidden_leakage_is_defined_where_it_is_used():
+    s, half = Symbol("s", integer=True), Rational(1, 2)
+    value = HiddenLeakage(1, half, 2, 3, Lambda(s, half**3), 1, half**4)
+    for derived, is_used in ((Derivation(value), True), (Derivation(half), False)):
+        body = section(Report("Mine", [Finding("a", None, derived=derived)])).body
+        assert ("is the leakage of one sample" in body) == is_used

@@ -53,9 +53,8 @@ def but_for_entries(
     """An entry that has a definition of its own, as in `a_0 = 1`, has it under any index."""
     for entry in reader.vocabulary.entries.get(key(base), ()):
         places = entry.name.rpartition("_")[2].strip("()").split(",")
-        if entry is general or (
-            places[0].isalpha() and not is_letter(places[0])
-        ):  # A word, as in `n_{\max}`.
+        is_word = places[0].isalpha() and not is_letter(places[0])  # as in `n_{\max}`
+        if entry is general or is_word:
             continue
         is_numbered = len(places) == len(indices) and all(re.fullmatch(r"-?\d+", x) for x in places)
         if not is_numbered or not reader.vocabulary.definitions.find(entry.name, False).body:

@@ -190,6 +190,8 @@ class ExpressionReader(Reader):
                 return self._number(token)
             if token.kind == "CONSTANT":
                 return call(token.text)
+            if token.text == r"\bmod" and token.kind == "FRAC":
+                return call("mod", *map(self._operand_of_mod, token.inner))
             if token.kind == "FRAC":
                 above, below = map(self.value, token.inner)
                 return call("binomial", above, below) if token.text == "binom" else quotient(above, below)
@@ -199,6 +201,13 @@ class ExpressionReader(Reader):
             if token.kind in ("GROUP", "SQUARE", "BRACES", "INDEX"):
                 return self._bracket(token)
             return self.expression([token], token.end)
+
+    def _operand_of_mod(self, half: Token) -> Term:
+        """`a + b \\bmod n` has two readings, and `a = b \\bmod n` may be a congruence."""
+        if any(token.kind == "REL" for token in half.inner) or not lone(self.side(half.inner, half.end)):
+            reason = r"Put brackets round a remainder and round its operands, as in ((a+b) \bmod n)."
+            raise self.source.error(half.start, reason, Foreign)
+        return self.value(half)
 
     def _number(self, token: Token) -> Term:
         after = self.source.text[token.end : token.end + 3]

@@ -51,6 +51,7 @@ FUNCTIONS = {
     "Rational": Function(quotient, _TWO),
     "cbrt": Function(lambda x: _root(x, number(3))),
     "root": Function(_root, _TWO),
+    "Mod": Function(partial(call, "mod"), _TWO),
     "KroneckerDelta": Function(partial(call, "delta"), _TWO),
     **dict.fromkeys(["LambertW", "lambertw"], Function(_lambert, _ONE_OR_TWO)),
 }

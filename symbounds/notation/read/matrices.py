@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symbounds.algebra.values import variables
 from symbounds.convert.inert import variable
 from symbounds.errors import InputError
-from symbounds.notation.names import Name, key, parts
-from symbounds.notation.read.calculus.chance import bracket_after
-from symbounds.notation.read.calculus.survey import TRANSPOSE
+from symbounds.notation.names import Name, core_key
+from symbounds.notation.read.calculus.survey import TRANSPOSE, with_transposes
 from symbounds.notation.read.functions import FUNCTIONS
-from symbounds.notation.read.reader import Reader
-from symbounds.notation.read.syntax import Factor, Row, beside, lone
+from symbounds.notation.read.reader import Reader, Reading
+from symbounds.notation.read.syntax import Factor, Row, beside, bracket_after, lone
 from symbounds.notation.read.tokens.source import Source, Token
 from symbounds.notation.read.vocabulary import Vocabulary, subscript_text
 from symbounds.statements.calculus import head_of
 from symbounds.statements.matrices.sizes import is_matrix
 from symbounds.statements.terms import Term, Variable, call, joined, walk
-
-Reading = Callable[[Reader, Factor, Row], Term]
 
 _OPERATORS = {
     **dict.fromkeys(["tr", "Tr", "trace", "Trace"], "trace"),
@@ -41,45 +38,30 @@ _SPELLED = re.compile(rf"(?<![A-Za-z\\])(?:{'|'.join(_OPERATORS)})(?![A-Za-z])")
 
 def promoted(tokens: Sequence[Token], source: Source, vocabulary: Vocabulary) -> tuple[Token, ...]:
     """With the transposes marked, and in LaTeX the letters of `tr` or `det` as one word."""
-    return tuple(_promoted(tokens, source, vocabulary) if vocabulary.has_matrices else tokens)
+    if not vocabulary.has_matrices:
+        return tuple(tokens)
+    found = tuple(_with_operators(tokens, source, vocabulary))
+    return with_transposes(found, lambda x: "T" not in vocabulary.symbols and _mentions_one(x, vocabulary))
 
 
-def _promoted(level: Sequence[Token], source: Source, vocabulary: Vocabulary) -> Iterator[Token]:
-    rest, base, in_script = list(level)[::-1], None, False
+def _with_operators(level: Sequence[Token], source: Source, vocabulary: Vocabulary) -> Iterator[Token]:
+    rest, in_script = list(level)[::-1], False
     while rest:
         token = rest.pop()
-        is_letter = (
-            source.is_latex and token.kind == "NAME" and token.end == token.start + 1 and not in_script
-        )
-        if is_letter and (word := _SPELLED.match(source.text, token.start)):
+        is_letter = source.is_latex and token.kind == "NAME" and token.end == token.start + 1
+        if is_letter and not in_script and (word := _SPELLED.match(source.text, token.start)):
             if not all(letter in vocabulary.symbols for letter in word[0]):
                 del rest[len(rest) - len(word[0]) + 1 :]
                 token = replace(token, text=word[0], end=word.end())
         elif token.kind == "OTHER" and token.text[1:] in _OPERATORS and token.text[0] == "\\":
             token = replace(token, kind="OPERATOR", text=token.text[1:])
-        elif token.kind in ("SUP", "POWER") and rest and _is_transpose(base, rest[-1], vocabulary):
-            rest[-1] = Token("CONSTANT", TRANSPOSE, rest[-1].start, rest[-1].end)
-            token = replace(token, kind="SUP")
-        base, in_script = base if in_script or token.kind == "SUB" else token, token.kind == "SUB"
-        yield replace(token, inner=promoted(token.inner, source, vocabulary)) if token.inner else token
-
-
-def _is_transpose(base: Token | None, script: Token, vocabulary: Vocabulary) -> bool:
-    texts = [token.text for token in script.contents]
-    if texts == ["T"]:
-        return base is not None and "T" not in vocabulary.symbols and _mentions_one(base, vocabulary)
-    return texts in ([r"\top"], [r"\intercal"], ["T_sf"])
+        in_script = token.kind == "SUB"
+        yield replace(token, inner=tuple(_with_operators(token.inner, source, vocabulary)))
 
 
 def _mentions_one(token: Token, vocabulary: Vocabulary) -> bool:
-    return any(
-        name in _IDENTITIES or _core(name) in map(_core, vocabulary.matrix_names) for name in token.names
-    )
-
-
-def _core(name: str) -> object:
-    found = parts(name)
-    return key(found.core if found else name)
+    known = set(map(core_key, vocabulary.matrix_names))
+    return any(name in _IDENTITIES or core_key(name) in known for name in token.names)
 
 
 def reading(reader: Reader, factor: Factor, row: Row) -> Reading | None:
@@ -177,14 +159,23 @@ def _applied(reader: Reader, factor: Factor, row: Row) -> Term:
     return reader.finish(_of(reader, op, reader.expression(bracket.inner, bracket.end - 1)), after, row)
 
 
+def _capitals(term: Term) -> set[Variable]:
+    """Those that could be matrices for all that the term shows. One that is added to a number cannot."""
+    if term.op not in ("add", "mul", "neg", "pow"):
+        name = head_of(term)
+        return {name} if isinstance(name, Variable) and name.name[0].isupper() else set()
+    parts = [_capitals(x) for x in term.args[: 1 if term.op == "pow" else None]]
+    return set().union(*parts) if term.op != "add" or all(parts) else set()
+
+
 def _require_numbers(reader: Reader, operand: Term) -> None:
     """A capital beside a matrix would commute with it, so something must say that it is a number."""
     vocabulary = reader.vocabulary
     products = (x for x, _ in walk(operand) if x.op == "mul" and is_matrix(x))
-    factors = {head_of(x.args[0] if x.op in ("pow", "neg") else x) for one in products for x in one.args}
+    factors = {x for one in products for x in _capitals(one)}
     unknown = set(vocabulary.new) - variables(*reader.conditions)
     for x in sorted(factors & set(map(variable, unknown))):
-        if isinstance(x, Variable) and x.name[0].isupper() and x.name not in vocabulary.declared:
+        if x.name not in vocabulary.declared:
             raise InputError(
                 f'{x.name} may be a matrix. Assume "{x.name} positive definite" or "{x.name} real".'
             )

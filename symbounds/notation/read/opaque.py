@@ -16,6 +16,7 @@ from symbounds.notation.read import statements
 from symbounds.notation.read.reader import Reader
 from symbounds.notation.read.syntax import Factor, Row, beside
 from symbounds.notation.read.tokens.source import Foreign, Token, walk
+from symbounds.statements.matrices.sizes import is_matrix
 from symbounds.statements.terms import Sort, Term, Uninterpreted
 
 ORDERS = (
@@ -155,6 +156,9 @@ def atom(reader: Reader, tokens: Sequence[Token], end: int | None = None) -> Uni
     args = [
         reader.local.get(name) or inert(reader.vocabulary.symbol(name, source.is_latex)) for name in names
     ]
+    if any(map(is_matrix, args)):  # Its text would be the same for every matrix that is put in.
+        shown = source.excerpt(cuts[0], cuts[-1])
+        raise source.error(cuts[0], f"Cannot interpret {shown}, so it cannot take a matrix as an argument.")
     indices = tuple(
         at for at, name in enumerate(names) if name in reader.indices or reader.vocabulary.is_index(name)
     )

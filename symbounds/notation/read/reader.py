@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -121,3 +121,7 @@ class Reader(ABC):
 
     @abstractmethod
     def value(self, token: Token) -> Term: ...
+
+
+# How a factor is read. It may take more of them off the row.
+Reading = Callable[[Reader, Factor, Row], Term]

@@ -34,10 +34,17 @@ __all__ = ["Latex", "Scope", "parse"]
 
 
 def parse(text: str, *known: Any, log_base: Any = None) -> Basic:
-    """The expression or relation that `text` spells, in plain syntax or LaTeX. It is never run as code.
+    """Read a formula, in plain syntax or LaTeX, as SymPy. The text is never run as code.
 
-    A name means the symbol of that name in `known` (symbols, expressions or results), else a new real
-    one. A chain such as `a < b < c` gives an `And`.
+    - `text`: the formula. It is LaTeX if it has a backslash, a brace or a dollar.
+    - `known`: symbols, expressions or results. A name means their symbol of that name, else a new real one.
+    - `log_base`: the base of a `log` that gives none. By default it is natural, as `ln` always is.
+
+    Returns an expression or a relation, or an `And` for a chain such as `a < b < c`. Text that cannot be
+    read, or has two readings, raises a `SymboundsError` that points at the place.
+
+    >>> parse("2x/(1 + x^2)")
+    2*x/(x**2 + 1)
     """
     if not isinstance(text, str):
         raise InputError(f"parse takes a string, but got {type(text).__name__}.")

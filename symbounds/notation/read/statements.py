@@ -13,7 +13,7 @@ from symbounds.notation.read.syntax import Clause, Factor, Summand, lone
 from symbounds.notation.read.tokens.source import Token, split
 from symbounds.notation.read.vocabulary import quantified
 from symbounds.statements.calculus import head_of
-from symbounds.statements.statement import flag_conditions, for_all
+from symbounds.statements.statement import for_all
 from symbounds.statements.terms import TRUE, Term, Variable, call, free_in, has, joined, number, walk
 from symbounds.statements.text import show
 
@@ -141,7 +141,7 @@ def _enclosed(reader: Reader, clause: Clause) -> list[Term] | None:
 
 def _chain(reader: Reader, clause: Clause, first: list[Summand] | None = None) -> list[Term]:
     left = reader.sum(first or clause.sides[0])
-    stated = [condition for quality in clause.qualities for condition in _quality(left, quality.text)]
+    stated = [event for word in clause.qualities for event in declarations.quality(left, word.text)]
     if clause.qualities and not left.free:
         raise reader.source.error(clause.qualities[0].start, "Say which name this is about, as in n integer.")
     for sign, side in zip(clause.relations, clause.sides[1:], strict=True):
@@ -159,14 +159,6 @@ def _chain(reader: Reader, clause: Clause, first: list[Summand] | None = None) -
     return stated
 
 
-def _quality(x: Term, word: str) -> list[Term]:
-    if word == "definite":
-        return [declarations.definiteness(x)]
-    if word == "natural":  # From 1. The conditions show it.
-        return [call("integer", x), call(">=", x, 1)]
-    return list(flag_conditions([word], x))
-
-
 def _between(x: Term, first: Term, last: Term) -> list[Term]:
     return [call("integer", x), call(">=", x, first), call("<=", x, last)]
 
@@ -180,7 +172,7 @@ def _member(reader: Reader, x: Term, side: list[Summand]) -> list[Term]:
             {"0": [">="]} if head.text == "N" else {}
         )
         if head.text == "N" and scripts in ("", "+"):
-            return _quality(x, "natural")
+            return declarations.quality(x, "natural")
         if scripts == "+":
             raise reader.source.ambiguous(head.start, f"{show(x)} > 0", f"{show(x)} >= 0")
         is_set = head.kind == "SET" or not reader.source.is_latex

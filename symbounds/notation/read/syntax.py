@@ -60,6 +60,15 @@ def beside(row: Row) -> Factor | None:
     return row[0] if row and row[0].times is None else None
 
 
+def bracket_after(row: Row) -> Token | None:
+    following = beside(row)
+    if following is None:
+        return None
+    head = following.head
+    head = head.inner[0] if head.kind == "BRACES" and len(head.inner) == 1 else head
+    return head if head.is_bracket("()", "[]", "{}") else None
+
+
 @dataclass
 class Summand:
     factors: list[Factor]
@@ -204,8 +213,8 @@ def parse(tokens: Sequence[Token], source: Source, end: int) -> list[Clause]:
 
 
 def _over(tokens: Sequence[Token]) -> Sequence[Token]:
-    """`a \\over b` makes a fraction of all that shares its braces."""
-    places = [at for at, token in enumerate(tokens) if token.kind == "OVER"]
+    """`a \\over b` makes a fraction of all that shares its braces, and `a \\bmod b` a remainder."""
+    places = [at for at, token in enumerate(tokens) if token.kind == "OVER" or token.text == r"\bmod"]
     if len(places) != 1 or not 0 < places[0] < len(tokens) - 1:
         return tokens
     halves = (tokens[: places[0]], tokens[places[0] + 1 :])

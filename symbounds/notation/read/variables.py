@@ -9,7 +9,7 @@ from typing import Any
 
 from symbounds.convert.inert import inert, variable
 from symbounds.errors import InputError, SymboundsError
-from symbounds.notation.names import Name, is_letter, key, parts
+from symbounds.notation.names import Name, is_letter, is_word, key, parts
 from symbounds.notation.read import calls, opaque
 from symbounds.notation.read.calculus import functions
 from symbounds.notation.read.definitions import but_for_entries, expand, with_argument
@@ -204,9 +204,7 @@ def _may_be_call(reader: Reader, stem: Name, name: str, bracket: Token, is_raise
         return True
     if is_scalar and not reader.is_judged:
         return False
-    found = parts(name)
-    is_word = found is None or not is_letter(found.core)
-    return is_lone or is_word or "prime" in stem.marks or name in ("O", "o", "O_cal", "O_tilde")
+    return is_lone or is_word(name) or "prime" in stem.marks or name in ("O", "o", "O_cal", "O_tilde")
 
 
 def _given(reader: Reader, stem: Name) -> bool:
@@ -215,9 +213,8 @@ def _given(reader: Reader, stem: Name) -> bool:
 
 def _may_be_operator(reader: Reader, name: str) -> bool:
     """`\\mathrm{Var} X` and `\\Delta x` need not be products."""
-    found = parts(name)
-    is_word = found is None or not is_letter(found.core)
-    return (is_word and reader.source.is_latex or name == "Delta") and name not in reader.vocabulary.symbols
+    is_named = is_word(name) and reader.source.is_latex or name == "Delta"
+    return is_named and name not in reader.vocabulary.symbols
 
 
 def _variable(reader: Reader, stem: Name, script: Token | None) -> Term:
@@ -328,9 +325,9 @@ def _is_label(reader: Reader, script: Token) -> bool:
     """Whether the subscript is a word or a sign, as in `n_{\\max}` and `b_+`."""
     tokens = script.contents
     if len(tokens) == 1:
-        is_word = tokens[0].kind == "NAME" and not is_letter(tokens[0].text.split("_")[0])
+        is_spelled = tokens[0].kind == "NAME" and not is_letter(tokens[0].text.split("_")[0])
         return tokens[0].kind in ("SIGN", "TIMES", "MARK", "FUNCTION", "CONSTANT", "OPERATOR") or (
-            is_word and tokens[0].text not in reader.vocabulary.symbols
+            is_spelled and tokens[0].text not in reader.vocabulary.symbols
         )
     return len(tokens) > 2 and all(
         t.kind == "NAME" and t.text not in reader.vocabulary.symbols for t in tokens

@@ -14,7 +14,7 @@ from symbounds.algebra.values import variables
 from symbounds.convert.inert import inert
 from symbounds.convert.matrices import matrix_symbols, scalars
 from symbounds.errors import InputError
-from symbounds.notation.names import is_letter, key, latex_name, parts
+from symbounds.notation.names import core_key, is_letter, key, latex_name
 from symbounds.notation.read.calculus.survey import Survey
 from symbounds.notation.read.tokens.source import Source, Token, split, walk
 from symbounds.statements.matrices.sizes import definite
@@ -178,12 +178,12 @@ class Vocabulary:
         for level in (tokens, *(token.inner for token in walk(tokens) if token.inner)):
             for at, token in enumerate(level):
                 if (script := _subscript_after(level, at)) and len(token.names) == 1:
-                    self.subscripts.append((_core(*token.names), _letters(script)))
-                    self.arities.add((_core(*token.names), _arity(script)))
-                    self.indexed |= {_core(*token.names)} if script.kind == "INDEX" else set()
+                    self.subscripts.append((core_key(*token.names), _letters(script)))
+                    self.arities.add((core_key(*token.names), _arity(script)))
+                    self.indexed |= {core_key(*token.names)} if script.kind == "INDEX" else set()
         self._survey_matrices(tokens)
         if self.survey_of_calculus is not None:
-            self.indexed |= set(map(_core, self.survey_of_calculus.sequences))
+            self.indexed |= set(map(core_key, self.survey_of_calculus.sequences))
             self.indices |= self.survey_of_calculus.indices
         self.add_indices(bound_names(tokens))
         if not any(token.text in ("convex", "strongly convex", "smooth") for token in tokens):
@@ -224,10 +224,10 @@ class Vocabulary:
                 self._survey_alone(token.inner)
 
     def is_indexed(self, name: str) -> bool:
-        return name in self.bases or _core(name) in self.indexed
+        return name in self.bases or core_key(name) in self.indexed
 
     def has_arity(self, name: str, count: int) -> bool:
-        return (_core(name), count) in self.arities
+        return (core_key(name), count) in self.arities
 
     def is_scalar(self, name: str) -> bool:
         return name in self.symbols or key(name) in self.standing_alone
@@ -255,11 +255,6 @@ class Vocabulary:
     def _introduce(self, table: Table, variable: Symbol | IndexedBase) -> None:
         table.add(variable)
         self.new.append(variable)
-
-
-def _core(name: str) -> object:
-    found = parts(name)
-    return key(found.core if found else name)
 
 
 def _letters(script: Token) -> frozenset[str]:

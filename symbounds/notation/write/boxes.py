@@ -7,31 +7,26 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from symbounds.notation.names import LETTERS
-from symbounds.notation.tex import COMMAND
+from symbounds.notation.tex import COMMAND, commands
 
-
-def _commands(names: str) -> frozenset[str]:
-    return frozenset("\\" + name for name in names.split())
-
-
-RELATIONS = frozenset("=<>") | _commands(
+RELATIONS = frozenset("=<>") | commands(
     "le leq ge geq ne neq in notin sim approx equiv to mid subset subseteq perp ll gg iff implies Rightarrow"
 )
-OPERATIONS = frozenset("+-*") | _commands(
+OPERATIONS = frozenset("+-*") | commands(
     "cdot times pm cup cap setminus otimes oplus wedge vee circ ast star"
 )
-FRACTIONS = _commands("frac tfrac dfrac binom")
-_WORDS = _commands(
+FRACTIONS = commands("frac tfrac dfrac binom")
+_WORDS = commands(
     "log ln exp min max sup inf lim limsup liminf Pr det dim arg sin cos tan cot sinh cosh tanh coth "
     "arcsin arccos arctan"
 )
-_LARGE = _commands("sum prod int")
-_TEXT = _commands("text texttt textbf")
-_FONTS = _commands(
+_LARGE = commands("sum prod int")
+_TEXT = commands("text texttt textbf")
+_FONTS = commands(
     "mathrm mathbf mathbb mathcal mathsf mathfrak mathit boldsymbol operatorname hat widehat bar overline "
     "tilde widetilde check breve dot ddot vec underline"
 )
-_OTHERS = _commands(
+_OTHERS = commands(
     "infty partial nabla top prime dagger ldots cdots dots langle rangle lfloor rfloor lceil rceil lvert "
     "rvert lVert rVert vert Vert emptyset forall exists { } | , ; : ! quad qquad " + " ".join(LETTERS)
 )

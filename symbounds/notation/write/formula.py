@@ -21,7 +21,7 @@ from symbounds.notation.escape import escape
 from symbounds.notation.names import LETTERS, latex_name, parts, script
 from symbounds.notation.read.tokens.words import LATEX_WORDS, QUALITY
 from symbounds.notation.write import boxes, layout
-from symbounds.notation.write.matrices import as_scalars
+from symbounds.notation.write.matrices import Det, as_scalars
 
 _JOIN = "\0"  # between factors, until we know whether a space is needed there
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|binom|begin)")
@@ -239,7 +239,8 @@ class Printer(LatexPrinter):
         shown = self._print(argument)
         is_simple = argument.is_Symbol or argument.is_Indexed or (argument.is_Integer and argument > 0)
         is_fraction = shown.startswith(r"\frac") and isinstance(call, log | _Logarithm) and _is_one_box(shown)
-        if is_last and (is_simple or is_fraction or isinstance(argument, Abs)) and "operatorname" not in head:
+        is_closed = isinstance(argument, Abs) or (isinstance(argument, Det) and head.startswith(r"\log"))
+        if is_last and (is_simple or is_fraction or is_closed) and "operatorname" not in head:
             return head + (" " if head[-1].isdigit() or shown[0].isdigit() else _JOIN) + shown
         return head + _bracketed(shown)
 

@@ -37,12 +37,16 @@ def latex(
     conditions: bool = False,
     width: float = WIDTH,
 ) -> str:
-    """LaTeX for a result, a verdict, an expression or a string, to go between dollars.
+    """Write a formula, or how it was derived, in LaTeX that needs only amsmath and amssymb.
 
-    - `steps`: instead, an `align*` of the whole derivation or proof, with lines of at most `width` points.
-    - `lhs`: a left-hand side. `True` takes the result's own name.
+    - `thing`: a result, a verdict, a step, a SymPy expression, or a string as `parse` reads it.
+    - `steps`: write the whole derivation or proof, with a reason for each step.
+    - `lhs`: a left-hand side, as a string or an expression. `True` takes the result's own name.
     - `names`: your names for symbols and for subexpressions, such as `{lam: "s", Sum(...): "N"}`.
-    - `conditions`: add where the result holds.
+    - `conditions`: add where the result holds. The steps always say so.
+    - `width`: the longest line of the steps, in points at a font size of 10, from 150 to 5000.
+
+    Returns a string to go between dollars, or with `steps` an `align*` environment.
     """
     if not isinstance(width, int | float) or not 150 <= width <= 5000:
         raise InputError(f"width is in points, from 150 to 5000, but is {width}.")

@@ -32,6 +32,10 @@ class _Matrix(Label):
     """A matrix or a product of them."""
 
 
+class Det(Label):
+    """A determinant, which needs no brackets after a logarithm."""
+
+
 @lru_cache(maxsize=1024)
 def as_scalars(x: Basic) -> Basic:
     """For display alone."""
@@ -43,7 +47,7 @@ def as_scalars(x: Basic) -> Basic:
     if isinstance(x, Trace):
         return Label("tr(#1)", r"\operatorname{tr}\left(#1\right)", *parts)
     if isinstance(x, Determinant):
-        return Label("det(#1)", r"\det\left(#1\right)", *parts)
+        return Det("det(#1)", r"\det\left(#1\right)", *parts)
     return rebuilt(x, parts)
 
 

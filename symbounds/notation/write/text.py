@@ -15,7 +15,8 @@ from symbounds.convert.inert import inert, symbol
 from symbounds.notation.write import layout
 from symbounds.notation.write.matrices import as_scalars
 from symbounds.results import Derivation, Step, Verdict
-from symbounds.statements.terms import Binder, Term, Variable, walk
+from symbounds.statements.matrices.sizes import is_matrix, size_of
+from symbounds.statements.terms import Binder, Term, Variable, free_in, walk
 from symbounds.statements.text import assumed, claimed, declarations, show
 
 _STRUCTURE = ("sum", "product", "cases", "log", "floor", "ceiling", "abs", "max", "min")
@@ -112,11 +113,26 @@ def is_simplified(verdict: Verdict) -> bool:
 
 def _claim(verdict: Verdict) -> str:
     statement = verdict.statement
-    return (
-        claimed(statement)
-        if statement and (statement.is_typed or is_simplified(verdict))
-        else _chain(verdict.claim)
+    if statement and (is_simplified(verdict) or (statement.is_typed and not _keeps_its_form(verdict))):
+        return claimed(statement)
+    return _chain(verdict.claim)
+
+
+def _keeps_its_form(verdict: Verdict) -> bool:
+    """Whether it is of matrices that are only scaled and added. The printers multiply the others out."""
+    if verdict.statement is None or not verdict.statement.has_matrices:
+        return False
+    parts = [x for x, _ in walk(*verdict.statement.claim)]
+    is_linear = all(
+        x.op in ("definite", "identity", "add", "neg")
+        or (x.op == "mul" and sum(map(is_matrix, x.args)) == 1)
+        or (x.op == "pow" and x.args[0].op == "definite")
+        for x in filter(is_matrix, parts)
     )
+    names = {x.name for x in free_in(*verdict.statement.claim)}
+    shown = {x.name for relation in verdict.claim for x in as_scalars(relation).atoms(Symbol)}
+    sizes = {x.name for x in free_in(*map(size_of, filter(is_matrix, parts)))}
+    return is_linear and names - sizes <= shown
 
 
 def scope_lines(verdict: Verdict) -> Iterator[tuple[str, str]]:

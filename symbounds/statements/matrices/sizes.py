@@ -56,6 +56,10 @@ def leaves(matrix: Term) -> Iterator[Term]:
         yield from (leaf for part in matrix.parts if is_matrix(part) for leaf in leaves(part))
 
 
+def named_in(matrix: Term) -> set[Term]:
+    return {leaf for leaf in leaves(matrix) if leaf.op == "definite"}
+
+
 def matrices_in(*terms: Term) -> list[Term]:
     return sorted({x for x, _ in walk(*terms) if x.op == "definite"})
 
@@ -84,8 +88,10 @@ def exponent_of(power: Term) -> int:
 @lru_cache(maxsize=4096)
 def fitted(term: Term) -> Term:
     """With `|M|` as a determinant, and no sum over matrices. Raises `Misfit` unless the sorts fit."""
-    if not term.has_matrices or term.op in _LEAVES or isinstance(term, Uninterpreted):
+    if not term.has_matrices or term.op in _LEAVES:
         return term
+    if isinstance(term, Uninterpreted):
+        return _with_named_matrices(term)
     term = term.with_parts([fitted(part) for part in term.parts])
     op, are_matrices = term.op, [is_matrix(part) for part in term.parts]
     if op in (*MEASURES, "transpose", "is definite") and not are_matrices[0]:
@@ -109,6 +115,15 @@ def fitted(term: Term) -> Term:
         exponent_of(term)
     elif op not in ("add", "==", "mul", "neg", "transpose", "is definite", *MEASURES):
         raise Misfit("{} has a matrix where a number belongs. Take its trace or its determinant.", term)
+    return term
+
+
+def _with_named_matrices(term: Uninterpreted) -> Term:
+    """It is later taken as a function of its numbers alone, so its text must say which matrices it has."""
+    matrices = [x for x in term.args if is_matrix(x)]
+    is_named = all(x.op == "definite" and name_of(x) in term.pieces[0] for x in matrices)
+    if is_matrix(term) or not is_named or (matrices and term.pieces[1:]):
+        raise Misfit("{} is an unknown function of a matrix.", term)
     return term
 
 
@@ -159,6 +174,10 @@ def settled(claim: Sequence[Term], assumptions: Sequence[Term]) -> tuple[tuple[T
     said = _said_sizes(assumptions)
     events = [fitted(rewritten(event, said.get)) for event in (*claim, *assumptions)]
     sizes = sorted({size for x, _ in walk(*events) if x.op in _LEAVES for size in _own_size(x)})
+    for place, event in enumerate(events):
+        unsized = {x for x in event.args if x.op == "dim" and not any(map(_own_size, leaves(x.args[0])))}
+        if len(unsized) > 1 and (event.op != "==" or place < len(claim)):
+            raise Misfit("{} compares sizes that are taken to be one. Give each, as in dim(A) = d.", event)
     events = [_sized(event, sizes or [UNNAMED]) for event in events]
     claimed, assumed = events[: len(claim)], events[len(claim) :]
     _require_plain(claimed, assumed)
@@ -183,7 +202,7 @@ def _as_count(size: Term) -> list[Term]:
 def _require_plain(claim: Sequence[Term], assumptions: Sequence[Term]) -> None:
     """An equation of matrices is only assumed, and only of one of them. The calculus is left out."""
     equations = (x for x in assumptions if x.op == "==" and is_matrix(x.args[0]))
-    allowed = {x for x in equations if len({y for y in leaves(x) if y.op == "definite"}) < 2} - set(claim)
+    allowed = {x for x in equations if len(named_in(x)) < 2} - set(claim)
     for x, bound in walk(*claim, *assumptions):
         if x.op == "==" and is_matrix(x.args[0]) and x not in allowed:
             raise Misfit("{} equates matrices. Compare their traces or their determinants.", x)

@@ -17,7 +17,14 @@ from dataclasses import replace
 
 from symbounds.statements.calculus import range_of, total
 from symbounds.statements.domain import needs
-from symbounds.statements.matrices.sizes import exponent_of, is_matrix, leaves, matrices_in, name_of, size_of
+from symbounds.statements.matrices.sizes import (
+    exponent_of,
+    is_matrix,
+    matrices_in,
+    name_of,
+    named_in,
+    size_of,
+)
 from symbounds.statements.matrices.words import (
     ONE,
     Intractable,
@@ -26,6 +33,7 @@ from symbounds.statements.matrices.words import (
     Words,
     is_inverse,
     is_plain,
+    times,
     transposed,
 )
 from symbounds.statements.statement import Statement
@@ -45,10 +53,6 @@ from symbounds.statements.text import show
 
 _INDEX = Variable("j", tag="bound eigenvalue")
 _MOST_CLEARED = 6  # inverses, from one determinant
-
-
-def _named(matrix: Term) -> set[Term]:
-    return {leaf for leaf in leaves(matrix) if leaf.op == "definite"}
 
 
 def _each(size: Term, event: Term) -> Binder:
@@ -111,9 +115,7 @@ class Diagonal:
         if matrix.op == "pow":
             return call("pow", self.entry(matrix.args[0]), exponent_of(matrix))
         entries = [self.entry(part) for part in matrix.args]
-        if matrix.op == "mul":
-            return joined("mul", [x for x in entries if x != ONE] or [ONE])
-        return matrix.with_parts(entries)
+        return times(*entries) if matrix.op == "mul" else matrix.with_parts(entries)
 
 
 class Spectra(Diagonal):
@@ -132,7 +134,7 @@ class Spectra(Diagonal):
     def has_several(self) -> bool:
         """Whether some trace or determinant has several matrices in it."""
         parts = walk(*self.statement.claim, *self.statement.assumptions)
-        return any(len(_named(x)) > 1 for x, _ in parts if is_matrix(x))
+        return any(len(named_in(x)) > 1 for x, _ in parts if is_matrix(x))
 
     def reduced(self) -> Statement:
         return super().reduced().assuming(*self.facts)
@@ -176,7 +178,7 @@ class Spectra(Diagonal):
 
     def measure(self, term: Term) -> Term:
         matrix = self._plain(term.args[0])
-        if len(_named(matrix)) > 1 or term.op == "top":
+        if len(named_in(matrix)) > 1 or term.op == "top":
             self._require_defined(matrix)
         return {"trace": self._trace, "det": self._det, "top": self._top}[term.op](matrix)
 
@@ -203,7 +205,7 @@ class Spectra(Diagonal):
 
     def _trace(self, matrix: Term) -> Term:
         size = size_of(matrix)
-        if len(_named(matrix)) < 2:
+        if len(named_in(matrix)) < 2:
             return _over("sum", size, self.entry(matrix))
         terms = self._words.expanded(matrix).items()
         return total([call("mul", scale, self._trace_of(word, size)) for word, scale in terms])
@@ -211,14 +213,14 @@ class Spectra(Diagonal):
     def _trace_of(self, word: Word, size: Term) -> Term:
         word = self._words.turned(word)
         product = self._words.matrix({word: ONE}, size)
-        if len(_named(product)) < 2:
+        if len(named_in(product)) < 2:
             return self._trace(product)
-        found = self._words.unknown("trace", {word: ONE})
+        found = self._words.unknown("trace", {word: ONE}, size)
         return replace(found, nonnegative=len(word) == 2 and all(map(is_plain, word)))
 
     def _det(self, matrix: Term) -> Term:
         size = size_of(matrix)
-        if len(_named(matrix)) < 2:
+        if len(named_in(matrix)) < 2:
             entry = self.entry(matrix)
             if self._shows(call(">", entry, 0), *_each(size, entry).guards):
                 return self._positive(_over("sum", size, call("log", entry)))
@@ -234,7 +236,7 @@ class Spectra(Diagonal):
 
     def _det_of(self, terms: Polynomial, size: Term, steps: int) -> Term:
         words, matrix = self._words, self._words.matrix(terms, size)
-        if len(_named(matrix)) < 2:
+        if len(named_in(matrix)) < 2:
             return self._det(matrix)
         if found := words.common_factor(terms):
             return call("mul", self._det(found[0]), self._det_of(found[1], size, steps))
@@ -243,8 +245,8 @@ class Spectra(Diagonal):
         scale, scaled = words.normalised(words.upright(terms))
         factor = call("mul", size, call("log", scale or ONE))
         if scale and self._has_positive_spectrum(terms):
-            return self._positive(call("add", factor, words.unknown("logdet", scaled)))
-        return call("mul", call("exp", factor), words.unknown("det", scaled))
+            return self._positive(call("add", factor, words.unknown("logdet", scaled, size)))
+        return call("mul", call("exp", factor), words.unknown("det", scaled, size))
 
     def _has_positive_spectrum(self, terms: Polynomial) -> bool:
         """A sum of definite matrices has, and so has a product of two, with or without the identity added."""
@@ -259,13 +261,13 @@ class Spectra(Diagonal):
     def _top(self, matrix: Term) -> Term:
         """A number that is at least each eigenvalue, and at most their sum if none is negative."""
         size, terms = size_of(matrix), self._words.expanded(matrix)
-        if not _named(matrix):
+        if not named_in(matrix):
             return self.entry(matrix)
-        if len(_named(matrix)) > 1 and not _is_symmetric(list(terms)):
+        if len(named_in(matrix)) > 1 and not _is_symmetric(list(terms)):
             raise Intractable(f"{show(matrix)} is not known to be symmetric")
         scale, terms = self._words.normalised(terms)
-        top, matrix = self._words.unknown("top_eigenvalue", terms), self._words.matrix(terms, size)
-        if len(_named(matrix)) == 1 and not self._depth:
+        top, matrix = self._words.unknown("top", terms, size), self._words.matrix(terms, size)
+        if len(named_in(matrix)) == 1 and not self._depth:
             self._bound(matrix, top)
             self.facts.append(call("<=", self._trace(matrix), call("mul", size, top)))
             if self._shows(call(">=", self.entry(matrix), 0), *_each(size, top).guards):

@@ -9,15 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import reduce
 
-from symbounds.statements.matrices.sizes import exponent_of, is_matrix, name_of, size_of
-from symbounds.statements.terms import Term, Uninterpreted, call, joined, number
+from symbounds.statements.matrices.sizes import exponent_of, is_matrix, size_of
+from symbounds.statements.terms import Term, Uninterpreted, call, joined, number, place
 
 Word = tuple[Term, ...]
 Polynomial = dict[Word, Term]  # each word's coefficient
 
 ONE = number(1)
 _MOST_WORDS = 256
-_PLACE = "\0"
 
 
 class Intractable(Exception):
@@ -60,7 +59,7 @@ def _cancelled(word: Word) -> Word:
     return tuple(kept)
 
 
-def _times(*factors: Term) -> Term:
+def times(*factors: Term) -> Term:
     return joined("mul", [x for x in factors if x != ONE] or [ONE])
 
 
@@ -85,7 +84,7 @@ class Words:
 
     def matrix(self, terms: Polynomial, size: Term) -> Term:
         unit = call("identity", size)
-        addends = [_times(scale, *(word or [unit])) for word, scale in terms.items()]
+        addends = [times(scale, *(word or [unit])) for word, scale in terms.items()]
         return joined("add", addends or [call("mul", 0, unit)])
 
     def _collected(self, terms: Iterable[tuple[Word, Term]]) -> Polynomial:
@@ -101,7 +100,7 @@ class Words:
 
     def _product(self, factors: list[Polynomial]) -> Polynomial:
         def both(left: Polynomial, right: Polynomial) -> Polynomial:
-            return self._collected((u + v, _times(a, b)) for u, a in left.items() for v, b in right.items())
+            return self._collected((u + v, times(a, b)) for u, a in left.items() for v, b in right.items())
 
         unit: Polynomial = {(): ONE}
         return reduce(both, factors, unit)
@@ -121,7 +120,7 @@ class Words:
         for first in self._in_order(terms):
             if self._shows(call(">", scale := terms[first], 0)):
                 below = _reciprocal(scale)
-                return scale, {word: ONE if word == first else _times(x, below) for word, x in terms.items()}
+                return scale, {word: ONE if word == first else times(x, below) for word, x in terms.items()}
         return None, terms
 
     def turned(self, word: Word) -> Word:
@@ -133,7 +132,7 @@ class Words:
     def upright(self, terms: Polynomial) -> Polynomial:
         """The plainer of a matrix and its transpose."""
         other = self._collected((_backwards(word), x) for word, x in terms.items())
-        return min(terms, other, key=lambda one: self._text(one)[0])
+        return min(terms, other, key=lambda one: sorted(map(self._rank, one)))
 
     def common_factor(self, terms: Polynomial) -> tuple[Term, Polynomial] | None:
         """A letter that begins every word or ends every word, and the rest."""
@@ -165,38 +164,34 @@ class Words:
                     return letter.args[0], self._collected(term for part in parts for term in part.items())
         return None
 
-    def unknown(self, function: str, terms: Polynomial) -> Uninterpreted:
-        """Its text tells the words, so two are the same function only if they have the same words."""
-        text, scales = self._text(terms)
-        return Uninterpreted(tuple(f"{function}({text})".split(_PLACE)), tuple(scales))
+    def unknown(self, op: str, terms: Polynomial, size: Term) -> Uninterpreted:
+        """A function of the coefficients. Two are the same function only if they have the same words."""
+        scales: list[Term] = []
+        form = call(op, self._form(terms, size, scales))
+        return Uninterpreted((repr(form),), tuple(scales), shown=form)
 
     def _rank(self, word: Word) -> tuple[int, str]:
-        return len(word), self._spelled(word)[0]
+        scales: list[Term] = []
+        return len(word), repr([self._letter(letter, scales) for letter in word])
 
     def _in_order(self, terms: Polynomial) -> list[Word]:
         return sorted(terms, key=self._rank)
 
-    def _text(self, terms: Polynomial) -> tuple[str, list[Term]]:
-        """With a place for each coefficient but a leading 1, and the coefficients."""
-        texts, scales = list[str](), list[Term]()
+    def _form(self, terms: Polynomial, size: Term, scales: list[Term]) -> Term:
+        """The matrix with a place for each coefficient but a leading 1. The coefficients join `scales`."""
+        addends: list[Term] = []
         for word in self._in_order(terms):
-            text, inner = self._spelled(word)
-            is_scaled = bool(texts) or terms[word] != ONE
-            texts.append(f"({_PLACE})*" * is_scaled + text)
-            scales += [terms[word]] * is_scaled + inner
-        return " + ".join(texts), scales
+            scale = ONE
+            if addends or terms[word] != ONE:
+                scale = place(len(scales))
+                scales.append(terms[word])
+            addends.append(self.matrix({tuple(self._letter(x, scales) for x in word): scale}, size))
+        return joined("add", addends) if addends else self.matrix({}, size)
 
-    def _spelled(self, word: Word) -> tuple[str, list[Term]]:
-        letters = [self._letter(letter) for letter in word]
-        return "*".join(text for text, _ in letters) or "I", [x for _, scales in letters for x in scales]
-
-    def _letter(self, letter: Term) -> tuple[str, list[Term]]:
-        if not is_inverse(letter):
-            name = name_of(letter)
-            return name if name.isidentifier() and name != "I" else repr(name), []
-        inner = letter.args[0]
-        text, scales = self._letter(inner) if is_plain(letter) else self._text(self.expanded(inner))
-        return f"inverse({text})", scales
+    def _letter(self, letter: Term, scales: list[Term]) -> Term:
+        if is_plain(letter):
+            return letter
+        return _inverse(self._form(self.expanded(letter.args[0]), size_of(letter), scales))
 
 
 def _reciprocal(scale: Term) -> Term:

@@ -220,3 +220,16 @@ def test_the_lemmas_parse_verbatim(source, expected):
 def test_a_constant_near_a_tie_is_left_for_the_prover():
     assert isinstance(sb.parse("abs(log(1 + 10**-200) - 10**-200)"), Abs)
     assert isinstance(sb.parse("floor(exp(-10**-200))"), sp.floor)
+
+
+def test_a_remainder_is_read_as_it_is_printed():
+    remainder = sb.parse("Mod(n + 1, 3)")
+    for value in (remainder, 2 * remainder + 1, remainder**2):
+        assert sb.parse(sb.latex(value)) == value == sb.parse(str(value))
+    assert sb.parse(r"17 \bmod 5") == 2
+
+
+@pytest.mark.parametrize("source", [r"a + b \bmod n", r"a = b \bmod n", r"a \bmod 2n", r"a \bmod b \bmod c"])
+def test_a_remainder_with_two_readings_is_refused(source):
+    with pytest.raises(sb.SymboundsError):
+        sb.parse(source)

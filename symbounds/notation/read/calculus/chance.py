@@ -12,7 +12,7 @@ from symbounds.notation.read.calculus.groups import group
 from symbounds.notation.read.calculus.survey import Survey
 from symbounds.notation.read.calculus.words import Run, heads, is_bar, parted
 from symbounds.notation.read.reader import Reader
-from symbounds.notation.read.syntax import Factor, Row, beside, lone
+from symbounds.notation.read.syntax import Factor, Row, beside, bracket_after, lone
 from symbounds.notation.read.tokens.source import Foreign, Token, split, walk
 from symbounds.statements.calculus import NOTHING, head_of, indicator
 from symbounds.statements.terms import Binder, Sort, Term, Variable, call, joined, quotient
@@ -27,15 +27,6 @@ AVERAGES = {
 AVERAGES |= {"V_bb": "variance", "var": "variance", "cov": "covariance"}
 _BARS, _DOUBLE_BARS = ("|", r"\mid"), ("‖", r"\parallel", "|")
 _UNIONS = {r"\bigcup": "exists", "⋃": "exists", r"\bigcap": "forall", "⋂": "forall"}
-
-
-def bracket_after(row: Row) -> Token | None:
-    following = beside(row)
-    if following is None:
-        return None
-    head = following.head
-    head = head.inner[0] if head.kind == "BRACES" and len(head.inner) == 1 else head
-    return head if head.is_bracket("()", "[]", "{}") else None
 
 
 def average(reader: Reader, factor: Factor, row: Row, survey: Survey) -> Term:

@@ -93,7 +93,7 @@ def _of_variables(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
         if _trimmed(tail) and word.text not in ("->", "given", "function of", "independent of"):
             raise _left_over(reader, _trimmed(tail)[0])
         if word.kind == "QUALITY":
-            yield from (c for item in whole.args for c in _quality(word.text, item))
+            yield from (c for item in whole.args for c in quality(item, word.text))
         elif word.text in ("random", "vector", "matrix", "event"):
             if word.text == "matrix" and all(x.op == "definite" for x in whole.args):
                 continue
@@ -116,16 +116,13 @@ def _of_variables(reader: Reader, said: Declaration, end: int) -> Iterator[Term]
         yield call("markov", whole, *links)
 
 
-def definiteness(x: Term) -> Term:
-    if x.op != "definite":
+def quality(x: Term, word: str) -> list[Term]:
+    """What a word such as `integer` says of it. The natural numbers start at 1."""
+    if word == "definite" and x.op != "definite":
         raise InputError("Only a name can be declared positive definite, as in A, B positive definite.")
-    return call("is definite", x)
-
-
-def _quality(word: str, x: Term) -> tuple[Term, ...]:
     if word == "definite":
-        return (definiteness(x),)
-    return (call("integer", x), call(">=", x, 1)) if word == "natural" else flag_conditions([word], x)
+        return [call("is definite", x)]
+    return [call("integer", x), call(">=", x, 1)] if word == "natural" else list(flag_conditions([word], x))
 
 
 def _independent(

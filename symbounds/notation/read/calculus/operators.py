@@ -10,12 +10,10 @@ from symbounds.notation.names import key
 from symbounds.notation.read.calculus import analysis, chance, functions
 from symbounds.notation.read.calculus.survey import TRANSPOSE, Survey
 from symbounds.notation.read.calculus.words import is_bar
-from symbounds.notation.read.reader import Reader
-from symbounds.notation.read.syntax import Factor, Row
+from symbounds.notation.read.reader import Reader, Reading
+from symbounds.notation.read.syntax import Factor, Row, bracket_after
 from symbounds.notation.read.tokens.source import Foreign, Token, split
 from symbounds.statements.terms import Term, call, number
-
-Reading = Callable[[Reader, Factor, Row], Term]
 
 _CALLED = {"norm": "norm", "dot": "dot", TRANSPOSE: TRANSPOSE, "trace": "trace", "tr": "trace", "Tr": "trace"}
 
@@ -28,7 +26,7 @@ def reading(reader: Reader, factor: Factor, row: Row) -> Reading | None:
         return _of_operator(reader, factor, row, survey)
     if head.kind == "NAME":
         return None if head.text in vocabulary.functions else _of_name(reader, factor, row, survey)
-    script, bracket = factor.script("SUB"), chance.bracket_after(row)
+    script, bracket = factor.script("SUB"), bracket_after(row)
     if script and (
         head.text in ("max", "min") or (head.text == "sum" and any(t.text == "in" for t in script.contents))
     ):
@@ -74,7 +72,7 @@ def _of_operator(reader: Reader, factor: Factor, row: Row, survey: Survey) -> Re
 
 
 def _of_name(reader: Reader, factor: Factor, row: Row, survey: Survey) -> Reading | None:
-    name, bracket = factor.head.text, chance.bracket_after(row)
+    name, bracket = factor.head.text, bracket_after(row)
     if bracket is None or bracket is not row[0].head:
         return None
     if functions.is_called(reader, factor, row):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from symbounds.notation.names import key
 from symbounds.notation.read.calculus.words import Declaration, Run, heads, is_bar, items, parted, worded
@@ -54,8 +55,7 @@ class Survey:
         return any(key(name) in self.random for token in tokens for name in token.names)
 
     def is_iterate(self, name: str, script: Token, is_bracketed: bool) -> bool:
-        """Whether `w^t` is no power: it is `w^{(t)}`, w is a vector, or w
-        is in a norm and always has a superscript."""
+        """Whether `w^t` is no power: it is `w^{(t)}`, w is a vector, or w is in a norm and always raised."""
         is_vector = key(name) in self.arrays and name[0].islower()
         return _is_round(script) and (is_bracketed or is_vector or key(name) in self.raised - self.plain)
 
@@ -132,11 +132,11 @@ class Survey:
 
     def promoted(self, tokens: Run, source: Source) -> Run:
         """With the words, the plain `E[X]` and the transposes that the declarations let us see."""
-        return tuple(self._promoted(worded(tokens, source), source))
+        found = tuple(self._promoted(worded(tokens, source), source))
+        return with_transposes(found, self._holds_array) if self.arrays else found
 
     def _promoted(self, level: Run, source: Source) -> Iterator[Token]:
         rest = list(_joined(level, source))[::-1]
-        base, in_script = None, False
         while rest:
             token = rest.pop()
             is_index = [t.kind for t in rest[-2:]] == ["INDEX", "SUB"]
@@ -144,10 +144,6 @@ class Survey:
                 rest[-2:] = [replace(rest[-2], kind="SQUARE")]
                 token = replace(token, kind="OPERATOR")
                 self.operators.add(token.text)
-            elif token.kind in ("SUP", "POWER") and rest and self._is_transpose(base, rest[-1]):
-                rest[-1] = Token("CONSTANT", TRANSPOSE, rest[-1].start, rest[-1].end)
-                token = replace(token, kind="SUP")
-            base, in_script = base if in_script or token.kind == "SUB" else token, token.kind == "SUB"
             yield replace(token, inner=tuple(self._promoted(token.inner, source))) if token.inner else token
 
     def _is_averaged(self, index: Token) -> bool:
@@ -157,12 +153,21 @@ class Survey:
             not is_counted and (bool(self.declared) or "E" in self.operators)
         )
 
-    def _is_transpose(self, base: Token | None, script: Token) -> bool:
-        texts = [token.text for token in script.contents]
-        is_array = base is not None and any(key(name) in self.arrays for name in base.names)
-        return bool(self.arrays) and (
-            texts in ([r"\top"], [r"\intercal"], ["T_sf"]) or (texts == ["T"] and is_array)
-        )
+    def _holds_array(self, token: Token) -> bool:
+        return any(key(name) in self.arrays for name in token.names)
+
+
+def with_transposes(tokens: Run, is_array: Callable[[Token], bool]) -> Run:
+    """With a TRANSPOSE token for each such superscript. A plain T is one only on an array."""
+    found = [replace(x, inner=with_transposes(x.inner, is_array)) if x.inner else x for x in tokens]
+    base, in_script = None, False
+    for at, (token, script) in enumerate(pairwise(tokens)):
+        texts = [x.text for x in script.contents] if token.kind in ("SUP", "POWER") else []
+        if texts in ([r"\top"], [r"\intercal"], ["T_sf"]) or (texts == ["T"] and base and is_array(base)):
+            marked = Token("CONSTANT", TRANSPOSE, script.start, script.end)
+            found[at : at + 2] = replace(token, kind="SUP"), marked
+        base, in_script = base if in_script or token.kind == "SUB" else token, token.kind == "SUB"
+    return tuple(found)
 
 
 def _superscript(level: Run, at: int) -> Token | None:

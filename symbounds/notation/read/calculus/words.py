@@ -27,9 +27,11 @@ _WORDS = {
     "->": r"->|→|\\(?:to|rightarrow|longrightarrow)",
     "is": r"(?:is|are)(?:\s+an?(?=\s))?",
 }
-_WORD = re.compile(
-    "|".join(rf"(?:(?<![\w\\])|(?=[^\w\s]))({x})(?:(?<![A-Za-z])|(?![A-Za-z0-9_]))" for x in _WORDS.values())
+# It is slow to compile, so that waits for a text with a sign of such a word.
+_WORD = "|".join(
+    rf"(?:(?<![\w\\])|(?=[^\w\s]))({x})(?:(?<![A-Za-z])|(?![A-Za-z0-9_]))" for x in _WORDS.values()
 )
+_SIGN_OF_WORD = re.compile(r"[a-z]\.?[a-z]|->|[→⊥⫫]")
 _TEXT = re.compile(r"(\\(?:text|textrm|textit|mathrm|mbox)\s*\{)([^{}]*)\}")
 _OPERATORS = ("TIMES", "REL", "POWER", "SIGN")
 _WITH_TAIL = ("given", "function of", "independent of", "->")
@@ -37,9 +39,11 @@ _WITH_TAIL = ("given", "function of", "independent of", "->")
 
 def worded(tokens: Run, source: Source) -> Run:
     """With a DECLARATION token for each such word. A name that is only spelled like one stays."""
+    if not _SIGN_OF_WORD.search(source.text):
+        return tokens
     bare = _TEXT.sub(lambda m: " " * len(m[1]) + m[2] + " ", source.text)
     found = list(tokens)
-    for match in reversed(list(_WORD.finditer(bare))):
+    for match in reversed(list(re.finditer(_WORD, bare))):
         places = [at for at, t in enumerate(found) if t.start < match.end() and match.start() < t.end]
         covered = [found[at] for at in places]
         before = [token.kind for token in found[: places[0]]][-2:] if places else []
@@ -59,7 +63,7 @@ def worded(tokens: Run, source: Source) -> Run:
             bare[covered[0].start : match.start()],
             bare[match.end() : covered[-1].end if not kept else 0],
         )
-        if re.search("[A-Za-z]", _WORD.sub("", "".join(others))):
+        if re.search("[A-Za-z]", re.sub(_WORD, "", "".join(others))):
             continue
         rest = (
             [replace(covered[0], end=match.start())] if bare[covered[0].start : match.start()].strip() else []

@@ -18,13 +18,13 @@ _SHARED = (
     r"|(?P<forall>∀|(?:\\forall|for\s+(?:all|every|each))(?![A-Za-z]))|(?P<range>\.\.(?!\.))"
     r"|(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿⁱ]+)|(?P<lowered>[₀-₉₊₋ₐₑₖₘₙₜᵢⱼ]+)"
 )
-_PLAIN = re.compile(
+# These two are left for `re` to compile on first use, as each takes milliseconds.
+_PLAIN = (
     _SHARED + r"|(?P<number>(?:[0-9]+(?:_[0-9]{3})*(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
-    r"|(?P<name>[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*)|(?P<sign>\*\*|[<>=!]=|\.\.\.|&&|.)",
-    re.DOTALL,
+    r"|(?P<name>[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*)|(?P<sign>\*\*|[<>=!]=|\.\.\.|&&|.)"
 )
 _DELIMITER = r"\\[A-Za-z]+|\\[{}|]|[^\s{}\\]"
-_LATEX = re.compile(
+_LATEX = (
     _SHARED + r"|(?P<unseen>\\(?:label|tag\*?|vphantom|mathopen(?=\{\})|mathclose(?=\{\}))\s*\{[^{}]*\})"
     r"|(?P<thousands>(?<=[0-9])(?<!(?<![0-9])0)\{,\}(?=[0-9]{3}))"
     r"|(?P<row>\\\\\*?(?:\[[^\]]*\]|\s+\[[-+\d.\s]+[a-z]{2}\s*\]))"
@@ -34,8 +34,7 @@ _LATEX = re.compile(
     r"|(?P<sized>\\m?(?P<size>left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
     rf"(?:\{{\s*(?P<braced>{_DELIMITER})\s*\}}|(?P<delimiter>{_DELIMITER})))"
     r"|(?P<cases>\\(?:begin|end)\s*\{d?cases\})|(?P<letters>[A-Za-z]+)|(?P<digit>[0-9]|\.(?=[0-9]))"
-    rf"|(?P<sign>\\operatorname\*|\\not\s*=|{COMMAND}|[<>=]=|(?<=\s)!=|\.\.\.|.)",
-    re.DOTALL,
+    rf"|(?P<sign>\\operatorname\*|\\not\s*=|{COMMAND}|[<>=]=|(?<=\s)!=|\.\.\.|.)"
 )
 _MATH_MODE = re.compile(r"\s*(?:(\$\$?)(.*)\1|\\\[(.*)\\\]|\\\((.*)\\\))[\s.,;]*", re.DOTALL)
 # After these, the a of "a integer" is a name and no article.
@@ -63,7 +62,8 @@ def scan(source: Source) -> list[Token]:
         start, end = wrapped.span(wrapped.lastindex)
     tokens: list[Token] = []
     gap = 0
-    for match in (_LATEX if source.is_latex else _PLAIN).finditer(source.text, start, end):
+    pattern = re.compile(_LATEX if source.is_latex else _PLAIN, re.DOTALL)
+    for match in pattern.finditer(source.text, start, end):
         if match.lastgroup in ("blank", "unseen", "thousands"):
             continue
         if match.lastgroup == "wide" or (source.is_latex and _space(match[0]) in SPACES):
