@@ -10,49 +10,45 @@ from typing import Literal, NamedTuple
 from symbounds.errors import InputError
 from symbounds.manuscript.source import Display
 from symbounds.notation.names import MARK_OF
-from symbounds.notation.tex import Stream, Token, Unclosed, characters, spelled
+from symbounds.notation.tex import Stream, Token, Unclosed, characters, commands, spelled
 
 DEEPEST = 60
 
 Kind = Literal["math", "operator", "sign", "open", "close", "comma", "gap", "tab", "row", "words", "space"]
 
 
-def _commands(names: str) -> set[str]:
-    return {"\\" + name for name in names.split()}
-
-
 COMPARISONS = {"=": "=", "==": "=", "<": "<", ">": ">", r"\lt": "<", r"\gt": ">"}
-COMPARISONS |= dict.fromkeys([*_commands("le leq leqslant leqq"), "≤", "⩽", "<="], r"\le")
-COMPARISONS |= dict.fromkeys([*_commands("ge geq geqslant geqq"), "≥", "⩾", ">="], r"\ge")
-COMPARISONS |= dict.fromkeys([*_commands("ne neq"), "≠", r"\not="], r"\ne")
+COMPARISONS |= dict.fromkeys([*commands("le leq leqslant leqq"), "≤", "⩽", "<="], r"\le")
+COMPARISONS |= dict.fromkeys([*commands("ge geq geqslant geqq"), "≥", "⩾", ">="], r"\ge")
+COMPARISONS |= dict.fromkeys([*commands("ne neq"), "≠", r"\not="], r"\ne")
 DEFINITIONS = {
     ":=",
     "=:",
     "≜",
     "≔",
-    *_commands("triangleq coloneqq coloneq eqqcolon eqcolon doteq defeq eqdef"),
+    *commands("triangleq coloneqq coloneq eqqcolon eqcolon doteq defeq eqdef"),
 }
-LOGIC = {*"⇒⇔⟹⟺∧∨¬∃", *_commands("implies iff impliedby Rightarrow Leftarrow Leftrightarrow Longrightarrow")}
-LOGIC |= _commands("Longleftarrow Longleftrightarrow land lor neg lnot exists nexists therefore")
-HENCE = {*"⇒⟹", *_commands("implies Rightarrow Longrightarrow therefore")}
+LOGIC = {*"⇒⇔⟹⟺∧∨¬∃", *commands("implies iff impliedby Rightarrow Leftarrow Leftrightarrow Longrightarrow")}
+LOGIC |= commands("Longleftarrow Longleftrightarrow land lor neg lnot exists nexists therefore")
+HENCE = {*"⇒⟹", *commands("implies Rightarrow Longrightarrow therefore")}
 _OTHER_SIGNS = {
     *"≈∼≲≳≡∝→∈≪≫",
-    *_commands("approx sim simeq cong equiv propto asymp lesssim gtrsim ll gg to in"),
+    *commands("approx sim simeq cong equiv propto asymp lesssim gtrsim ll gg to in"),
 }
-_OTHER_SIGNS |= _commands(
+_OTHER_SIGNS |= commands(
     "notin ni rightarrow longrightarrow leftarrow gets mapsto prec succ preceq succeq perp"
 )
-_OTHER_SIGNS |= _commands("subset subseteq supset supseteq lessapprox gtrapprox nleq ngeq nless ngtr lessgtr")
-_OTHER_SIGNS |= _commands("gtrless xrightarrow uparrow downarrow searrow nearrow preccurlyeq succcurlyeq")
+_OTHER_SIGNS |= commands("subset subseteq supset supseteq lessapprox gtrapprox nleq ngeq nless ngtr lessgtr")
+_OTHER_SIGNS |= commands("gtrless xrightarrow uparrow downarrow searrow nearrow preccurlyeq succcurlyeq")
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys([*COMPARISONS, *DEFINITIONS, *LOGIC, *_OTHER_SIGNS], "sign"),
-    **dict.fromkeys([*"+-−/×·", *_commands("cdot times div pm mp")], "operator"),
-    **dict.fromkeys([*"([", *_commands("{ lbrace lbrack langle lfloor lceil")], "open"),
-    **dict.fromkeys([*")]", *_commands("} rbrace rbrack rangle rfloor rceil")], "close"),
+    **dict.fromkeys([*"+-−/×·", *commands("cdot times div pm mp")], "operator"),
+    **dict.fromkeys([*"([", *commands("{ lbrace lbrack langle lfloor lceil")], "open"),
+    **dict.fromkeys([*")]", *commands("} rbrace rbrack rangle rfloor rceil")], "close"),
     **dict.fromkeys(",;:", "comma"),
-    **dict.fromkeys(_commands("quad qquad hspace hfill enspace enskip"), "gap"),
-    **dict.fromkeys([*" ~\xa0", "\\ ", *_commands(", ; : ! > thinspace")], "space"),
+    **dict.fromkeys(commands("quad qquad hspace hfill enspace enskip"), "gap"),
+    **dict.fromkeys([*" ~\xa0", "\\ ", *commands(", ; : ! > thinspace")], "space"),
     **dict.fromkeys([r"\\", r"\cr", r"\intertext", r"\shortintertext"], "row"),
     **dict.fromkeys([r"\forall", "∀"], "words"),
     "&": "tab",

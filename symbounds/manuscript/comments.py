@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symbounds.convert.build import as_term
 from symbounds.errors import InputError, SymboundsError
 from symbounds.manuscript.source import Directive
-from symbounds.notation.names import key, parts
+from symbounds.notation.names import core_key
 from symbounds.notation.read.scope import Latex, Scope
 from symbounds.notation.read.tokens.brackets import tokenize
 from symbounds.notation.read.tokens.source import Source, walk
@@ -39,13 +39,16 @@ class Comments:
     def __init__(self) -> None:
         self.log_base: int | None = None
         self.unread: Directive | None = None  # A comment that could not be read, and may have mattered.
-        self.untaken: list[
-            tuple[str, set[object] | None]
-        ] = []  # Where such a given display is, and its names.
+        self.untaken: list[tuple[str, set[object] | None]] = []  # the place and names of such a display
         self._filed: dict[object, dict[str, _Filed]] = {}
         self._redefined: dict[object, int] = {}  # the place of each name's last change of meaning
-        self._count = 0
+        self._obeyed: list[Directive] = []  # A copy shares it, as it does what is filed.
         self._ignored: set[str | None] = set()
+
+    @property
+    def state(self) -> Hashable:
+        """The same for as long as the comments say the same."""
+        return id(self._obeyed), len(self._obeyed), self.log_base, frozenset(self._ignored)
 
     def without(self, display: str) -> Comments:
         """The same, but for what that display was taken to assume."""
@@ -62,6 +65,7 @@ class Comments:
             raise
 
     def _obey(self, comment: Directive) -> None:
+        self._obeyed.append(comment)
         if comment.verb == "forget" and not comment.text:
             self._filed.clear()
             self.untaken.clear()
@@ -79,12 +83,11 @@ class Comments:
         texts = _definition(comment) if comment.verb == "let" else [comment.text]
         head = texts[0].partition("(")[0] if comment.verb == "let" else texts[0]
         own = letters(texts[0]) if comment.verb == "let" else set()
-        self._count += 1
-        filed = _Filed(self._count, comment, letters(*texts), own, self.log_base)
+        filed = _Filed(len(self._obeyed), comment, letters(*texts), own, self.log_base)
         for name in letters(head):
             earlier = self._filed.setdefault(name, {}).get(head)
             if own and earlier and earlier.comment.text != comment.text:
-                self._redefined[name] = self._count
+                self._redefined[name] = filed.place
             self._filed[name][head] = filed
         # An assumption on a defined name bears on the names of its definition too.
         beside = [x for name in letters(head) for x in self._filed[name].values()] if own else [filed]
@@ -176,4 +179,4 @@ def letters(*texts: str) -> set[object]:
 
 
 def letters_of(names: Iterable[str]) -> set[object]:
-    return {key(found.core if (found := parts(name)) else name) for name in names}
+    return set(map(core_key, names))

@@ -10,7 +10,7 @@ from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import variables
 from symbounds.convert.inert import symbol
 from symbounds.manuscript.comments import letters_of
-from symbounds.notation.names import is_letter, parts
+from symbounds.notation.names import is_word
 from symbounds.results import Verdict
 from symbounds.statements.matrices.sizes import UNNAMED
 from symbounds.statements.statement import Statement
@@ -23,9 +23,9 @@ def excuses(verdict: Verdict, used: set[object]) -> Iterator[str]:
     """`used` are the letters of the display."""
     named, assumed = (variables(*said) - {symbol(UNNAMED)} for said in (verdict.claim, verdict.conditions))
     # In plain text `let N = nK` makes one name of nK, and `check del > 0` says nothing of a delta.
-    strays = [x.name for x in named if _is_word(x) and not letters_of([x.name]) <= used]
+    strays = [x.name for x in named if is_word(x.name) and not letters_of([x.name]) <= used]
     strays += [
-        x.name for x in assumed if named - assumed and not letters_of([x.name]) <= used and _is_word(x)
+        x.name for x in assumed if named - assumed and not letters_of([x.name]) <= used and is_word(x.name)
     ]
     if strays:
         yield f"It fails as it stands, but a comment names {min(strays)}, which is not in the display."
@@ -58,11 +58,6 @@ def _only_within(statement: Statement, is_wrapper: Callable[[Term], bool]) -> li
         *(rewritten(e, lambda x: call("add", 0, *x.args[1:]) if x in found else None) for e in events)
     )
     return sorted(x.name for x in (y.args[0] for y in found) if isinstance(x, Variable) and x not in bare)
-
-
-def _is_word(x: Symbol | IndexedBase) -> bool:
-    found = parts(x.name)
-    return found is None or not is_letter(found.core)
 
 
 def lone_name(verdict: Verdict) -> Basic | None:

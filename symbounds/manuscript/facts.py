@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from symbounds.errors import InputError, SymboundsError
 from symbounds.manuscript.comments import Comments, letters
 from symbounds.manuscript.questions import Posed, relation
+from symbounds.manuscript.scripts import entries, has_quantifier, lone_entry
 from symbounds.manuscript.source import Directive
 from symbounds.manuscript.steps import Link, is_definition
 from symbounds.notation.read.scope import Latex
@@ -18,7 +19,7 @@ from symbounds.statements.terms import Binder, Term, Uninterpreted, Variable, ha
 
 _FOR = re.compile(r"\W*for\b", re.I)
 _IF = re.compile(r"\W*(?:if|when)", re.I)
-_ENTRY = re.compile(r"(\\[a-zA-Z]+|[a-zA-Z])\}?\s*([_^])\s*(\{[^{}]*\}|\w)")
+_INDICES = frozenset("ijklmnst")
 _CALL = re.compile(r"[^()]+\(((?:\s*(?:\\[a-zA-Z]+|[a-z])\s*,?)+)\)")
 
 
@@ -130,13 +131,10 @@ def _require_same_sorts(then: Statement | None, now: Statement) -> None:
 
 def other_index(fact: str, step: str) -> str | None:
     """An entry of the step, such as `a_{t+2}`, at which a fact about one index may be meant to hold too."""
-    theirs, ours = (
-        {(x[1], x[2], re.sub(r"[{}()\s]", "", x[3])): x[0] for x in _ENTRY.finditer(text)}
-        for text in (fact, step)
-    )
-    moving = {entry[:2] for entry in theirs if re.search(r"(?<![\\a-z])[ijklmnst](?![a-z])", entry[2])}
-    others = (text for entry, text in ours.items() if entry[:2] in moving and entry not in theirs)
-    return None if r"\forall" in fact else next(others, None)
+    theirs = entries(fact)
+    moving, stated = {x[:2] for x in theirs if x.names & _INDICES}, {x[:3] for x in theirs}
+    others = (x.source for x in entries(step) if x[:2] in moving and x[:3] not in stated)
+    return None if has_quantifier(fact) else next(others, None)
 
 
 def _is_met(step: Posed, need: str, holds: Callable[[Question], bool]) -> bool:
@@ -168,8 +166,8 @@ def defines_function(link: Link) -> bool:
 
 def _is_recurrence(link: Link) -> bool:
     """As `w_{t+1} := w_t - g_t` is, which says how two entries are related."""
-    entry = _ENTRY.fullmatch(link.left)
-    return entry is not None and any(x[1] == entry[1] for x in _ENTRY.finditer(link.right))
+    entry = lone_entry(link.left)
+    return entry is not None and any(x.name == entry.name for x in entries(link.right))
 
 
 def _defines(link: Link) -> bool:

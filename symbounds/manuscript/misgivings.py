@@ -115,14 +115,8 @@ class Misgivings:
                 yield f"It fails as it stands, but the display at {where} could not be taken as given."
         source = step.link.source
         given = [x.text for x in step.posed.comments.assumptions(Latex(source)) if x.display]
-        for entry in filter(
-            None,
-            (
-                facts.other_index(x, source)
-                for x in (*given, *step.posed.extra)
-                if x not in step.link.conditions
-            ),
-        ):
+        used_facts = (x for x in (*given, *step.posed.extra) if x not in step.link.conditions)
+        for entry in filter(None, (facts.other_index(x, source) for x in used_facts)):
             yield f'It fails unless a fact holds for {entry} too. If so, put "for all" beside it.'
         if step.link.inferred:
             yield "It fails as it stands, but it may be part of the conclusion above it."

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from symbounds.convert.build import as_term
 from symbounds.errors import InputError, SymboundsError
@@ -31,6 +31,8 @@ class Posed:
     context: Sequence[str] = ()
     extra: Sequence[str] = ()
     lemmas: Sequence[Term] = ()
+    # The variants of one step share this. Each entry keeps its comments alive, as their `state` has an id.
+    asked: dict[Hashable, tuple[Question, Comments]] = field(default_factory=dict, compare=False, repr=False)
 
     def assuming(self, *conditions: str) -> Posed:
         return replace(self, extra=[*self.extra, *conditions])
@@ -41,10 +43,15 @@ class Posed:
         return replace(self, comments=comments)
 
     def question(self, claim: str | None = None) -> Question:
-        """Of the link, or of another `claim` in its place.
+        """Of the link, or of another `claim` in its place."""
+        said = map(tuple, (self.marks, self.context, self.extra, self.lemmas))
+        key = claim or relation(self.link), claim is None, self.comments.state, *said
+        if key not in self.asked:
+            self.asked[key] = self._question(claim), self.comments
+        return self.asked[key][0]
 
-        If the terms of the calculus do not fit together, they are kept as unknowns.
-        """
+    def _question(self, claim: str | None) -> Question:
+        """If the terms of the calculus do not fit together, they are kept as unknowns."""
         try:
             return self._reading(claim, calculus=True)
         except InputError:

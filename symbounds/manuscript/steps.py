@@ -7,27 +7,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from symbounds.errors import InputError, SymboundsError
+from symbounds.manuscript.asides import Aside, aside_of, bearing, may_restrict, takes_a_formula
 from symbounds.manuscript.atoms import COMPARISONS, DEFINITIONS, HENCE, LOGIC, Atom, atoms, source_of
+from symbounds.manuscript.rows import (
+    BLANK,
+    CONNECTIVE,
+    goes_on,
+    has_sign,
+    is_bracketed,
+    may_be_two,
+    pieces,
+    rows_of,
+    solid,
+    top_level,
+)
 from symbounds.manuscript.source import Display
 
-_BLANK = ("space", "gap", "tab")
-_THICK = ("\\ ", "~", r"\;")
-_CONDITION = re.compile(
-    r"\W*(?:for|if|when|whenever|where|with|since|because|as|provided|assuming|given|unless|otherwise|on)\b",
-    re.I,
-)
-_PLAIN_CONDITION = re.compile(
-    r"\W*(?:for(?: all| any| every| each)?|if|when|whenever|where|with|since)\W*", re.I
-)
-_FOR_ALL = re.compile(r"\W*for (?:all|any|every|each)\W*", re.I)
-_CONNECTIVE = re.compile(r"\W*(?:and|so|so that|hence|thus|while|but)\W*", re.I)
-_CITATION = re.compile(r"\W*(?:(?:by|from|using|use|via|see|cf)\b|[A-Z]|\\\w*ref)|\s*[(\[]")
-_RESTRICTION = re.compile(
-    r"[$<>=]|\b(?:for|if|when\w*|where|with|since|because|as|provided|assum\w*|given|unless"
-    r"|large|small|bits?|base|mod\w*|up to|a\.\s?[se]|w\.\s?[hpl]"
-    r"|almost|probab\w*|distribution|law|expectation|approx\w*|def\w*|or|not)\b",
-    re.I,
-)
 _STYLE = re.compile(
     r"\\(?:text\w*|math(?:rm|sf|it|clap)|mbox|rm|tiny|small|\w+size|script\w*style)\b|\\[ ,;!]|[{}~$]"
 )
@@ -37,7 +32,6 @@ _LABEL = re.compile(
 _NAMED = re.compile(r"\(?(?:by )?[A-Z][\w'.-]+(?: (?:\w+|\\\w*ref.*))*\)?")
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}")
 _SPAN = re.compile(r"ref\s*\{([^{}]*)\}(?=[^,]{0,12}?[-–][^,]{0,12}?ref\s*\{([^{}]*)\})")
-_DOTS = (r"\dots", r"\ldots", r"\cdots", r"\dotsc")
 _UNCLEAR_ROW = "It is not clear whether two rows are one formula. End a formula with a comma."
 
 
@@ -96,17 +90,6 @@ class Link:
 
 
 @dataclass
-class Aside:
-    """Words or formulas beside the steps. `condition` is what to assume if they restrict the steps."""
-
-    text: str
-    restricts: bool
-    condition: str | None = None
-    row: int = 0
-    is_bare: bool = False  # as "for all i" is, which restricts nothing
-
-
-@dataclass
 class _Chain:
     """Atoms that read as one formula. `doubts` marks the places where they may not."""
 
@@ -129,7 +112,7 @@ class Layout:
         self._main: _Chain | None = None
         self._ended = self._crowded = False
         self._labels = {_plain(atom.extra) for atom in atoms if atom.kind == "sign"}
-        rows, doubt = _rows(atoms)
+        rows, doubt = rows_of(atoms)
         self._named = [[a.extra for a in row if a.kind == "space" and a.extra] for _, row in rows]
         self._arrow: Atom | None = None
         self._row = 0
@@ -151,16 +134,16 @@ class Layout:
         if before and "text" in before.text:
             self._add_words(before.extra, [])
         words: Atom | None = None
-        first, start = True, next((at for at, atom in enumerate(row) if atom.kind not in _BLANK), None)
-        if start is not None and row[start].text in HENCE and self._main and _has_sign(self._main.atoms):
+        first, start = True, next((at for at, atom in enumerate(row) if atom.kind not in BLANK), None)
+        if start is not None and row[start].text in HENCE and self._main and has_sign(self._main.atoms):
             self._arrow, self._main, row = row[start], None, row[start + 1 :]
-        for separators, piece in _with_ranges(list(_pieces(row))):
+        for separators, piece in pieces(row):
             if piece[0].kind == "words":
                 if words:
                     self._add_words(words.extra, [])
-                if not _CONNECTIVE.fullmatch(piece[0].extra):
+                if not CONNECTIVE.fullmatch(piece[0].extra):
                     words = piece[0]
-            elif words and (_CONDITION.match(words.extra) or _CITATION.match(words.extra)):
+            elif words and takes_a_formula(words.extra):
                 self._add_words(words.extra, piece)
                 # After a step, "for x > 0, y > 0" runs to the end of the row. Before one, it cannot.
                 words = None if first and words.extra == "for all" else words._replace(text="")
@@ -173,66 +156,60 @@ class Layout:
         if words and words.text:
             self._add_words(words.extra, [])
         if not first:
-            last = next(atom for atom in reversed(row) if atom.kind not in _BLANK)
+            last = next(atom for atom in reversed(row) if atom.kind not in BLANK)
             self._ended = last.kind == "comma" or last.text == "."
 
     def _add_words(self, words: str, piece: list[Atom]) -> None:
-        formula = source_of(_solid(piece))
-        restricts = not _CITATION.match(words) or bool(_RESTRICTION.search(words))
-        condition = formula if formula and _PLAIN_CONDITION.fullmatch(words) else None
-        if formula or not _CONNECTIVE.fullmatch(words):
-            is_bare = bool(condition and _FOR_ALL.fullmatch(words) and not _has_sign(piece))
-            text = f"{words.strip()} {formula}".strip()
-            self.asides.append(Aside(text, restricts, condition, self._row, is_bare))
+        self.asides += filter(None, [aside_of(words, piece, self._row)])
 
     def _add_first(self, before: Atom | None, piece: list[Atom]) -> None:
         """The first formula of a row continues the row above, or starts a chain."""
         main, crowded, self._crowded = self._main, self._crowded, False
         doubt = None
         if main is not None and before is not None:
-            continues = _continues(main.atoms, before.extra, piece, self._ended)
+            continues = goes_on(main.atoms, before.extra, piece, self._ended)
             if continues and not (crowded and piece[0].kind != "sign"):
                 if crowded:
                     main.doubts[len(main.atoms)] = (
                         "It is not clear which formula of the row above it continues."
                     )
                 main.rows[self._row] = len(main.atoms)
-                main.atoms += _solid(piece)
+                main.atoms += solid(piece)
                 return
             if continues is not False:
                 doubt = _UNCLEAR_ROW
                 main.doubt_end(doubt)
-        self._main = _Chain(_solid(piece), False, {0: doubt} if doubt else {}, self._arrow, {self._row: 0})
+        self._main = _Chain(solid(piece), False, {0: doubt} if doubt else {}, self._arrow, {self._row: 0})
         self._arrow = None
         self._chains.append(self._main)
 
     def _add_beside(self, separators: list[Atom], piece: list[Atom]) -> None:
         assert self._main is not None
-        bare = piece[1:-1] if _is_bracketed(piece) else piece
-        if not _has_sign(bare):
+        bare = piece[1:-1] if is_bracketed(piece) else piece
+        if not has_sign(bare):
             if bare is not piece and len(bare) == 1:  # A label such as (a), or a factor set far off.
                 self.asides.append(Aside(source_of(piece), restricts=True, row=self._row))
             else:
-                self._chains[-1].doubt_end(f"It is not clear how {source_of(_solid(piece))} belongs to it.")
+                self._chains[-1].doubt_end(f"It is not clear how {source_of(solid(piece))} belongs to it.")
             return
         if bare is not piece:
             self._add_words("for", bare)
             return
         is_column = any(atom.kind == "tab" for atom in separators) and any(a.kind == "tab" for a in piece)
         chain, self._crowded = (
-            _Chain(_solid(piece), not is_column, {}, self._main.arrow, {self._row: 0}),
+            _Chain(solid(piece), not is_column, {}, self._main.arrow, {self._row: 0}),
             True,
         )
         if piece[0].kind in ("operator", "sign"):
             why = "It is not clear where one formula of this row ends and the next begins."
             self._chains[-1].doubt_end(why)
             chain.doubts[0] = why
-        elif not _has_sign(self._chains[-1].atoms):  # As in "a, b > 0".
+        elif not has_sign(self._chains[-1].atoms):  # As in "a, b > 0".
             chain.doubts[0] = f"It is not clear how {source_of(self._chains[-1].atoms)} belongs to it."
         self._chains.append(chain)
 
     def _links(self, chain: _Chain) -> Iterator[Link]:
-        signs = [place for place, atom in _top_level(chain.atoms) if atom.kind == "sign"]
+        signs = [place for place, atom in top_level(chain.atoms) if atom.kind == "sign"]
         if not signs:
             origin, words = chain.atoms[0].origin, source_of(chain.atoms)
             yield Link(
@@ -244,7 +221,7 @@ class Layout:
             left, right = (source_of(chain.atoms[a + 1 : b]) for a, b in inner)
             doubts = (chain.doubts[at] for at in range(start + 1, end) if at in chain.doubts)
             doubt = self._sign_doubt(chain.atoms[place]) or next(doubts, None)
-            if any(_may_be_two(chain.atoms[a + 1 : b]) for a, b in inner if a >= 0 and b < len(chain.atoms)):
+            if any(may_be_two(chain.atoms[a + 1 : b]) for a, b in inner if a >= 0 and b < len(chain.atoms)):
                 doubt = doubt or "A space between two signs may part two formulas. If so, add a comma."
             if not (left and right):
                 doubt = doubt or f"The {'right' if left else 'left'} side is empty."
@@ -255,20 +232,11 @@ class Layout:
             yield link
 
     def _surround(self, link: Link, chain: _Chain, place: int, end: int) -> None:
-        """A chain with conditions of its own is not restricted by those of another."""
         first = max(row for row, at in chain.rows.items() if at <= place)
         rows = [row for row, at in chain.rows.items() if row >= first and at < end - 1 or row == first]
-        plain = [aside for aside in self.asides if aside.condition and aside.row in chain.rows]
-        is_shared = len({aside.row for aside in plain}) == 1
-        link.own = [aside for aside in plain if is_shared or aside.row in rows]
-        apart = {row for other in self._chains for row in other.rows if plain} - {*chain.rows}
-        link.others = [
-            aside
-            for aside in self.asides
-            if aside.restricts and aside not in link.own and not (aside.condition and aside.row in apart)
-        ]
+        apart = {row for other in self._chains for row in other.rows} - {*chain.rows}
+        link.own, link.others, link.reasons = bearing(self.asides, rows, chain.rows, apart)
         link.labels = [label for row in chain.rows for label in self._named[row]]
-        link.reasons = [aside for aside in self.asides if aside.row in rows and not aside.condition]
 
     def _sign_doubt(self, sign: Atom) -> str | None:
         label = _plain(sign.extra)
@@ -277,7 +245,7 @@ class Layout:
         if sign.text not in COMPARISONS:
             return f"The relation {sign.text} is not an equality or an inequality of numbers."
         in_distribution = label == "(d)" and sign.text == "=" and not self._labels & {"(c)", "(e)"}
-        is_name = _NAMED.fullmatch(label) and not _RESTRICTION.search(label)
+        is_name = _NAMED.fullmatch(label) and not may_restrict(label)
         if label and (in_distribution or not (_LABEL.fullmatch(label) or is_name)):
             return f"With {sign.extra} on it, {sign.text} may not be a plain comparison."
         return None
@@ -304,139 +272,3 @@ def is_definition(sign: Atom) -> bool:
 
 def _plain(label: str) -> str:
     return _STYLE.sub("", _REFERENCE.sub(r"\\ref 1", label)).strip()
-
-
-def _rows(atoms: list[Atom]) -> tuple[list[tuple[Atom | None, list[Atom]]], str | None]:
-    """Each row with the break before it, and a doubt if brackets do not match. Open ones join their rows."""
-    rows: list[tuple[Atom | None, list[Atom]]] = [(None, [])]
-    depth = lowest = 0
-    marks = [place for place, atom in enumerate(atoms) if atom.kind not in _BLANK]
-    # `\right. \\ \left.` only carries a bracket over a line break.
-    carried = {
-        place
-        for a, b in zip(marks, marks[1:], strict=False)
-        for place, is_half in (
-            (a, (atoms[a].text, atoms[b].kind) == (r"\right.", "row")),
-            (b, (atoms[a].kind, atoms[b].text) == ("row", r"\left.")),
-        )
-        if is_half
-    }
-    for place, atom in enumerate(atoms):
-        if place in carried:
-            continue
-        depth += (atom.kind == "open") - (atom.kind == "close")
-        lowest = min(lowest, depth)
-        if atom.kind != "row":
-            rows[-1][1].append(atom)
-        elif depth <= 0:
-            rows.append((atom, []))
-    return rows, "Its brackets do not match." if depth or lowest else None
-
-
-def _top_level(atoms: list[Atom]) -> Iterator[tuple[int, Atom]]:
-    depth = 0
-    for place, atom in enumerate(atoms):
-        depth -= atom.kind == "close"
-        if depth <= 0:
-            yield place, atom
-        depth += atom.kind == "open"
-
-
-def _has_sign(atoms: list[Atom]) -> bool:
-    return any(atom.kind == "sign" for _, atom in _top_level(atoms))
-
-
-def _may_be_two(side: list[Atom]) -> bool:
-    """Whether a thick space stands between two operands, as in the middle of `f \\ge 0 \\; x > 0`."""
-    seen = [atom for _, atom in _top_level(side) if atom.kind != "space" or atom.text in _THICK]
-    return any(
-        b.text in _THICK and a.kind in ("math", "close") and c.kind in ("math", "open")
-        for a, b, c in zip(seen, seen[1:], seen[2:], strict=False)
-    )
-
-
-def _is_bracketed(piece: list[Atom]) -> bool:
-    return [atom.kind for _, atom in _top_level(piece)] == ["open", "close"]
-
-
-def _solid(piece: list[Atom]) -> list[Atom]:
-    return [a._replace(kind="space", text=" ") if a.kind in ("gap", "tab") else a for a in piece]
-
-
-def _pieces(row: list[Atom]) -> Iterator[tuple[list[Atom], list[Atom]]]:
-    """The formulas and the words of a row, each with the separators before it."""
-    top = {place for place, _ in _top_level(row)}
-    signs = [place for place in top if row[place].kind == "sign"]
-    first_sign, last_sign = min(signs, default=len(row)), max(signs, default=-1)
-    before: list[Atom] = []
-    piece: list[Atom] = []
-    blanks: list[Atom] = []
-    for place, atom in enumerate(row):
-        if atom.kind in _BLANK or (place in top and (atom.kind == "comma" or _is_full_stop(row, place))):
-            blanks.append(atom)
-            continue
-        if place in top and atom.kind != "close":
-            tabs = sum(blank.kind == "tab" for blank in blanks)
-            wide = tabs > 0 or sum(2 * (b.kind == "gap") + (b.text in _THICK) for b in blanks) > 1
-            after_operand = not piece or piece[-1].kind not in ("operator", "sign")
-            is_set_off = wide and after_operand and (piece or first_sign < place)
-            is_name = place + 1 < len(row) and row[place + 1].text in ("^", "_")
-            is_joining = _CONNECTIVE.fullmatch(atom.extra) or _PLAIN_CONDITION.fullmatch(atom.extra)
-            if atom.kind == "math" and atom.extra and not is_name and (is_set_off or is_joining):
-                atom = atom._replace(kind="words")
-            splits = {
-                "sign": tabs > 1 and first_sign < place,
-                "operator": wide and first_sign < place < last_sign and atom.text in "-−",
-            }.get(atom.kind, wide)
-            stops = any(blank.kind not in _BLANK for blank in blanks)
-            if piece and (stops or "words" in (atom.kind, piece[-1].kind) or (splits and after_operand)):
-                yield before, piece
-                piece = []
-        if not piece:
-            before, blanks = blanks, []
-        piece += [*blanks, atom]
-        blanks = []
-    if piece:
-        yield before, piece
-
-
-def _with_ranges(pieces: list[tuple[list[Atom], list[Atom]]]) -> list[tuple[list[Atom], list[Atom]]]:
-    """With `k = 1, \\dots, K` at the end of a row as the condition "for 1 <= k <= K"."""
-    texts = [source_of(piece) for _, piece in pieces]
-    if len(texts) < 4 or texts[-2] not in _DOTS:
-        return pieces
-    at = len(texts) - 3 - texts[-3].isdigit()
-    start = re.fullmatch(r"(\\?[a-zA-Z]+)\s*=\s*(\d+)", texts[at])
-    if not at or not start or texts[at + 1] not in (*_DOTS, str(int(start[2]) + 1)):
-        return pieces
-    separators, (first, *_) = pieces[at]
-    between = [first._replace(kind="math", text=x) for x in (start[2], start[1])]
-    sign = first._replace(kind="sign", text=r"\le")
-    words = [(separators, [first._replace(kind="words", extra="for")])] * (
-        pieces[at - 1][1][0].kind != "words"
-    )
-    return [*pieces[:at], *words, (separators, [between[0], sign, between[1], sign, *pieces[-1][1]])]
-
-
-def _is_full_stop(row: list[Atom], place: int) -> bool:
-    return row[place].text == "." and not (place + 1 < len(row) and row[place + 1].text.isdigit())
-
-
-def _continues(above: list[Atom], style: str, piece: list[Atom], ended: bool) -> bool | None:
-    """Whether a row goes on with the formula above it, or `None` if it could be read either way."""
-    start = piece[0]
-    if start.kind == "sign" or above[-1].kind in ("operator", "sign"):
-        return True
-    if ended:
-        return False
-    if style.startswith("multline") and not (_has_sign(piece) and start.kind != "operator"):
-        return True
-    if not _has_sign(piece):
-        return True if start.kind == "operator" else None
-    if start.kind != "operator":
-        return None if style.startswith("multline") else False
-    if start.text not in "-−" or not _has_sign(above):
-        return True
-    # A leading minus is a new left side if the row's sign stands in the column of signs.
-    sign = next(place for place, atom in _top_level(piece) if atom.kind == "sign")
-    return False if any(atom.kind == "tab" for atom in piece[max(sign - 3, 0) : sign + 3]) else None

@@ -13,6 +13,7 @@ from symbounds.errors import SymboundsError
 from symbounds.manuscript.atoms import COMPARISONS, atoms, source_of
 from symbounds.manuscript.comments import letters
 from symbounds.manuscript.facts import defines_function, definition
+from symbounds.manuscript.scripts import is_name
 from symbounds.manuscript.source import Directive, Display, Prose
 from symbounds.manuscript.steps import Link, is_definition, links_of
 from symbounds.notation.read.scope import Latex
@@ -36,10 +37,6 @@ _HEDGING = re.compile(
 _CONCLUDING = re.compile(r"\b(?:then|have|get|obtain|follows?|holds|gives|yields|implies|hence|thus)\b", re.I)
 _NEEDING = re.compile(
     r"^\W*(?:if and only if|iff|(?:holds|is (?:true|false|satisfied)) (?:only )?(?:if|for|when))"
-)
-_NAME = re.compile(
-    r"(?:\\[a-zA-Z]+\s*\{[^{}]*\}|\\[a-zA-Z]+|[a-zA-Z])\s*"
-    r"(?:_(?:\{[^{}+-]*\}|\\[a-zA-Z]+|\w)|\^\{?(?:\*|\\star|\\ast)\}?|')*"
 )
 
 
@@ -87,10 +84,6 @@ def may_define(link: Link) -> bool:
         return True
     is_new = not letters(Latex(link.left)) <= letters(Latex(link.right))
     return link.sign.text == "=" and is_name(link.left) and is_new and not link.doubt
-
-
-def is_name(side: str) -> bool:
-    return _NAME.fullmatch(side.strip()) is not None
 
 
 class Nearby:

@@ -14,7 +14,8 @@ from symbounds.manuscript.comments import Comments, letters
 from symbounds.manuscript.excuses import excuses, other_meanings
 from symbounds.manuscript.questions import Posed, posed
 from symbounds.manuscript.scan import readings
-from symbounds.manuscript.scan.nearby import Nearby, is_conditional, is_name, may_define
+from symbounds.manuscript.scan.nearby import Nearby, is_conditional, may_define
+from symbounds.manuscript.scripts import is_name
 from symbounds.manuscript.source import Display, Manuscript, Prose, Skipped
 from symbounds.manuscript.steps import Link, is_definition, links_of
 from symbounds.notation.names import LETTERS
