@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 
     name: str
     sign: str
-    index: str
+    script: str
     names: frozenset[str]
     source: str
 

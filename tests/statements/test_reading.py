@@ -6,6 +6,8 @@ from sympy import Contains, Eq, Ge, Gt, IndexedBase, Piecewise, Range, Rational,
 
 import symbounds as sb
 
+pytestmark = pytest.mark.usefixtures("without_hints")
+
 P, R, U = "proved", "refuted", "undecided"
 j, k, n = sp.symbols("j k n", integer=True, positive=True)
 x, a = Symbol("x", real=True), IndexedBase("a", real=True)

@@ -5,6 +5,8 @@ import sympy as sp
 
 import symbounds as sb
 
+pytestmark = pytest.mark.usefixtures("without_hints")
+
 P, R, U = "proved", "refuted", "undecided"
 
 CALLS = [

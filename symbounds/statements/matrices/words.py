@@ -181,7 +181,7 @@ class Words:
         """The matrix with a place for each coefficient but a leading 1. The coefficients join `scales`."""
         addends: list[Term] = []
         for word in self._in_order(terms):
-            scale = ONE
+            scale: Term = ONE
             if addends or terms[word] != ONE:
                 scale = place(len(scales))
                 scales.append(terms[word])
