@@ -1,3 +1,4 @@
+import compileall
 import gc
 import json
 import textwrap
@@ -6,13 +7,21 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+import symbounds
 from symbounds.cli import main
+from symbounds.processes import RARELY
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-gc.set_threshold(100_000, 20, 100)  # SymPy's caches make each pass of the collector long.
+gc.set_threshold(*RARELY)
+
+
+def pytest_configure(config):
+    """As an install does. Where Python writes no bytecode, each child process would compile the package."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(symbounds.__path__[0], quiet=2)
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ from symbounds.algebra.hiding import StandIns, is_arithmetic
 from symbounds.algebra.matrices.functions import top_eigenvalue
 from symbounds.algebra.matrices.words import words
 from symbounds.algebra.polynomials import gathered, is_negated, one_fraction
-from symbounds.algebra.sums.ranges import fresh_index, in_range, peel
+from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
 
 _MOST_MONOMIALS = 16
 _MOST_PRUNED = 10
@@ -141,9 +141,10 @@ def _is_somewhere_negative(x: Expr) -> bool:
     def at(x: Expr, values: tuple[float, ...], point: dict[Expr, float]) -> float:
         if x.is_Rational:
             return x.p / x.q
-        if x.is_Symbol or x.is_Indexed:
+        if x.is_Symbol or x.is_Indexed or isinstance(x, Sum):
             if x not in point:
-                flags, size = x.assumptions0, values[len(point) % len(values)]
+                is_sum, size = isinstance(x, Sum), values[len(point) % len(values)]
+                flags = {"nonnegative": True, "nonpositive": x.is_nonpositive} if is_sum else x.assumptions0
                 if flags.get("nonpositive") or any(map(flags.get, _SCARCE)):
                     raise ArithmeticError
                 size = abs(size) if flags.get("nonnegative") else size
@@ -202,9 +203,7 @@ def _atom_as_sign(atom: Expr, known: Conditions) -> Expr:
 
 def _sum_as_sign(total: Sum, known: Conditions, least: StandIns) -> Expr:
     """A sum of nonnegative terms is one of them plus a slack."""
-    term, (old, lower, upper) = peel(total)
-    index = fresh_index(lower)  # A condition on a free k says nothing of a bound one.
-    term = term.xreplace({old: index})
+    term, (index, lower, upper) = _apart(total)
     inside = known + in_range(index, lower, upper)
     if not surely_positive(term, inside, strict=False):
         return Dummy(real=True)
@@ -214,6 +213,14 @@ def _sum_as_sign(total: Sum, known: Conditions, least: StandIns) -> Expr:
             many = evident(Gt(upper, lower), known) and surely_positive(term, inside)
             return least.hide(one) + (Dummy(positive=True) if many else Dummy(nonnegative=True))
     return Dummy(nonnegative=True)
+
+
+@lru_cache(maxsize=1024)
+def _apart(total: Sum) -> tuple[Expr, Limit]:
+    """With an index of its own, since a condition on a free k says nothing of a bound one."""
+    term, (old, lower, upper) = peel(total)
+    index = fresh_index(lower)
+    return term.xreplace({old: index}), (index, lower, upper)
 
 
 def indices_within(known: Conditions, lower: Expr, upper: Expr) -> list[Symbol]:

@@ -25,6 +25,7 @@ from sympy import (
     default_sort_key,
     exp,
     log,
+    ordered,
     preorder_traversal,
     sign,
 )
@@ -265,6 +266,12 @@ def _all_folded(x: Expr, known: Conditions) -> Expr:
     return _folded(x, known) if x.is_Add else x
 
 
+@lru_cache(maxsize=16384)
+def _indices(x: Basic) -> frozenset[Expr]:
+    """Those of its elements. Unlike `atoms`, it looks at a repeated part once."""
+    return frozenset(x.indices if isinstance(x, Indexed) else ()).union(*map(_indices, x.args))
+
+
 def _folded(total: Expr, known: Conditions) -> Expr:
     """A whole sum less its term k is the sum over the other indices, if k is in its range."""
     terms = Add.make_args(total)
@@ -273,7 +280,7 @@ def _folded(total: Expr, known: Conditions) -> Expr:
             summand, (index, lower, upper) = peel(whole)
             if summand.has(Sum, Product):
                 continue
-            for point in {i for other in terms for x in other.atoms(Indexed) for i in x.indices} - {index}:
+            for point in ordered(_indices(total) - {index}):
                 own = -term / whole * summand.xreplace({index: point})
                 is_inside = point.is_integer and all(evident(c, known) for c in in_range(point, lower, upper))
                 if own in terms and is_inside:

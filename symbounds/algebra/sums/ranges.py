@@ -43,7 +43,8 @@ def through_parts(walk: Callable[..., Basic], expression: Basic, *context: Any) 
     """Carry a walk over sums through an expression that is no sum itself. One with none inside is kept."""
     if not has_sum(expression):
         return expression
-    return expression.func(*(walk(part, *context) for part in expression.args))
+    parts = tuple(walk(part, *context) for part in expression.args)
+    return expression if parts == expression.args else expression.func(*parts)
 
 
 def fresh_index(lower: Expr = S.One) -> Dummy:
