@@ -1,16 +1,28 @@
-"""`symbounds verify`: its time in SymPy imports, its memory, and how it grows with a manuscript.
+"""The commands' times in SymPy imports, the memory of `verify`, and how it grows with a manuscript.
 
 Memory is the peak sum over the command and its workers, sampled from /proc, so it needs Linux.
 """
 
+import compileall
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
-REPEATS = 3
+REPEATS, ROUNDS = 3, 7
+# They take turns, so that a slow spell of the machine falls on all of them.
+STARTS = {
+    "import sympy": ["-c", "import sympy"],
+    "symbounds verify": ["-m", "symbounds", "verify"],
+    "symbounds prove": ["-m", "symbounds", "prove", "log(1+x) <= x", "--assume", "x > -1"],
+    "import symbounds": ["-c", "import symbounds"],
+    "from symbounds import *": ["-c", "from symbounds import *"],
+    "symbounds --help": ["-m", "symbounds", "--help"],
+    "symbounds --version": ["-m", "symbounds", "--version"],
+}
 PARAGRAPH = r"""
 Some words with $x_%(k)d \le \sq{y}$ in them, and a display that is only counted:
 \begin{align} a &= \sq{b + %(k)d} \\ &\le c. \end{align}
@@ -55,13 +67,21 @@ def manuscript(folder, paragraphs):
     return path
 
 
+def seconds(arguments):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
 def main():
-    baseline, _ = measure("-c", "import sympy")
+    compileall.compile_dir(find_spec("symbounds").submodule_search_locations[0], quiet=2)  # As pip does.
+    rounds = [{name: seconds(arguments) for name, arguments in STARTS.items()} for _ in range(ROUNDS)]
+    medians = {name: statistics.median(times[name] for times in rounds) for name in STARTS}
+    baseline = medians.pop("import sympy")
     print(f"import sympy: {baseline:.2f} s")
-    seconds, peak = measure("-m", "symbounds", "verify")
-    print(
-        f"verify: {seconds:.2f} s, {seconds / baseline:.1f} imports (target 20), {peak:.0f} MB (target 500)"
-    )
+    for name, median in medians.items():
+        print(f"{name}: {median / baseline:.1f} imports")
+    print(f"symbounds verify: {measure('-m', 'symbounds', 'verify')[1]:.0f} MB")
     with tempfile.TemporaryDirectory() as folder:
         paths = [manuscript(folder, paragraphs) for paragraphs in (0, 2_000, 20_000)]
         empty, small, large = (measure("-m", "symbounds", "verify", str(path))[0] for path in paths)

@@ -75,7 +75,6 @@ def verify(
     if not every:
         _start_prover()
     from symbounds.paper import verify as papers
-    from symbounds.report.document import write_document
     from symbounds.report.findings import worst
 
     show = partial(_print_lines, flush=True) if len(names) == 1 and not as_json else None
@@ -90,6 +89,8 @@ def verify(
     for mistake in (mistake for outcome in outcomes for mistake in outcome.mistakes):
         _complain(str(mistake))
     if latex and any(outcome.lines for outcome in outcomes):
+        from symbounds.report.document import write_document
+
         check_writable(latex, [path for outcome in outcomes for path in outcome.inputs])
         write_document(latex, [outcome.section for outcome in outcomes if outcome.section])
     return worst(outcome.exit_status for outcome in outcomes)
@@ -149,7 +150,6 @@ def prove(
     _start_prover()
     from symbounds import prover
     from symbounds.prover import worker
-    from symbounds.report.document import section, write_document
     from symbounds.report.findings import Finding, Report
     from symbounds.report.records import claim_record
     from symbounds.report.terminal import finding_lines, step_lines
@@ -167,6 +167,8 @@ def prove(
         head, *details = finding_lines(finding)
         _print_lines([[(verdict.status, head[0][1])], *details, *step_lines(verdict.steps if steps else ())])
     if latex:
+        from symbounds.report.document import section, write_document
+
         write_document(latex, [section(Report("A claim and its verdict", [finding]))])
     return finding.exit_status
 

@@ -130,3 +130,15 @@ def test_the_module_runs_from_any_folder_on_an_ascii_terminal(tmp_path):
     environment = os.environ | {"PYTHONIOENCODING": "ascii", "PYTHONPATH": os.path.dirname(sb.__path__[0])}
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment, timeout=120)
     assert (done.returncode, done.stderr) == (3, "")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from symbounds.cli import main; main(['--help']); assert 'sympy' not in sys.modules",
+        "import symbounds, sympy; assert 'symbounds.algebra.sums.folding' in sys.modules",
+        "import sympy, symbounds; assert 'symbounds.algebra.sums.folding' in sys.modules",
+    ],
+)
+def test_sympy_is_imported_only_when_needed_and_is_mended_in_either_order(code):
+    assert subprocess.run([sys.executable, "-c", f"import sys; {code}"], capture_output=True).returncode == 0

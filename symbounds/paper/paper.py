@@ -90,9 +90,8 @@ class Paper:
         """`claim`, for a caller who does not wait for the verdict. `failed` is told if there is none."""
         try:
             call = signature(self.claim).bind(*given, **named)
-        except TypeError:
-            self.claim(*given, **named)  # It fails in Python's own words.
-            raise
+        except TypeError as error:
+            raise InputError(f"TypeError: Paper.claim(): {error}") from None
         call.apply_defaults()
         self._run.docket.add(call.arguments["id"], *self._read(**call.arguments), failed)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symbounds.errors import SymboundsError
 from symbounds.paper import targets as library
@@ -15,10 +16,12 @@ from symbounds.paper.loading import run_file
 from symbounds.paper.paper import Run, current_run
 from symbounds.paper.simulation import Problems
 from symbounds.prover import worker
-from symbounds.report.document import Section, section
 from symbounds.report.findings import Mistake, Report
 from symbounds.report.records import Record, report_record
 from symbounds.report.terminal import Line, closing_lines, finding_lines, heading_lines, report_lines
+
+if TYPE_CHECKING:
+    from symbounds.report.document import Section
 
 Progress = Callable[[str], None]
 
@@ -109,7 +112,11 @@ def _reports(path: Path, options: Options, progress: Progress) -> list[Report]:
 
 
 def _outcome(report: Report, target: str, path: Path, options: Options) -> Outcome:
-    part = section(report, str(path)) if options.latex else None  # First, as a figure may add a mistake.
+    part = None
+    if options.latex:  # First, as a figure may add a mistake.
+        from symbounds.report.document import section
+
+        part = section(report, str(path))
     lines = report_lines(report) if report.findings or not report.mistakes else []
     if options.show and report.findings and not _is_derivation_file(path):
         lines = [[], *closing_lines(report)]

@@ -93,3 +93,30 @@ def test_every_paper_of_a_file_is_reported(verify):
 def test_files_as_editors_save_them(verify, encoding):
     source = HEAD + 'paper.claim("Rényi", "1 < 2")\n'
     assert verify("a.py", source.replace("\n", "\r\n").encode(encoding)).claims[0]["id"] == "Rényi"
+
+
+def test_claims_judged_in_the_background_keep_their_order_and_their_lines(verify):
+    found = verify(
+        "late.py",
+        """
+        import symbounds as sb
+        paper = sb.Paper("Late")
+        assumed = ["x > 0"]
+        paper.claim("first", "x**3 > 0", assume=assumed)
+        assumed[0] = "x < 0"
+        paper.claim("absurd", "x > 0", assume=["x > 1", "x < 0"])
+        1 / 0
+        paper.claim("absurd", "x**3 > 0", assume=assumed, erratum=True)
+        assert [verdict.status for verdict in paper.verdicts.values()] == ["proved", "refuted"]
+        paper.claim("third", "x**2 >= 0")
+        assert paper.claim("awaited", "x**2 > 0", erratum=True).status == "refuted"
+        paper.claim("last", "exp(x) > 0", wrong=1)
+        """,
+    )
+    assert [claim["id"] for claim in found.claims] == ["first", "absurd", "third", "awaited"]
+    assert [(error["line"], error["claim"]) for error in found.errors] == [
+        (6, "absurd"),
+        (7, None),
+        (12, "last"),
+    ]
+    assert "cannot all hold" in found.errors[0]["message"] and "wrong" in found.errors[2]["message"]
