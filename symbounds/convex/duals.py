@@ -37,7 +37,8 @@ def dual(psi: Any, lam: Any, x: Any, assume: Any = (), upper: Any = None) -> Der
     """`sup lam x - psi(lam)` over `0 <= lam < upper`, for a convex `psi` with `psi(0) = 0`.
 
     `upper` defaults to where psi stops being finite. `.optimum` is the best lam, and `.domain` the `x` at
-    which the dual is finite.
+    which the dual is finite. Each formula is text, SymPy or a result,
+    and `assume` adds conditions such as "v > 0".
     """
     question = read(psi, lam, (x,), assume, upper)
     return inherited(_transform(question, psi, inverse=False), psi, x)
@@ -47,6 +48,7 @@ def inverse_dual(psi: Any, lam: Any, u: Any, assume: Any = (), upper: Any = None
     """`inf (u + psi(lam)) / lam` over `0 < lam < upper`, for `u >= 0` and a convex `psi` with `psi(0) = 0`.
 
     It is the least `x` past which the dual exceeds `u`; at `u = oo`, its limit. `.optimum` is the best lam.
+    The arguments are as for `dual`. With no closed form, the result holds the infimum, and still evaluates.
     """
     question = read(psi, lam, (u,), assume, upper)
     (level,) = question.others

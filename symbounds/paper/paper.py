@@ -66,6 +66,8 @@ class Paper:
     ) -> Verdict:
         """Judge `derived <relation> printed`, an equality by default, or else a `statement`.
 
+        `derived` is a result, `printed` the paper's formula as text or LaTeX, and `assume` more conditions.
+        `note` is shown with the verdict, which is returned. `timeout` is in seconds.
         `where` maps the paper's names to our expressions. `erratum` marks a claim known to be false: it
         changes the exit status, never the verdict. `source=""` cancels the paper's own `source`.
         """
