@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -24,7 +25,8 @@ _HOW_TO_MARK = (
     "No display is marked. To check one, put this comment on the line before it: % symbounds: check"
 )
 _NOT_DEFINED = "This definition cannot be read. Give it in a comment: % symbounds: let NAME = VALUE."
-_MOST_LEFT_OUT, _BRIEFLY = 6, 2.0
+_MOST_LEFT_OUT, _BRIEF_WORK = 6, 600
+_CUT_SHORT = "Time ran out on a side question, so a longer limit may give another report."
 _NOT_PROVED = " (not proved)"
 _STANDING = {"proved": "", "given": " (given)", "unmarked": " (not checked)"}
 
@@ -67,6 +69,7 @@ class _Checker:
         self.report, self.comments = report, Comments()
         self._timeout, self._progress, self._found = timeout, progress, found
         self._taken: Counter[str] = Counter()
+        self._is_cut_short = False  # whether a side question of the present display was
         self._misgivings = Misgivings(self.comments, timeout)
         self._facts: dict[str, list[facts.Fact] | Display] = {}  # An unmarked display is read once cited.
 
@@ -135,7 +138,7 @@ class _Checker:
         return comments
 
     def _check(self, links: list[Posed]) -> Iterator[facts.Fact]:
-        steps = []
+        steps, self._is_cut_short = [], False
         for link in links:
             if self._defines(link):
                 yield facts.fact(link, "given")
@@ -198,7 +201,7 @@ class _Checker:
         """One that is not proved may excuse a counterexample, which has not been checked against it."""
         is_open = bool(step.lemmas) and any(x == _NOT_PROVED for x in step.rests_on.values())
         if step.lemmas and (step.status == "undecided" or (step.status == "refuted" and is_open)):
-            verdict = judge(replace(step.posed, lemmas=step.lemmas).question(), timeout=self._timeout)
+            verdict = self._aside(replace(step.posed, lemmas=step.lemmas).question(), hints=True)
             if verdict.status == "proved" or step.status == "refuted":
                 step.verdict = verdict
 
@@ -209,7 +212,7 @@ class _Checker:
         ):
             fewer = replace(step.posed, comments=step.posed.comments.without(display))
             with suppress(SymboundsError):
-                verdict = judge(fewer.question(), timeout=min(self._timeout, _BRIEFLY), hints=False)
+                verdict = self._aside(fewer.question(), work=_BRIEF_WORK)
                 if verdict.status == "proved":
                     step.posed, step.verdict = fewer, verdict
 
@@ -247,7 +250,13 @@ class _Checker:
             step.lemmas += lemmas
 
     def _holds(self, question: Question) -> bool:
-        return judge(question, timeout=self._timeout, hints=False).status == "proved"
+        return self._aside(question).status == "proved"
+
+    def _aside(self, question: Question, hints: bool = False, work: float = math.inf) -> Verdict:
+        """The verdict on a question whose answer bears on the step's."""
+        verdict = judge(question, timeout=self._timeout, hints=hints, work=work)
+        self._is_cut_short |= verdict.cut_short
+        return verdict
 
     def _finished(self, step: Judged) -> Verdict | None:
         """The verdict with the displays that it rests on, and with the base of logarithms that mends it."""
@@ -261,5 +270,5 @@ class _Checker:
         if step.status == "refuted" and self.comments.log_base is None and "log" in step.link.source:
             with suppress(SymboundsError):
                 if self._holds(step.posed.in_base(2).question()):
-                    return replace(verdict, hints=(Step(None, "it holds in base 2"), *verdict.hints))
-        return verdict
+                    verdict = replace(verdict, hints=(Step(None, "it holds in base 2"), *verdict.hints))
+        return verdict.stopped(_CUT_SHORT) if self._is_cut_short else verdict

@@ -20,6 +20,7 @@ from symbounds.convert.inert import inert
 from symbounds.errors import Fault, FaultWarning, InputError, LimitError, SymboundsError
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import worker
+from symbounds.prover.wording import STALLED
 from symbounds.results import Derivation, Verdict
 from symbounds.statements.matrices.sizes import UNNAMED
 from symbounds.statements.sorts import Misfit
@@ -28,7 +29,12 @@ from symbounds.statements.terms import Number, Sort, Term, Variable, call, free_
 from symbounds.statements.text import show
 
 _FIXED_WORK = 3000  # about what fits in a few seconds
+_BRIEF_WORK = 300
 _LATE = "No proof or counterexample was found within the limit."
+_TIME_RAN_OUT = {
+    "undecided": "Time ran out, so a longer limit may decide it.",
+    "refuted": "Time ran out, so a longer limit may give a simpler point or more hints.",
+}
 _ENTRIES = (
     "It fails if {} are unrelated names, but they may be entries of a sequence. "
     'If they are, write an index in square brackets, or add "for all" to an assumption; if not, rename them.'
@@ -55,8 +61,20 @@ class Question(NamedTuple):
 def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_defined: bool = False) -> Verdict:
     """Prove or refute an identity, an inequality or a chain of them, for all real values that meet `assume`.
 
-    After `timeout` seconds the verdict is undecided; `None` allows a fixed amount of work instead. With
-    `where_defined`, what the claim needs to be defined is added to the verdict's conditions.
+    - `claim`: plain text, LaTeX or SymPy, such as `"log(1 + x) <= x"`.
+    - `assume`: one assumption or a list, such as `["x > -1", "n integer", "X, Y independent"]`.
+    - `timeout`: seconds, after which the work is stopped. `None` allows a fixed amount of work instead, in
+      this process.
+    - `where_defined`: add what the claim needs to be defined to the conditions, and judge it there.
+
+    The `Verdict` has a `status` of "proved" (see `.steps`), "refuted" (see `.counterexample` and `.hints`) or
+    "undecided" (see `.reason`). It is the same in every run, unless `.cut_short` says that time ran out.
+    Input that cannot be read, or assumptions that contradict each other, raise a `SymboundsError`.
+
+    >>> prove("log(1 + x) <= x", assume="x > -1").status
+    'proved'
+    >>> prove("x**2 >= x", assume="x > 0").counterexample
+    {x: 1/2}
     """
     began = time.monotonic()
     _check(timeout)
@@ -146,24 +164,37 @@ def _in_doubt(readings: Mapping[Variable, Term], used: frozenset[Variable]) -> d
 
 
 def judge(
-    question: Question, *, timeout: float | None = 10, hints: bool = True, where_defined: bool = False
+    question: Question,
+    *,
+    timeout: float | None = 10,
+    hints: bool = True,
+    where_defined: bool = False,
+    work: float = math.inf,
 ) -> Verdict:
-    """The time counts once the worker is up, so that a paper's verdicts do not depend on their order."""
+    """The time counts once the worker is up. `work` makes the search a shorter one, on any machine."""
     _check(timeout)
     if timeout is not None:
         worker.start(wait=True)
-    return _answer(question, timeout, where_defined, hints)
+    return _answer(question, timeout, where_defined, hints, work)
 
 
 def glance(question: Question, timeout: float) -> Verdict:
     """A brief search for a counterexample to a claim about numbers, and none for a proof."""
     worker.start(wait=True)
-    return _answer(question, timeout, False, False, briefly=True)
+    return _answer(question, timeout, False, False, _BRIEF_WORK, briefly=True)
 
 
 def verdict_on(claim: Basic, conditions: Iterable[Boolean]) -> Verdict:
     """The full verdict on an engine's own question, on a fixed amount of work."""
-    return judge(_own_question(claim, tuple(conditions)), timeout=None, hints=False)
+    verdict = judge(_own_question(claim, tuple(conditions)), timeout=None, hints=False)
+    if verdict.cut_short:
+        _warn_of_stop(claim)
+    return verdict
+
+
+def _warn_of_stop(claim: Basic) -> None:
+    message = f"The solver z3 crashed or ran out of time on {claim}, so this result may be weaker than usual."
+    warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def _own_question(claim: Basic, conditions: Conditions) -> Question:
@@ -175,20 +206,35 @@ def _own_question(claim: Basic, conditions: Conditions) -> Question:
 
 def holds(relation: Basic | bool, conditions: Iterable[Boolean] = ()) -> bool:
     """Whether the relation is quickly proved, in this process. `False` only means that it is not."""
-    return relation if isinstance(relation, bool) else _holds(relation, tuple(conditions))
+    if isinstance(relation, bool):
+        return relation
+    from symbounds.prover.kernel.clock import OutOfTime
+
+    try:
+        return _holds(relation, tuple(conditions))
+    except OutOfTime:  # It has passed through the cache, which so keeps nothing.
+        _warn_of_stop(relation)
+        return False
 
 
 @lru_cache(maxsize=4096)
 def _holds(relation: Basic, conditions: Conditions) -> bool:
+    from symbounds.prover.kernel import clock, solver
+    from symbounds.prover.kernel.base import forget_everything
     from symbounds.prover.matrices import is_quickly_proved
     from symbounds.prover.search.budget import QUICK_WORK, Budget
     from symbounds.prover.search.deepening import is_proved
-    from symbounds.statements.reals import LOCK
 
     try:
-        with LOCK:
-            statement = _own_question(relation, conditions).statement
-            return (is_quickly_proved if statement.has_matrices else is_proved)(statement, Budget(QUICK_WORK))
+        with clock.alone():
+            statement, crashes = _own_question(relation, conditions).statement, solver.crashes
+            found = (is_quickly_proved if statement.has_matrices else is_proved)(
+                statement, Budget(QUICK_WORK)
+            )
+            if solver.crashes > crashes:
+                forget_everything()
+                raise clock.OutOfTime
+            return found
     except (InputError, LimitError):  # The engines ask about anything.
         return False
     except SymboundsError:
@@ -206,21 +252,43 @@ def _check(timeout: Any) -> None:
 
 
 def _answer(
-    question: Question, timeout: float | None, where_defined: bool, hints: bool, briefly: bool = False
+    question: Question,
+    timeout: float | None,
+    where_defined: bool,
+    hints: bool,
+    work: float = math.inf,
+    briefly: bool = False,
 ) -> Verdict:
-    arguments = (question.statement, question.others, where_defined, hints, briefly)
+    work = min(work, _FIXED_WORK) if timeout is None else work
+    arguments = (question.statement, question.others, where_defined, hints, briefly, work)
     if timeout is None:
-        found, died = [None, *_verdicts(*arguments, None)][-1], False
+        outcome = worker.Outcome([None, *_verdicts(*arguments, math.inf)][-1])
     else:
-        found, died = worker.run(_verdicts, arguments, min(float(timeout), 1e6))
-    found = Verdict("undecided", reason=_LATE) if found is None else found
-    if died and found.status == "undecided":
-        found = Verdict("undecided", reason="The prover's process died, perhaps for want of memory.")
+        outcome = worker.run(_verdicts, arguments, min(float(timeout), 1e6))
+    found = Verdict("undecided", reason=_LATE) if outcome.last is None else outcome.last
+    if outcome.died:
+        found = _failed(found, hints, "The prover's process died, perhaps for want of memory.")
+    elif outcome.late:
+        found = _out_of_time(found, hints)
     conditions, statement = (
         merge(question.conditions, found.conditions),
         found.statement or question.statement,
     )
     return replace(found, claim=question.claim, conditions=conditions, statement=statement)
+
+
+def _is_final(verdict: Verdict, hints: bool) -> bool:
+    return verdict.status == "proved" or (verdict.status == "refuted" and not hints)
+
+
+def _out_of_time(verdict: Verdict, hints: bool, why: str = "") -> Verdict:
+    return verdict if _is_final(verdict, hints) else verdict.stopped(why or _TIME_RAN_OUT[verdict.status])
+
+
+def _failed(verdict: Verdict, hints: bool, why: str) -> Verdict:
+    if verdict.status == "undecided":
+        return replace(verdict, reason=why, cut_short=True)
+    return _out_of_time(verdict, hints, why)
 
 
 def _verdicts(
@@ -229,31 +297,24 @@ def _verdicts(
     where_defined: bool,
     hints: bool,
     briefly: bool,
-    seconds: float | None,
+    work: float,
+    seconds: float,
 ) -> Iterator[Verdict]:
-    from symbounds.prover.kernel import solver
+    from symbounds.prover.kernel import clock, solver
     from symbounds.prover.kernel.base import forget_everything
     from symbounds.prover.readings import refutations, verdicts
     from symbounds.prover.search.budget import Budget
-    from symbounds.statements.reals import LOCK
 
     solver.require_z3()
-    budget = Budget(_FIXED_WORK) if seconds is None else Budget(math.inf, time.monotonic() + 0.95 * seconds)
-    with LOCK:
-        latest, crashes = Verdict("undecided", reason=_LATE), solver.crashes
-
-        def explained(verdict: Verdict) -> Verdict:
-            has_failed = solver.crashes > crashes and verdict.status == "undecided"
-            return (
-                replace(verdict, reason="The solver z3 failed on this claim: it crashed.")
-                if has_failed
-                else verdict
-            )
-
+    with clock.alone(0.95 * seconds):
+        forget_everything()  # So that no earlier claim has a say.
+        latest, crashes, budget = Verdict("undecided", reason=_LATE), solver.crashes, Budget(work)
         try:
             found = verdicts(statement, others, budget, where_defined, hints)
             for latest in refutations(statement, budget) if briefly else found:
-                yield explained(latest)
+                yield latest
+        except clock.OutOfTime:
+            yield (latest := _out_of_time(latest, hints, STALLED * (seconds == math.inf)))
         except (SymboundsError, Fault):
             raise
         except Exception as error:  # The boundary of the search: a failure in SymPy or FLINT decides nothing.
@@ -264,5 +325,6 @@ def _verdicts(
             latest = failed if latest.status == "undecided" else latest
             yield latest
         if solver.crashes > crashes:
-            yield explained(latest)
-            forget_everything()  # Or the next claim would take the crash for an answer.
+            forget_everything()  # Or a later question would take the crash for an answer.
+            why = "The solver z3 failed on this claim: it crashed."
+            yield _failed(latest, hints, why).stopped(why)

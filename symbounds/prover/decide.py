@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -26,7 +25,7 @@ from symbounds.prover.refute.repairs import hinted
 from symbounds.prover.refute.report import refuted
 from symbounds.prover.refute.spot_check import spot_check
 from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
-from symbounds.prover.search.deepening import DEEPEST, Search, find_proof, is_proved
+from symbounds.prover.search.deepening import DEEPEST, Search, is_proved
 from symbounds.prover.search.samples import cloud
 from symbounds.prover.vacuity import Contradiction, unmet
 from symbounds.results import Verdict
@@ -34,9 +33,8 @@ from symbounds.statements.statement import Statement, stated
 from symbounds.statements.terms import FALSE, Term
 from symbounds.statements.text import show
 
-# Each effort at a counterexample is made after this much work on a proof, or this share of the time.
-_REFUTE_AFTER = ((40, 0.02), (200, 0.08), (900, 0.25), (3000, 0.55))
-_LONGEST_TURN = (0.05, 0.1, 0.2, 0.15)
+# Each effort at a counterexample is made after this much work on a proof, and may take this much itself.
+_TURNS = ((40, 300), (200, 600), (700, 1200), (2000, 900))
 
 
 class _Refuted(Exception):
@@ -61,12 +59,12 @@ def verdicts(
         verdict = refuted(statement, found.args[0])
         yield verdict
         if hints:
-            witness = at_positive_values(statement, found.args[0], budget)
+            witness = at_positive_values(statement, found.args[0])
             yield (verdict := refuted(statement, witness))
-            yield from hinted(verdict, NumberJudge(statement, witness, budget))
+            yield from hinted(verdict, NumberJudge(statement, witness))
 
 
-def confirmed(verdict: Verdict, posed: Statement, budget: Budget) -> Iterator[Verdict]:
+def confirmed(verdict: Verdict, posed: Statement) -> Iterator[Verdict]:
     """The checker's verdict, once the statement that it proved has a model and passes a spot check."""
 
     def doubt(events: Sequence[Term]) -> Verdict:
@@ -75,7 +73,7 @@ def confirmed(verdict: Verdict, posed: Statement, budget: Budget) -> Iterator[Ve
 
     yield from [doubt(posed.assumptions)] if posed.assumptions else []
     try:
-        doubted, unchecked = unmet(posed, budget)
+        doubted, unchecked = unmet(posed)
     except Contradiction:
         raise impossible(verdict.statement or posed) from None
     if doubted:
@@ -87,11 +85,11 @@ def confirmed(verdict: Verdict, posed: Statement, budget: Budget) -> Iterator[Ve
     yield replace(verdict, reason=reason)
 
 
-def is_impossible(statement: Statement, budget: Budget) -> bool:
+def is_impossible(statement: Statement) -> bool:
     """Whether the assumptions are quickly proved to contradict each other."""
     absurd = Statement((FALSE,), statement.assumptions)
     return not cloud(Goal(context_of(absurd), S.Zero, GT)).count and is_proved(
-        absurd, budget.share(QUICK_WORK / 3), 3
+        absurd, Budget(QUICK_WORK / 3), 3
     )
 
 
@@ -101,13 +99,13 @@ class _Attempt:
         self.search = Search(budget, prune, self._interlude)
         self._refuter: Refuter | None = None
         self._narrower: list[Statement] | None = None
-        self._efforts, self._start, self._lent = 0, time.monotonic(), 0.0
+        self._efforts = 0
 
     def undecided(self, reason: str) -> Verdict:
         return Verdict("undecided", reason=reason, statement=self.statement)
 
     def run(self) -> Iterator[Verdict]:
-        if is_impossible(self.statement, self.budget):
+        if is_impossible(self.statement):
             raise impossible(self.statement)
         goals, partly, reported = goals_of(self.statement), False, None
         for depth in range(DEEPEST + 1):
@@ -144,31 +142,28 @@ class _Attempt:
             yield self._open(stuck[0], "No proof or counterexample was found")
 
     def _interlude(self) -> None:
-        """The refuter's turn. It gets only so much of the time, which is not counted as the search's."""
-        now, allowed = time.monotonic(), self.budget.deadline - self._start
-        used = (now - self._start - self._lent) / (allowed or 1)
-        due = sum(self.search.spent > work or used > share for work, share in _REFUTE_AFTER)
+        """The refuter's turn, if one is due."""
+        due = sum(self.search.spent > after for after, _ in _TURNS)
         if due > self._efforts:
-            self._refute(due, now + allowed * _LONGEST_TURN[due - 1])
-            self._lent += time.monotonic() - now
+            self._refute(due, _TURNS[due - 1][1])
 
-    def _refute(self, efforts: int, until: float = math.inf) -> None:
+    def _refute(self, efforts: int, work: float = math.inf) -> None:
         """Make those of the first so many efforts at a counterexample that are still to be made."""
         while self._efforts < efforts:
             self._refuter = self._refuter or Refuter(self.statement, self.budget)
             self._efforts += 1
-            if witness := self._refuter.find(self._efforts - 1, until):
+            if witness := self._refuter.find(self._efforts - 1, work):
                 raise _Refuted(witness)
 
     def _where_defined(self) -> list[Statement]:
         """The statement narrowed to just where its claim is defined, and to the plainest part of that."""
         if self._narrower is None:
-            needed = open_needs(self.statement, self.budget)
+            needed = open_needs(self.statement)
             exact, plain = (self.statement.assuming(*x) for x in (needed, map(plainest, needed)))
-            if needed and is_impossible(exact, self.budget):
+            if needed and is_impossible(exact):
                 listed = described(needed)
                 raise DomainError(f"The claim is defined nowhere under these assumptions: it needs {listed}.")
-            is_useful = plain != exact and not is_impossible(plain, self.budget)
+            is_useful = plain != exact and not is_impossible(plain)
             self._narrower = [exact] * bool(needed and (self.where_defined or not is_useful)) + [
                 plain
             ] * is_useful
@@ -182,11 +177,8 @@ class _Attempt:
 
     def _proved(self, statement: Statement) -> Iterator[Verdict]:
         proof = Proof("directly", (), tuple(self.search.proofs[goal] for goal in goals_of(statement)))
-        try:
-            verdict = accept(statement, proof)
-        except Rejected:  # z3 has a clock, so the replay may have known more or less than the search did.
-            verdict = accept(statement, find_proof(statement, self.budget, DEEPEST) or proof)
-        for found in confirmed(verdict, statement, self.budget):
+        verdict = accept(statement, proof)
+        for found in confirmed(verdict, statement):
             steps = explain(statement, verdict.proof.parts) if found.status == "proved" else ()
             yield replace(found, steps=steps, conditions=shown(self._added(statement)))
 

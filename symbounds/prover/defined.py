@@ -21,13 +21,13 @@ from symbounds.statements.terms import Binder, Term, conjuncts, denied, has, joi
 from symbounds.statements.text import show
 
 
-def open_needs(statement: Statement, budget: Budget) -> tuple[Term, ...]:
+def open_needs(statement: Statement) -> tuple[Term, ...]:
     """Events that hold at just those points of the assumptions where the claim is defined."""
     found: list[Term] = []
 
     def follows(event: Term) -> bool:
         asked = stated([event], settled=(*statement.assumptions, *found))
-        return is_proved(asked, budget.share(QUICK_WORK / 3), 2)
+        return is_proved(asked, Budget(QUICK_WORK / 3), 2)
 
     for need in conjuncts(*(need for event in statement.claim for need in needs(event))):
         if need.op == "or" and not any(map(follows, need.args)):

@@ -8,11 +8,12 @@ from symbounds.errors import Impossible
 from symbounds.prover.decide import confirmed, is_impossible
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.checker import Proof, accept
+from symbounds.prover.kernel.clock import OutOfTime, alone
 from symbounds.prover.kernel.rules.decoupling import Sample, donsker_varadhan
 from symbounds.prover.search.budget import QUICK_WORK, Budget
 from symbounds.prover.search.deepening import find_proof, is_proved
+from symbounds.prover.wording import STALLED
 from symbounds.results import Verdict
-from symbounds.statements.reals import LOCK
 from symbounds.statements.statement import Statement
 from symbounds.statements.terms import call
 from symbounds.statements.text import assumed
@@ -20,8 +21,15 @@ from symbounds.statements.text import assumed
 
 def by_decoupling(statement: Statement) -> Verdict | None:
     """Proved, or undecided if its assumptions are in doubt; `None` if no proof of this kind is found."""
-    with LOCK, suppress(Rejected):
-        if is_impossible(statement, Budget()):
+    try:
+        return _decoupled(statement)
+    except OutOfTime:
+        return Verdict("undecided", reason=STALLED, cut_short=True)
+
+
+def _decoupled(statement: Statement) -> Verdict | None:
+    with alone(), suppress(Rejected):
+        if is_impossible(statement):
             raise Impossible(f"The assumptions {', '.join(assumed(statement))} cannot all hold.")
         sample = Sample(statement)
         for relation in sample.relations:
@@ -35,5 +43,5 @@ def by_decoupling(statement: Statement) -> Verdict | None:
         posed = donsker_varadhan(statement, bounded)
         if proof := find_proof(posed, Budget(QUICK_WORK * len(posed.claim))):
             verdict = accept(statement, Proof("donsker_varadhan", (bounded,), proof.parts))
-            return list(confirmed(verdict, posed, Budget()))[-1]
+            return list(confirmed(verdict, posed))[-1]
     return None

@@ -19,7 +19,6 @@ from symbounds.prover.refute.nearby import parameters
 from symbounds.prover.refute.refuter import Witness
 from symbounds.prover.refute.repairs import Events, Judge
 from symbounds.prover.refute.witness import meaning
-from symbounds.prover.search.budget import QUICK_WORK, Budget
 from symbounds.prover.search.deepening import is_proved
 from symbounds.prover.search.samples import cloud, seems_false
 from symbounds.prover.vacuity import Contradiction, unmet
@@ -30,8 +29,8 @@ _LARGEST_FACTOR, _DEPTH = 16, 8
 
 
 class NumberJudge(Judge):
-    def __init__(self, statement: Statement, witness: Witness, budget: Budget) -> None:
-        super().__init__(statement, witness.relation, budget)
+    def __init__(self, statement: Statement, witness: Witness) -> None:
+        super().__init__(statement, witness.relation)
         self._at = meaning(witness.model, 64)
 
     def seems_false(self, statement: Statement) -> bool:
@@ -48,12 +47,12 @@ class NumberJudge(Judge):
         return tuple(x for x in statement.assumptions if x not in self.statement.assumptions)
 
     def proves(self, statement: Statement) -> bool:
-        return is_proved(statement, self.budget.share(QUICK_WORK), _DEPTH)
+        return is_proved(statement, self.share(), _DEPTH)
 
     def has_room(self, added: Events) -> bool:
         narrower = self.statement.assuming(*added)
         with suppress(Contradiction):
-            return self._leaves_room(added) and not any(unmet(narrower, self.budget))
+            return self._leaves_room(added) and not any(unmet(narrower))
         return False
 
     def _leaves_room(self, added: Events) -> bool:
@@ -66,7 +65,7 @@ class NumberJudge(Judge):
         return filter(self._leaves_room, excluding)
 
     def needs(self) -> Events:
-        found = [plainest(x) for x in open_needs(self.statement, self.budget)]
+        found = [plainest(x) for x in open_needs(self.statement)]
         simple = [x for x in found if x.op in SIGNS and not has([x], "pow", "cases", Binder)]
         solved = assume(Context(), *map(Translator().fact, simple)).facts
         return *(inert(relation(*fact)) for fact in solved), *(x for x in found if x not in simple)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -44,40 +44,39 @@ _SEVERAL = (
     "linearity and the rules for products and inverses are known, and they give no proof."
 )
 _LARGEST_SPOT_CHECKED = 3
-_LONGEST_TURN = 0.2  # of the time, for counterexamples before any proof is sought
+_FIRST_TURN = 1200  # the work for counterexamples before any proof is sought
 
 
-def spectra_of(statement: Statement, budget: Budget) -> Spectra:
+def spectra_of(statement: Statement) -> Spectra:
     @cache
     def proves(side: Statement) -> bool:
-        return is_proved(side, Budget(QUICK_WORK, budget.deadline), DEEPEST)
+        return is_proved(side, Budget(QUICK_WORK), DEEPEST)
 
     return Spectra(statement, proves)
 
 
 def is_quickly_proved(statement: Statement, budget: Budget) -> bool:
     with suppress(Intractable, Rejected):
-        return is_proved(spectra_of(statement, budget).reduced(), budget, DEEPEST)
+        return is_proved(spectra_of(statement).reduced(), budget, DEEPEST)
     return False
 
 
 def verdicts(statement: Statement, budget: Budget, hints: bool, numbers: Numbers) -> Iterator[Verdict]:
     """Better and better verdicts, as from `decide.verdicts`."""
     with suppress(Exhausted):
-        spectra, search = spectra_of(statement, budget), _Search(statement, budget)
-        now = time.monotonic()
-        found = search.find(2 if spectra.has_several else 1, now + _LONGEST_TURN * (budget.deadline - now))
+        spectra, search = spectra_of(statement), _Search(statement, budget)
+        found = search.find(2 if spectra.has_several else 1, _FIRST_TURN)
         for verdict in () if found else _proofs(statement, spectra, numbers):
             yield verdict
             if verdict.status == "proved":
                 return
-        if found := found or search.find(EFFORTS, budget.deadline):
+        if found := found or search.find(EFFORTS):
             witness, verdict = found
             yield verdict
             if hints:
-                better = search.checked(at_positive_values(search.plain, witness, budget))
+                better = search.checked(at_positive_values(search.plain, witness))
                 yield (verdict := verdict if better is None else better)
-                yield from hinted(verdict, _MatrixJudge(statement, search.plain, witness, budget))
+                yield from hinted(verdict, _MatrixJudge(statement, search.plain, witness))
 
 
 def _proofs(statement: Statement, spectra: Spectra, numbers: Numbers) -> Iterator[Verdict]:
@@ -184,15 +183,15 @@ class _Search:
 
     def __init__(self, statement: Statement, budget: Budget) -> None:
         self.statement, self._diagonal = statement, Diagonal(statement)
-        self._budget = budget.share(budget.work / 4)
+        self._budget = Budget(budget.work / 4)
         self.plain, self._efforts = self._diagonal.reduced(), 0
         self._refuter: Refuter | None = None
 
-    def find(self, efforts: int, until: float) -> tuple[Witness, Verdict] | None:
+    def find(self, efforts: int, work: float = math.inf) -> tuple[Witness, Verdict] | None:
         with suppress(Rejected, Exhausted):
             while self._efforts < efforts and not has(self.plain.claim, Uninterpreted):
                 self._refuter = self._refuter or Refuter(self.plain, self._budget)
-                witness, self._efforts = self._refuter.find(self._efforts, until), self._efforts + 1
+                witness, self._efforts = self._refuter.find(self._efforts, work), self._efforts + 1
                 if witness and (verdict := self.checked(witness)) is not None:
                     return witness, verdict
         return None
@@ -242,15 +241,15 @@ def _exact(value: object) -> Term:
 
 
 class _MatrixJudge(Judge):
-    def __init__(self, statement: Statement, plain: Statement, witness: Witness, budget: Budget) -> None:
-        super().__init__(statement, statement.claim[plain.claim.index(witness.relation)], budget)
-        self._numbers = NumberJudge(plain, witness, budget)
+    def __init__(self, statement: Statement, plain: Statement, witness: Witness) -> None:
+        super().__init__(statement, statement.claim[plain.claim.index(witness.relation)])
+        self._numbers = NumberJudge(plain, witness)
 
     def seems_false(self, statement: Statement) -> bool:
         return self._numbers.seems_false(Diagonal(statement).reduced())
 
     def proves(self, statement: Statement) -> bool:
-        return is_quickly_proved(statement, self.budget.share(QUICK_WORK))
+        return is_quickly_proved(statement, self.share())
 
     def has_room(self, added: Events) -> bool:
         return self._numbers.has_room(added)

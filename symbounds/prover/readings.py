@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -42,7 +41,7 @@ def refutations(statement: Statement, budget: Budget) -> Iterator[Verdict]:
     with suppress(Exhausted, Rejected):
         if statement.has_matrices:
             return
-        if witness := Refuter(statement, budget).find(0, budget.deadline):
+        if witness := Refuter(statement, budget).find(0):
             yield refuted(statement, witness)
 
 
@@ -63,8 +62,8 @@ def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bo
         from symbounds.prover.calculus import decide as calculus
 
         for turn in (
-            decide.verdicts(statement, _part(budget, _FIRST_TURN, 0.2), where_defined, hints),
-            calculus.proofs(statement, _part(budget, _SECOND_TURN, 0.5)),
+            decide.verdicts(statement, Budget(_FIRST_TURN), where_defined, hints),
+            calculus.proofs(statement, Budget(_SECOND_TURN)),
         ):
             verdict = None
             for verdict in turn:
@@ -72,11 +71,6 @@ def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bo
             if verdict is not None and verdict.status != "undecided":
                 return
     yield from decide.verdicts(statement, budget, where_defined, hints)
-
-
-def _part(budget: Budget, work: float, share: float) -> Budget:
-    now = time.monotonic()
-    return Budget(work, now + share * (budget.deadline - now))
 
 
 def _fails(statement: Statement, budget: Budget) -> bool:

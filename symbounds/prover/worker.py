@@ -32,10 +32,11 @@ class _Worker(Child):
 
 
 class Outcome(NamedTuple):
-    """The last value that a task gave, if any, and whether its process then died of itself."""
+    """The last value that a task gave, if any, and whether its process then died or its time ran out."""
 
     last: Any = None
     died: bool = False
+    late: bool = False
 
 
 def _take() -> _Worker:
@@ -63,7 +64,7 @@ def run(task: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], timeout:
     try:
         if not worker.is_ready(deadline):
             kind = "done"  # It is kept, or no call with a short limit would ever get one.
-            return Outcome()
+            return Outcome(late=True)
         seconds = deadline - time.monotonic()
         worker.send((message, seconds), seconds)
         while (reply := worker.receive(deadline + 0.05 * timeout))[0] == "result":
@@ -76,7 +77,7 @@ def run(task: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], timeout:
             _idle.append(worker)
         else:
             worker.stop()
-    return Outcome(latest and pickle.loads(latest), kind == "died")
+    return Outcome(latest and pickle.loads(latest), kind == "died", kind == "late")
 
 
 def serve(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:

@@ -41,6 +41,7 @@ def claim_record(finding: Finding) -> Record:
         "hints": [_hint(hint) for hint in verdict.hints],
         "rests_on": list(verdict.rests_on),
         "reason": finding.note if finding.verdict is None else verdict.reason,
+        "cut_short": verdict.cut_short,
         "erratum": finding.erratum,
         "source": finding.source,
         "note": None if finding.verdict is None else finding.note,

@@ -117,7 +117,7 @@ def _details(record: Record, finding: Finding) -> Iterator[tuple[str, str | None
         )
     yield from (("hint", hint) for hint in record["hints"])
     yield "rests on", ", ".join(record["rests_on"])
-    yield "reason", finding.explanation
+    yield "reason", record["reason"] if record["cut_short"] else finding.explanation
     yield "source", record["source"]
     yield "note", record["note"]
 

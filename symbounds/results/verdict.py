@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NoReturn
 
 from sympy import Basic, Expr
@@ -44,9 +44,15 @@ class Point(dict[Any, Any]):
 
 @dataclass(frozen=True, repr=False)
 class Verdict(Displayed):
-    """Proved, refuted or undecided, with the evidence.
+    """Proved, refuted or undecided, with the evidence. `sb.prove` makes one.
 
+    Print it for a summary; `sb.latex(verdict, steps=True)` typesets the proof. It has no truth value, so
+    test `verdict.status == "proved"`.
+
+    - `status`: "proved", "refuted" or "undecided".
     - `claim`: the relations judged; several for a chain.
+    - `conditions`: the assumptions under which they were judged.
+    - `steps`: the proof, line by line, or the check of the counterexample.
     - `counterexample`: if refuted, exact values of the symbols and of elements such as `n[1]`.
       A vector is a tuple of coordinates, and a random name a tuple of its values at the outcomes.
     - `probabilities`: those of the outcomes, if the counterexample has a random name.
@@ -54,6 +60,8 @@ class Verdict(Displayed):
     - `hints`: proved statements close to a refuted claim.
     - `rests_on`: the textbook results used without proof.
     - `reason`: one sentence; if undecided, it names the goal left open.
+    - `cut_short`: whether the time limit or a crash stopped the work, which `reason` then says too. Only
+      such a verdict may differ from one run to the next.
     - `proof`: the certificate that the checker accepted.
     - `statement`: what was judged, with its quantifiers. `claim` and `conditions` are SymPy's view of it.
     """
@@ -70,6 +78,11 @@ class Verdict(Displayed):
     proof: Any = None
     statement: Statement | None = None
     probabilities: tuple[Expr, ...] | None = None
+    cut_short: bool = False
+
+    def stopped(self, why: str) -> Verdict:
+        """The same, with word of what cut the work short."""
+        return self if self.cut_short else replace(self, reason=f"{self.reason} {why}", cut_short=True)
 
     @property
     def definedness(self) -> tuple[Step, ...]:

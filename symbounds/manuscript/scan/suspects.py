@@ -26,7 +26,11 @@ from symbounds.results import Verdict
 _DIFFERENTIAL = re.compile(
     r"(?<![a-zA-Z\\_^])d\s*(?:[a-zA-Z](?![a-zA-Z])|\\(?:var)?(?:" + "|".join(LETTERS) + "))"
 )
-_GLANCE, _LOOK = 1.0, 3.0  # Seconds for a step's first reading, and for each other once that fails.
+_WORK, _SECONDS = 1000, 10  # for each reading of a step that fails at a glance; the time is a backstop
+
+
+class _CutShort(Exception):
+    """Time ran out, so it is not known what the step comes to."""
 
 
 def scan_manuscript(path: Path, progress: Callable[[str], None]) -> Scan:
@@ -51,7 +55,11 @@ def scan_manuscript(path: Path, progress: Callable[[str], None]) -> Scan:
         for step in posed(links, Comments(), []):
             if step.link.sign.text in COMPARISONS and not is_definition(step.link.sign):
                 progress(step.link.place)
-                _look(found, step, around, is_supposed or _is_context(step.link, links))
+                try:
+                    _look(found, step, around, is_supposed or _is_context(step.link, links))
+                except _CutShort:
+                    file, line = step.link.sign.origin[1:3]
+                    found.notes.append(f"{file}:{line}: Time ran out on this step, so it may yet fail.")
         nearby.see(links)
     found.suspects.sort(key=_doubtfulness)
     return found
@@ -112,9 +120,19 @@ def _look(found: Scan, step: Posed, around: readings.Around, is_context: bool) -
     return None
 
 
+def _finished(verdict: Verdict) -> Verdict:
+    if verdict.cut_short:
+        raise _CutShort
+    return verdict
+
+
+def _judged(question: Question, where_defined: bool = False) -> Verdict:
+    return _finished(judge(question, timeout=_SECONDS, hints=False, where_defined=where_defined, work=_WORK))
+
+
 def _may_fail(question: Question) -> bool:
     """An integral or a series has no value until its names have their ranges."""
-    return question.statement.is_typed or glance(question, _GLANCE).status == "refuted"
+    return question.statement.is_typed or _finished(glance(question, _SECONDS)).status == "refuted"
 
 
 def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
@@ -123,7 +141,7 @@ def _suspect(step: Posed, around: readings.Around) -> Suspect | None:
     first = next(others := readings.natural(step, around))
     if not _may_fail(question := first.question()):
         return None
-    verdict = judge(question, timeout=_LOOK, hints=False)
+    verdict = _judged(question)
     if verdict.status != "refuted" or any(excuses(verdict, letters(Latex(step.link.source), *first.extra))):
         return None
     if not all(map(_fails, others)):
@@ -153,7 +171,7 @@ def _fails(step: Posed) -> bool:
     except SymboundsError:
         return True
     try:
-        return judge(question, timeout=_LOOK, hints=False, where_defined=True).status == "refuted"
+        return _judged(question, where_defined=True).status == "refuted"
     except DomainError:
         return True
 

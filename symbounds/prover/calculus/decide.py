@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 
 from symbounds.convert.build import in_order
 from symbounds.errors import Fault
@@ -35,6 +34,7 @@ from symbounds.statements.text import claimed, show
 
 _STEERING, _ROOM = 4, 1024  # the batches that steer the search, and the outcomes in all the models of one
 _REFUTING = (0, 8, 24, 48, 100)  # the further batches before each effort at a proof
+_SHORT_TURN, _LONG_TURN = 300, 1500  # the most work on those, where the claim seems true and where not
 
 
 def verdicts(
@@ -46,7 +46,7 @@ def verdicts(
         for verdict in attempt.run(where_defined, hints):
             yield verdict
             if hints and attempt.failing is not None:
-                yield from hinted(verdict, CalculusJudge(statement, attempt.failing, budget))
+                yield from hinted(verdict, CalculusJudge(statement, attempt.failing))
     except Exhausted:
         return
     except Rejected as limit:
@@ -58,7 +58,7 @@ def proofs(statement: Statement, budget: Budget) -> Iterator[Verdict]:
     attempt = _Attempt(statement, budget, True)
     try:
         if not attempt.seems_false and (found := next(filter(None, attempt.proofs(statement)), None)):
-            yield from decide.confirmed(attempt.accepted(statement, found), statement, budget)
+            yield from decide.confirmed(attempt.accepted(statement, found), statement)
     except (Exhausted, Rejected):
         return
 
@@ -114,7 +114,7 @@ class _Attempt:
         return self._search
 
     def _proves(self, statement: Statement) -> bool:
-        return is_proved(statement, self.budget.share(QUICK_WORK), DEEPEST)
+        return is_proved(statement, Budget(QUICK_WORK), DEEPEST)
 
     def run(self, where_defined: bool, hints: bool) -> Iterator[Verdict]:
         statement = self.statement
@@ -170,7 +170,7 @@ class _Attempt:
 
     def _require_possible(self) -> None:
         plain = Statement((), tuple(filter(is_plain, self.statement.assumptions)))
-        if not self.has_model and decide.is_impossible(plain, self.budget):
+        if not self.has_model and decide.is_impossible(plain):
             raise decide.impossible(self.statement)
 
     def _refuted(self, batch: Batch) -> Verdict | None:
@@ -187,16 +187,13 @@ class _Attempt:
             and self.steering
             and not has(self.statement.claim, "integral", "series", "limit", "sup", "inf")
         )
-        now = time.monotonic()
-        until = now + (self.budget.deadline - now) * (
-            0.3 if self.seems_false or count == _REFUTING[-1] else 0.06
-        )
-        for batch in takewhile(
-            lambda _: time.monotonic() < until, islice(self._more, count if is_modelled else 0)
-        ):
+        turn = _LONG_TURN if self.seems_false or count == _REFUTING[-1] else _SHORT_TURN
+        for batch in islice(self._more, count if is_modelled else 0):
             self.budget.spend(3)
             if batch and (verdict := self._refuted(batch)) is not None:
                 return verdict
+            if (turn := turn - (batch.work if batch else 3)) < 0:
+                break
         return None
 
     def proofs(self, statement: Statement) -> Iterator[Found | None]:
@@ -290,7 +287,7 @@ class _Attempt:
         if model := next(models, None) or (own and next((x for x in fresh if x and x.valid.any()), None)):
             return [], model.skipped
         try:
-            doubted, unchecked = unmet(Statement((), tuple(filter(is_plain, posed.assumptions))), self.budget)
+            doubted, unchecked = unmet(Statement((), tuple(filter(is_plain, posed.assumptions))))
         except Contradiction:
             raise decide.impossible(posed) from None
         return ([*doubted, *own], []) if self.steering else (list(doubted), [*unchecked, *own])

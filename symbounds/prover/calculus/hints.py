@@ -13,7 +13,7 @@ from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.checker import check
 from symbounds.prover.refute import nearby
 from symbounds.prover.refute.repairs import Events, Judge
-from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
+from symbounds.prover.search.budget import Exhausted
 from symbounds.statements.calculus import sources
 from symbounds.statements.statement import Statement
 from symbounds.statements.terms import Term, call, number
@@ -22,8 +22,8 @@ _BATCHES, _ROOM, _EFFORTS, _MOST_RANGES = 3, 512, 3, 8
 
 
 class CalculusJudge(Judge):
-    def __init__(self, statement: Statement, relation: Term, budget: Budget) -> None:
-        super().__init__(statement, relation, budget)
+    def __init__(self, statement: Statement, relation: Term) -> None:
+        super().__init__(statement, relation)
         self._batches: dict[Events, list[Batch]] = {}
 
     def _models(self, assumptions: Events) -> list[Batch]:
@@ -40,7 +40,7 @@ class CalculusJudge(Judge):
         return self._cloud(statement).denies(statement.assumptions, statement.claim[0])
 
     def proves(self, statement: Statement) -> bool:
-        search = Search(statement, self._cloud(statement), self.budget.share(QUICK_WORK))
+        search = Search(statement, self._cloud(statement), self.share())
         with suppress(Exhausted, Rejected):
             for search.effort, (links, *_) in enumerate(EFFORTS[:_EFFORTS]):
                 if found := search.prove(Statement(statement.claim, statement.assumptions), links):

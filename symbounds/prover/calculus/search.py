@@ -74,7 +74,7 @@ class Search(closing.Prover):
 
     def _of_numbers(self, goal: Goal) -> Proof | float:
         _, _, deepest, work = EFFORTS[self.effort]
-        search = deepening.Search(self.budget.share(work))
+        search = deepening.Search(Budget(work))
         found = None
         with suppress(Exhausted, Rejected):
             for depth in range(deepest + 1):

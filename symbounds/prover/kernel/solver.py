@@ -16,6 +16,7 @@ from sympy import Expr, Rational
 from symbounds.errors import UnsupportedError
 from symbounds.processes import DIED, LATE, LONGEST_START, Child
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected, cached
+from symbounds.prover.kernel.clock import OutOfTime, seconds_left
 from symbounds.prover.kernel.ring import Polynomial, Ring
 from symbounds.prover.kernel.terms import Exp, Root
 from symbounds.statements.reals import LOCK
@@ -23,26 +24,26 @@ from symbounds.statements.reals import LOCK
 _RELATIONS = {GT: "(> {} 0)", GE: "(>= {} 0)", LT: "(< {} 0)", LE: "(<= {} 0)", EQ: "(= {} 0)"}
 _RELATIONS |= {NE: "(not (= {} 0))", ANY: "true", 0: "false"}
 _MOST_TEXT = 60_000
-# z3 counts its steps, which makes a run repeatable, but some of them take long; so there is a clock too.
-_STEPS_A_MILLISECOND = 100
-_GRACE = 5  # seconds, after which a z3 that ignores its clock is killed
+_LONGEST_QUESTION = 30  # seconds. Some of z3's steps take long, and a few of its routines count none.
 
 # Some versions of the `smt` tactic call a satisfiable nonlinear system contradictory, so it is given only
-# linear ones. `nlsat` takes the rest, integers included.
+# linear ones. `nlsat` takes the rest, integers included. Each question has a context of its own,
+# since what a context has seen decides the order of its terms, and so its models and its count of steps.
 _SERVER = """
 import z3
-tactics = {"linear": z3.Then("simplify", "smt"), "nonlinear": z3.Tactic("qfnra-nlsat")}
 send(("ready", None))
 while True:
-    script, tactic, steps, milliseconds, names = receive()
-    solver = tactics[tactic].solver()
-    solver.set(rlimit=steps, timeout=milliseconds, ctrl_c=False)
+    script, tactic, steps, names = receive()
+    own = z3.Context()
+    made = z3.Then("simplify", "smt", ctx=own) if tactic == "linear" else z3.Tactic("qfnra-nlsat", own)
+    solver = made.solver()
+    solver.set(rlimit=steps, ctrl_c=False)
     solver.from_string(script)
     try:
         answer = str(solver.check())
     except z3.Z3Exception:
         answer = "unknown"
-    unknowns = [z3.Int(x) if x[0] == "n" else z3.Real(x) for x in names if answer == "sat"]
+    unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, own) for x in names if answer == "sat"]
     values = [solver.model().eval(x, True) for x in unknowns]
     send((answer, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]))
 """
@@ -91,7 +92,7 @@ def start() -> Child:
 def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tuple[str, Any]:
     global _ready, crashes
     with LOCK:
-        child, milliseconds, reply = start(), min(3000, steps // _STEPS_A_MILLISECOND), LATE
+        seconds, child, reply = min(seconds_left(), _LONGEST_QUESTION), start(), LATE
         try:
             _ready = _ready or child.receive(time.monotonic() + LONGEST_START)[0] == "ready"
             if not _ready:
@@ -99,14 +100,16 @@ def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tup
                 raise UnsupportedError(
                     f"The solver z3 did not start, from {getattr(find_spec('z3'), 'origin', '')}."
                 )
-            child.send((script, tactic, steps, milliseconds, names), milliseconds / 1000 + _GRACE)
-            reply = child.receive(time.monotonic() + milliseconds / 1000 + _GRACE)
+            child.send((script, tactic, steps, names), seconds)
+            reply = child.receive(time.monotonic() + seconds)
         finally:
             if reply in (
                 LATE,
                 DIED,
             ):  # Also on an interrupt, or its answer would be taken for the next one's.
                 child.stop()
+        if reply == LATE:
+            raise OutOfTime
         crashes += reply == DIED
         return reply
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy as sp
 from flint import arb
-from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
+from sympy import Add, Basic, Dummy, Expr, Mul, Pow, S, Symbol
 
 from symbounds.algebra.special import Enclosable
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, Fact, Rejected, cached
@@ -345,6 +345,11 @@ def key(term: Basic) -> tuple[int, str]:
     parts = [key(argument) for argument in term.args]
     names = sorted(name for _, name in parts) if term.is_Add or term.is_Mul else [name for _, name in parts]
     return 1 + sum(size for size, _ in parts), f"{type(term).__name__}({','.join(names)})"[:300]
+
+
+def stand_in(place: int, name: str = "t", **flags: bool) -> Symbol:
+    """A symbol that no statement has. A new `Dummy` would be ordered by how many were made before it."""
+    return Dummy(name, dummy_index=-(3 * 10**6) - place, **flags)
 
 
 def size(term: Basic) -> int:

@@ -48,6 +48,7 @@ from symbounds.prover.kernel.terms import (
     mul,
     power,
     put,
+    stand_in,
     sub,
 )
 from symbounds.statements.calculus import OPERATIONS
@@ -241,7 +242,7 @@ class Translator:
         if e.op == "sqnorm":
             return _squared_norm(us[0])
         if e.op == "harmonic" and self.known.is_whole(us[0]):
-            index = sp.Dummy(real=True)
+            index = stand_in(0, "#harmonic", real=True)
             total = Total.of(power(index, -1), index, S.One, us[0])
             return BySign(us[0], UNDEFINED, total, total)
         if e.op == "binomial" and us[1].is_Integer:

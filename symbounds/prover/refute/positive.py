@@ -14,11 +14,11 @@ from symbounds.statements.terms import Term, call
 _EFFORTS, _MOST_ALONE = 2, 3
 
 
-def at_positive_values(statement: Statement, witness: Witness, budget: Budget) -> Witness:
+def at_positive_values(statement: Statement, witness: Witness) -> Witness:
     """One with all its values positive, or else with more of them so, if it is quickly found."""
     unsigned = _unsigned(witness)
     groups = [unsigned, *([x] for x in unsigned[:_MOST_ALONE] if len(unsigned) > 1)]
-    budget = budget.share(QUICK_WORK / 3)
+    budget = Budget(QUICK_WORK / 3)
     with suppress(Exhausted, Rejected):
         for group in groups:
             left = _unsigned(witness)

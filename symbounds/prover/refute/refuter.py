@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import random
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -45,7 +44,7 @@ class Witness(NamedTuple):
     relation: Term
 
 
-class _Late(Exception):
+class _TurnOver(Exception):
     """This turn is over."""
 
 
@@ -61,25 +60,38 @@ class Refuter:
         self.statement, self.budget, self.chance = statement, budget, random.Random(1)
         sums = (x for x, _ in walk(*statement.claim) if isinstance(x, Binder))
         self.lenient = any(x.kind == "sequence" for x in free_in(*sums)) if lenient is None else lenient
-        self.spaces, self._until = spaces(statement), math.inf
-        self._rounds = [space.round_points() for space in self.spaces]
+        self._unmade, self._turn = spaces(statement), math.inf
+        self._made: list[tuple[Space, Iterator[Coordinates]]] = []
         self._relations = [relation for relation in statement.claim if relation.op in SIGNS]
         self._ground = [event for event in statement.assumptions if not isinstance(event, Binder)]
         self._work = sum(1 + len(x.parts) for x, _ in walk(*statement.claim, *statement.assumptions)) / 600
 
-    def find(self, effort: int, until: float = math.inf) -> Witness | None:
-        """A certified counterexample, if this effort finds one before the time `until`."""
-        self._until = until
+    def find(self, effort: int, work: float = math.inf) -> Witness | None:
+        """A certified counterexample, if this effort finds one with so much work."""
+        self._turn = work
         try:
-            for share, (space, rounds) in enumerate(zip(self.spaces, self._rounds, strict=True)):
+            for share, (space, rounds) in enumerate(self._spaces()):
                 self._search(space, rounds, effort, 1 + share * (1 + effort) // 2)
-        except _Late:
+        except _TurnOver:
             return None
         except _Found as found:
             model = found.space.model(self._rounded(found.space, found.coordinates))
             relation = failing(self.statement, model, self.lenient)
             return None if relation is None else Witness(model, relation)
         return None
+
+    def _spaces(self) -> Iterator[tuple[Space, Iterator[Coordinates]]]:
+        """Each with its untried round points. One is dear to make, and the first is often enough."""
+        yield from self._made
+        for space in self._unmade:
+            self._made.append((space, space.round_points()))
+            yield self._made[-1]
+
+    def _spend(self, work: float) -> None:
+        self.budget.spend(work)
+        self._turn -= work
+        if self._turn < 0:
+            raise _TurnOver
 
     def _search(self, space: Space, rounds: Iterator[Coordinates], effort: int, thinning: int) -> None:
         round_count, wild_count, descents = (n // thinning for n in _EFFORTS[effort])
@@ -108,9 +120,7 @@ class Refuter:
         self, space: Space, coordinates: Coordinates | None, patient: bool = False
     ) -> tuple[Any, Any] | None:
         """How nearly the claim fails, relatively and absolutely. Raises `_Found` where it certainly does."""
-        self.budget.spend(self._work)
-        if time.monotonic() > self._until:
-            raise _Late
+        self._spend(self._work)
         if coordinates is None:
             return None
         with suppress(LimitError):
@@ -170,7 +180,7 @@ class Refuter:
         """Points that algebra suggests: a model of z3's, and zeros of the gap and of its derivatives."""
         for wanted in goals_of(self.statement)[-len(self.statement.claim) :]:
             term = normal(space.term(wanted.term), space.context)
-            self.budget.spend(3 + size(term) / 50)
+            self._spend(3 + size(term) / 50)
             for denied in (ANY & ~wanted.signs & ~EQ, EQ & ~wanted.signs):
                 clauses, whole = signs.problem(Fact(term, denied), space.context, signs.INTEGERS)
                 model = solver.model(clauses, whole, 30_000 * effort**3) if denied else None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -28,19 +26,20 @@ _REVERSED = {
     "==": ("<=", ">="),
     "!=": ("==",),
 }
-_SECONDS = 2  # for all the hints, where there is a clock
+_WORK = 400  # for all the hints
 _MOST_FAILURES = 3  # of proofs, for each kind of hint
 
 
 class Judge(ABC):
     """Answers quick questions about statements near a refuted one, whose `relation` is the one that fails."""
 
-    def __init__(self, statement: Statement, relation: Term, budget: Budget) -> None:
+    def __init__(self, statement: Statement, relation: Term) -> None:
         self.statement, self.relation = replace(statement, claim=(relation,)), relation
-        has_clock = budget.deadline < math.inf
-        self.budget = Budget(
-            deadline=min(budget.deadline, time.monotonic() + _SECONDS) if has_clock else math.inf
-        )
+        self.budget = Budget(_WORK)
+
+    def share(self) -> Budget:
+        """For one proof, so that a bad guess leaves work for the next."""
+        return Budget(_WORK / 2, self.budget)
 
     @abstractmethod
     def seems_false(self, statement: Statement) -> bool:

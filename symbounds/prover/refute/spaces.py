@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from flint import arb, fmpq
-from sympy import Basic, Dummy, Expr, Integer, Symbol
+from sympy import Basic, Expr, Integer, Symbol
 
 from symbounds.convert.inert import inert
 from symbounds.numeric.balls.evaluate import rational, value
@@ -21,7 +21,7 @@ from symbounds.prover.kernel.normal import normal
 from symbounds.prover.kernel.problem import context_of
 from symbounds.prover.kernel.ring import coefficients
 from symbounds.prover.kernel.signs import glance, instances
-from symbounds.prover.kernel.terms import Root, leaves, put
+from symbounds.prover.kernel.terms import Root, leaves, put, stand_in
 from symbounds.prover.kernel.translate import Translator
 from symbounds.prover.refute.unknowns import Missing, unknowns
 from symbounds.prover.refute.witness import meaning, name_of
@@ -121,7 +121,9 @@ class Space:
         translator, context = Translator(), context_of(statement)
         atoms = {x: normal(translator.term(x), Context()) for x in (*fixed, *free)}
         self.original = {
-            atoms[x] if isinstance(x, Variable) else Dummy(show(x)): x for x in free if x not in fixed
+            atoms[x] if isinstance(x, Variable) else stand_in(place, show(x)): x
+            for place, x in enumerate(free)
+            if x not in fixed
         }
         self._symbols = {atoms[x]: rational(n) for x, n in fixed.items() if isinstance(x, Variable)}
         self._others = {atoms[x]: rational(n) for x, n in fixed.items() if not isinstance(x, Variable)}
@@ -248,18 +250,17 @@ def _exact_value(term: Expr, before: Coordinates) -> list[Any]:
     return [plain(term).xreplace(exact)] if modest else []
 
 
-def spaces(statement: Statement, most: int = _MOST_SPACES) -> list[Space]:
+def spaces(statement: Statement, most: int = _MOST_SPACES) -> Iterator[Space]:
     """Smallest first. Every variable in a limit or an index of a sum over elements gets a small value."""
     simple = [event for event in statement.assumptions if not has([event], Binder)]
-    found: list[Space] = []
+    count = 0
     pending: list[tuple[int, dict[Term, Any]]] = [(0, {})]
     for _ in range(40 * _MOST_SPACES):
-        if not pending or len(found) == most:
+        if not pending or count == most:
             break
         cost, fixed = pending.pop(min(range(len(pending)), key=lambda i: pending[i][0]))
         try:
             space = Space(statement, fixed, unknowns(statement, fixed))
-            found += [space] if space.context != EMPTY else []
         except Missing as missing:
             x = missing.variable
             tests = Call("and", (*simple, *flag_conditions(name_of(x).flags, x)))
@@ -268,4 +269,7 @@ def spaces(statement: Statement, most: int = _MOST_SPACES) -> list[Space]:
             pending += [(cost + rank, option) for rank, option in enumerate(islice(fitting, 4))]
         except (Unsettled, Rejected):
             continue
-    return found
+        else:
+            if space.context != EMPTY:
+                count += 1
+                yield space

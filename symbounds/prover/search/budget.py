@@ -1,28 +1,28 @@
-"""How much work, and how much time, a search may take."""
+"""How much work a search may take. Work is counted, never timed, so it is the same in every run."""
 
 from __future__ import annotations
 
 import math
-import time
+
+from symbounds.prover.kernel.clock import seconds_left
 
 QUICK_WORK = 300
 
 
 class Exhausted(Exception):
-    """The work or the time allowed is used up."""
+    """The work allowed is used up."""
 
 
 class Budget:
-    """An amount of work, the same in every run, and perhaps a time of `time.monotonic` to stop at."""
+    """So much work, of which a second holds some hundreds. What is spent is taken from `within` too."""
 
-    def __init__(self, work: float = math.inf, deadline: float = math.inf) -> None:
-        self.work, self.deadline = work, deadline
-
-    def share(self, work: float) -> Budget:
-        """So much work for a side question, by the same time."""
-        return Budget(work, self.deadline)
+    def __init__(self, work: float = math.inf, within: Budget | None = None) -> None:
+        self.work, self._within = work, within
 
     def spend(self, work: float = 1) -> None:
+        seconds_left()
         self.work -= work
-        if self.work < 0 or time.monotonic() > self.deadline:
+        if self._within:
+            self._within.spend(work)
+        if self.work < 0:
             raise Exhausted

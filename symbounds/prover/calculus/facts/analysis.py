@@ -20,6 +20,7 @@ from symbounds.prover.kernel.calculus.analysis import limits, towards
 from symbounds.prover.kernel.calculus.polynomials import Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.prover.kernel.calculus.setting import is_plain
+from symbounds.prover.kernel.terms import stand_in
 from symbounds.prover.search.budget import QUICK_WORK, Budget
 from symbounds.prover.search.deepening import is_proved
 from symbounds.statements.calculus import (
@@ -158,7 +159,7 @@ def _of_integral(site: Site, term: Binder, same: Binder | None = None) -> Iterat
 
 def _of_series(site: Site, term: Binder) -> Iterator[Fact]:
     bridge, k, body = _bridge(site, term, "integer")
-    j, first = sp.Dummy(integer=True), bridge.there(term.limits[0])
+    j, first = stand_in(0, integer=True), bridge.there(term.limits[0])
     closed = sp.concrete.gosper.gosper_sum(body.subs(k, j), (j, first, k))
     partial = bridge.back(
         _generic(sp.summation(body.subs(k, j), (j, first, k)) if closed is None else closed)

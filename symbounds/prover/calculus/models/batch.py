@@ -83,6 +83,11 @@ class Batch:
         self._moves: dict[Term, Move | None] = {}
         self.valid = self._mended()
 
+    @property
+    def work(self) -> float:
+        """About what it cost to make and to search, in the units of a budget."""
+        return 3 + len(self.keys) * (1 + self.chances.size / 4096) + 2 * len(self.events)
+
     def _parts(self) -> Iterator[tuple[Term, frozenset[Variable]]]:
         return walk(*self.statement.claim, *self.statement.assumptions)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from typing import Any
 
-from sympy import Add, Dummy, Expr, Symbol
+from sympy import Add, Expr, Symbol
 
 from symbounds.prover.kernel.base import EQ, GE, GT, LT, Fact
 from symbounds.prover.kernel.derivative import derivative
@@ -31,6 +31,7 @@ from symbounds.prover.kernel.terms import (
     key,
     leaves,
     put,
+    stand_in,
     surface,
     symbols,
 )
@@ -186,7 +187,7 @@ def _weights(term: Expr, totals: list[Atom]) -> dict[Atom, Expr]:
 
 
 def _above_tangent(term: Expr, means: dict[Expr, Expr]) -> Expr:
-    names = {element: Dummy() for element in means}
+    names = {element: stand_in(place, "#mean") for place, element in enumerate(means)}
     function, at_means = put(term, names), {names[element]: mean for element, mean in means.items()}
     moves = (put(derivative(function, names[x]), at_means) * (x - mean) for x, mean in means.items())
     return term - put(function, at_means) - Add(*moves)
