@@ -147,3 +147,5 @@ class Misgivings:
                 return
             if verdict.status == "refuted":
                 step.posed, step.verdict, step.reason = narrower, verdict, None
+            elif verdict.cut_short:
+                step.reason += " (Time ran out on judging it with that.)"

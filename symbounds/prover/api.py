@@ -228,9 +228,8 @@ def _holds(relation: Basic, conditions: Conditions) -> bool:
     try:
         with clock.alone():
             statement, crashes = _own_question(relation, conditions).statement, solver.crashes
-            found = (is_quickly_proved if statement.has_matrices else is_proved)(
-                statement, Budget(QUICK_WORK)
-            )
+            attempt = is_quickly_proved if statement.has_matrices else is_proved
+            found = attempt(statement, Budget(QUICK_WORK))
             if solver.crashes > crashes:
                 forget_everything()
                 raise clock.OutOfTime

@@ -35,6 +35,7 @@ from symbounds.statements.text import show
 
 # Each effort at a counterexample is made after this much work on a proof, and may take this much itself.
 _TURNS = ((40, 300), (200, 600), (700, 1200), (2000, 900))
+ON_TRUST = " That these can hold is taken on trust"
 
 
 class _Refuted(Exception):
@@ -80,9 +81,12 @@ def confirmed(verdict: Verdict, posed: Statement) -> Iterator[Verdict]:
         yield doubt(doubted)
         return
     spot_check(posed)
+    yield replace(verdict, reason=why_proved(unchecked))
+
+
+def why_proved(trusted: Sequence[Term]) -> str:
     reason = "It is defined and true wherever the conditions hold."
-    reason += f" That these can hold is taken on trust: {_listed(unchecked)}." if unchecked else ""
-    yield replace(verdict, reason=reason)
+    return f"{reason}{ON_TRUST}: {_listed(trusted)}." if trusted else reason
 
 
 def is_impossible(statement: Statement) -> bool:

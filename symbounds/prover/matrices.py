@@ -13,7 +13,7 @@ import sympy as sp
 
 from symbounds.convert.build import build, in_order
 from symbounds.errors import DomainError, Impossible
-from symbounds.prover.decide import impossible
+from symbounds.prover.decide import ON_TRUST, impossible
 from symbounds.prover.hints import NumberJudge
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.refute.positive import at_positive_values
@@ -38,7 +38,6 @@ from symbounds.statements.text import show
 # The verdicts on a statement about numbers.
 Numbers = Callable[[Statement], Iterator[Verdict]]
 
-_TRUST = " That these can hold is taken on trust"
 _SEVERAL = (
     "No diagonal counterexample was found. For several matrices in one trace or determinant, only "
     "linearity and the rules for products and inverses are known, and they give no proof."
@@ -113,7 +112,7 @@ def _proofs(statement: Statement, spectra: Spectra, numbers: Numbers) -> Iterato
             _spot_check(posed)
             # The facts hold of all matrices, so they ask for no trust.
             is_checked = not has(said, "apply", "sqnorm", "forall", Uninterpreted, External)
-            reason = verdict.reason.partition(_TRUST)[0] if is_checked else verdict.reason
+            reason = verdict.reason.partition(ON_TRUST)[0] if is_checked else verdict.reason
             steps = (*_opening(statement, spectra, reduced), *verdict.steps, *_closing(statement))
             yield replace(verdict, steps=steps, reason=reason, statement=posed)
     except Impossible:

@@ -59,11 +59,9 @@ def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bo
         return
     laws = (x for x in statement.assumptions if isinstance(x, Binder))
     if has(statement.claim, "sum") or any(not indices_of(law.body) for law in laws):
-        from symbounds.prover.calculus import decide as calculus
-
         for turn in (
             decide.verdicts(statement, Budget(_FIRST_TURN), where_defined, hints),
-            calculus.proofs(statement, Budget(_SECOND_TURN)),
+            _by_calculus(statement),
         ):
             verdict = None
             for verdict in turn:
@@ -71,6 +69,13 @@ def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bo
             if verdict is not None and verdict.status != "undecided":
                 return
     yield from decide.verdicts(statement, budget, where_defined, hints)
+
+
+def _by_calculus(statement: Statement) -> Iterator[Verdict]:
+    """It is imported only once its turn comes, since it brings in NumPy."""
+    from symbounds.prover.calculus import decide as calculus
+
+    yield from calculus.proofs(statement, Budget(_SECOND_TURN))
 
 
 def _fails(statement: Statement, budget: Budget) -> bool:

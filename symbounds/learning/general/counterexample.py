@@ -5,7 +5,7 @@ A model's loss has a range of width `b`, so `b^2 lam^2 / 8` is an envelope of bo
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sympy import Add, Basic, Expr, IndexedBase, Integer, Le, S, Sum
@@ -63,19 +63,22 @@ def counterexample(
         given = {inert(x): inert(value) for x, value in point.items()}
         if relation := failing(Statement(tuple(concrete), statement.assumptions), given, lenient=True):
             verdict = instance.refutation(point, sides_of(Witness(given, relation)))
-            return replace(verdict, hints=tuple(_repairs(claim, statement, terms)))
+            return _hinted(verdict, claim, statement, terms)
     return None
 
 
-def _repairs(claim: Sequence[Relational], statement: Statement, terms: Terms) -> Iterator[Step]:
-    """The lemma's own bound from each tail that a refuted claim mentions, if the kernel accepts it."""
+def _hinted(refuted: Verdict, claim: Sequence[Relational], statement: Statement, terms: Terms) -> Verdict:
+    """With the lemma's own bound from each tail that a refuted claim mentions, if the kernel accepts it."""
     because = "from Donsker-Varadhan" + ", with envelopes given the active set" * terms.federated
     for sign in sorted({x.sign for part in claim for x in part.atoms(InverseDual)}, reverse=True):
         whole = any(part.has(DatasetInformation) for part in claim)
         bound = (dataset_steps if whole else bound_steps)(terms, sign)[-1].statement
         verdict = by_decoupling(replace(statement, claim=(inert(bound),)))
         if verdict is not None and verdict.status == "proved":
-            yield Step(bound, because)
+            refuted = replace(refuted, hints=(*refuted.hints, Step(bound, because)))
+        elif verdict is not None and verdict.cut_short:
+            refuted = refuted.stopped(verdict.reason)
+    return refuted
 
 
 class _Instance:

@@ -268,8 +268,7 @@ class _Attempt:
             reason = "It follows from the assumptions, but they may contradict each other: no model was found"
             yield self.undecided(f"{reason} with {', '.join(map(show, doubted))}.")
             return
-        reason = "It is defined and true wherever the conditions hold."
-        reason += f" That these can hold is taken on trust: {', '.join(map(show, trusted))}." * bool(trusted)
+        reason = decide.why_proved(trusted)
         if has(posed.claim, "mutual") and not has(posed.claim, "entropy"):
             reason += (
                 " The proof is for discrete variables."

@@ -30,22 +30,29 @@ _LONGEST_QUESTION = 30  # seconds. Some of z3's steps take long, and a few of it
 # linear ones. `nlsat` takes the rest, integers included. Each question has a context of its own,
 # since what a context has seen decides the order of its terms, and so its models and its count of steps.
 _SERVER = """
-import z3
-send(("ready", None))
-while True:
-    script, tactic, steps, names = receive()
+import contextlib, ctypes, functools, z3
+with contextlib.suppress(AttributeError, OSError, TypeError):  # Let glibc reuse the last context's memory.
+    for setting in (-1, -3):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+        ctypes.CDLL(None).mallopt(setting, 1 << 25)
+
+@functools.lru_cache(maxsize=1024)
+def answer(script, tactic, steps, names):
     own = z3.Context()
     made = z3.Then("simplify", "smt", ctx=own) if tactic == "linear" else z3.Tactic("qfnra-nlsat", own)
     solver = made.solver()
     solver.set(rlimit=steps, ctrl_c=False)
     solver.from_string(script)
     try:
-        answer = str(solver.check())
+        found = str(solver.check())
     except z3.Z3Exception:
-        answer = "unknown"
-    unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, own) for x in names if answer == "sat"]
+        found = "unknown"
+    unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, own) for x in names if found == "sat"]
     values = [solver.model().eval(x, True) for x in unknowns]
-    send((answer, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]))
+    return found, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]
+
+send(("ready", None))
+while True:
+    send(answer(*receive()))
 """
 _child: Child | None = None
 _ready = False
@@ -100,7 +107,7 @@ def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tup
                 raise UnsupportedError(
                     f"The solver z3 did not start, from {getattr(find_spec('z3'), 'origin', '')}."
                 )
-            child.send((script, tactic, steps, names), seconds)
+            child.send((script, tactic, steps, tuple(names)), seconds)
             reply = child.receive(time.monotonic() + seconds)
         finally:
             if reply in (
@@ -121,7 +128,7 @@ def _script(
     ring, lines = Ring([fact.term for clause in clauses for fact in clause]), {}
 
     def unknown(powers: Sequence[int]) -> str:
-        used = [i for i, k in enumerate(powers) for _ in range(int(k))]
+        used = [i for i, k in enumerate(powers) if k for _ in range(int(k))]
         if not used or not linear and used[1:]:
             return "".join(f" g{i}" for i in used)
         name = "_".join(map(str, used))

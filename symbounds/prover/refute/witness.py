@@ -58,9 +58,19 @@ def _enclose(function: External, model: Model, bits: int) -> Real:
     for name, term in (*wanted, *zip(function.declared.symbols, function.args, strict=True)):
         with suppress(Unsettled):
             point[name] = at.value(term)
-    if (value := balls.value(function.declared.expression, point, bits)) is None:
+    expression = function.declared.expression
+    if all(isinstance(x, fmpq) for x in point.values()):  # It is dear, and each side asks at many precisions.
+        value = _at_fractions(expression, tuple(point.items()), -(-bits // PRECISIONS[0]) * PRECISIONS[0])
+    else:
+        value = balls.value(expression, point, bits)
+    if value is None:
         raise Unsettled
     return value
+
+
+@cached
+def _at_fractions(expression: Any, point: tuple[tuple[Any, fmpq], ...], bits: int) -> Real | None:
+    return balls.value(expression, dict(point), bits)
 
 
 def _are_equal(a: Term, b: Term, model: Model) -> bool:

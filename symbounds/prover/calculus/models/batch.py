@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -197,7 +198,8 @@ class Batch:
 
     def _own(self, key: Term, turn: int) -> np.random.Generator:
         """Tied values are drawn alike."""
-        return np.random.default_rng([self.seed, turn, crc32(repr(self._ties.get(key, key)).encode())])
+        name = re.sub(r"#\d+", "", repr(self._ties.get(key, key)))  # A Dummy's index is new in each run.
+        return np.random.default_rng([self.seed, turn, crc32(name.encode())])
 
     def _drawn(self, key: Term, turn: int) -> Array:
         own, size = (

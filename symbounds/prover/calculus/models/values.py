@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from symbounds.statements.calculus import (
     AVERAGES,
@@ -36,6 +35,13 @@ from symbounds.statements.terms import (
 
 Array = Any
 
+
+def _special(name: str, *xs: Array) -> Array:
+    from scipy import special  # Its import takes longer than most claims do.
+
+    return getattr(special, name)(*xs)
+
+
 TOLERANCE = 1e-8
 _LONGEST_RANGE = 40
 _MIXER = 6364136223846793005  # odd, so that a product that overflows loses nothing
@@ -46,7 +52,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
         op: getattr(np, op)
         for op in ("exp", "sqrt", "abs", "sign", "floor", "sinh", "cosh", "tanh", "sin", "cos", "tan")
     },
-    **{op: getattr(special, op) for op in ("erf", "erfc", "gamma")},
+    **{op: partial(_special, op) for op in ("erf", "erfc", "gamma")},
     "add": lambda *xs: reduce(np.add, xs),
     "max": lambda *xs: reduce(np.maximum, xs),
     "min": lambda *xs: reduce(np.minimum, xs),
@@ -160,7 +166,7 @@ class Values:
             is_slope = term.op == "gradient" or term.sort in ARRAYS
             return a * x + b if is_slope else ((a * x / 2 + b) * x).sum((2, 3), keepdims=True)
         if term.op == "divergence":
-            return special.rel_entr(*xs).sum(2, keepdims=True)
+            return _special("rel_entr", *xs).sum(2, keepdims=True)
         if term.op == "size":
             return constant(xs[0].size)
         if term.op not in _FUNCTIONS:
@@ -271,7 +277,7 @@ class Values:
         if key not in self._seen:
             classes, chances = self._classes(key.args), self.chances[:, :, 0, 0]
             own = np.bincount(classes.ravel(), chances.ravel())[classes]
-            self._seen[key] = -special.xlogy(chances, own).sum(1).reshape(-1, 1, 1, 1)
+            self._seen[key] = -_special("xlogy", chances, own).sum(1).reshape(-1, 1, 1, 1)
         return self._seen[key]
 
     def _average(self, term: Term) -> Array:
