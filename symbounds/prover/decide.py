@@ -34,7 +34,7 @@ from symbounds.statements.terms import FALSE, Term
 from symbounds.statements.text import show
 
 # Each effort at a counterexample is made after this much work on a proof, and may take this much itself.
-_TURNS = ((40, 300), (200, 600), (700, 1200), (2000, 900))
+_TURNS = ((40, 200), (200, 400), (700, 800), (1400, 600))
 ON_TRUST = " That these can hold is taken on trust"
 
 

@@ -43,7 +43,7 @@ _SEVERAL = (
     "linearity and the rules for products and inverses are known, and they give no proof."
 )
 _LARGEST_SPOT_CHECKED = 3
-_FIRST_TURN = 1200  # the work for counterexamples before any proof is sought
+_FIRST_TURN = 600  # the work for counterexamples before any proof is sought
 
 
 def spectra_of(statement: Statement) -> Spectra:

@@ -144,6 +144,7 @@ def test_threads_leave_the_precision_as_it_was():
     assert ctx.prec == before
 
 
-def test_z3_is_not_misled_by_an_idle_integer():
+def test_z3_is_not_misled_by_an_idle_integer(monkeypatch):
+    monkeypatch.setattr(api, "_FIXED_WORK", 100)
     claim = "abs(u**2 + v**2 - 1) + abs(u*(u + v) + v) + m > 0"
-    assert sb.prove(claim, ["u > 0", "m integer", "m >= 0"], timeout=3).status != "proved"
+    assert sb.prove(claim, ["u > 0", "m integer", "m >= 0"], timeout=None).status != "proved"

@@ -21,7 +21,7 @@ def test_a_contradiction_that_takes_a_real_proof_is_an_error():
 
 def test_assumptions_that_no_point_meets_leave_a_claim_undecided(monkeypatch):
     monkeypatch.setattr(vacuity, "_WORK", 5)
-    monkeypatch.setattr(vacuity, "_is_met_at_last", lambda absurd, budget: False)  # it would only take long
+    monkeypatch.setattr(vacuity, "_is_met_at_last", lambda absurd: False)  # it would only take long
     verdict = prove("n > 0", "n, m positive integers", "n**2 = 2*m**2", "y > 0")
     assert verdict.status == "undecided"
     assert "may contradict" in verdict.reason and "y > 0" not in verdict.reason

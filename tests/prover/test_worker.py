@@ -45,7 +45,7 @@ def test_work_that_never_ends_is_killed_and_its_last_result_kept():
 
     sb.prove("x**2 >= 0")
     (used,) = worker._idle
-    assert worker.run(endless, (), 1) == ("so far", False)
+    assert worker.run(endless, (), 0.5) == worker.Outcome("so far", late=True)
     assert not used.is_alive
     assert not worker._idle
 
@@ -69,7 +69,8 @@ def test_a_script_needs_no_guard_and_leaves_no_process(tmp_path):
 
 def test_a_worker_that_starts_too_late_is_not_waited_for_but_kept():
     processes.stop_all()
-    assert sb.prove("x**2 >= 0", timeout=0.001).status == "undecided"
+    late = sb.prove("x**2 >= 0", timeout=0.001)
+    assert (late.status, late.cut_short) == ("undecided", True)
     (kept,) = worker._idle
     assert sb.prove("x**2 >= 0").status == "proved"
     assert worker._idle == [kept]

@@ -27,29 +27,37 @@ _MOST_TEXT = 60_000
 _LONGEST_QUESTION = 30  # seconds. Some of z3's steps take long, and a few of its routines count none.
 
 # Some versions of the `smt` tactic call a satisfiable nonlinear system contradictory, so it is given only
-# linear ones. `nlsat` takes the rest, integers included. Each question has a context of its own,
-# since what a context has seen decides the order of its terms, and so its models and its count of steps.
+# linear ones. `nlsat` takes the rest, integers included.
+#
+# What a context has seen decides the order of its terms, and so its models and its count of steps. So each
+# question gets a new one. That is dear, and is spared where the shared one quickly shows that there is no
+# contradiction to find, which no other context could then find either.
 _SERVER = """
 import contextlib, ctypes, functools, z3
 with contextlib.suppress(AttributeError, OSError, TypeError):  # Let glibc reuse the last context's memory.
     for setting in (-1, -3):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
         ctypes.CDLL(None).mallopt(setting, 1 << 25)
 
-@functools.lru_cache(maxsize=1024)
-def answer(script, tactic, steps, names):
-    own = z3.Context()
-    made = z3.Then("simplify", "smt", ctx=own) if tactic == "linear" else z3.Tactic("qfnra-nlsat", own)
+def solved(script, tactic, steps, home):
+    made = z3.Then("simplify", "smt", ctx=home) if tactic == "linear" else z3.Tactic("qfnra-nlsat", home)
     solver = made.solver()
     solver.set(rlimit=steps, ctrl_c=False)
     solver.from_string(script)
     try:
-        found = str(solver.check())
+        return str(solver.check()), solver
     except z3.Z3Exception:
-        found = "unknown"
-    unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, own) for x in names if found == "sat"]
+        return "unknown", solver
+
+@functools.lru_cache(maxsize=1024)
+def answer(script, tactic, steps, names):
+    if not names and solved(script, tactic, 3000, shared)[0] == "sat":
+        return "sat", []
+    found, solver = solved(script, tactic, steps, z3.Context())
+    unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, solver.ctx) for x in names if found == "sat"]
     values = [solver.model().eval(x, True) for x in unknowns]
     return found, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]
 
+shared = z3.Context()
 send(("ready", None))
 while True:
     send(answer(*receive()))

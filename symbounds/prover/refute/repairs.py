@@ -26,20 +26,21 @@ _REVERSED = {
     "==": ("<=", ">="),
     "!=": ("==",),
 }
-_WORK = 400  # for all the hints
 _MOST_FAILURES = 3  # of proofs, for each kind of hint
 
 
 class Judge(ABC):
     """Answers quick questions about statements near a refuted one, whose `relation` is the one that fails."""
 
+    work = 300  # for all the hints
+
     def __init__(self, statement: Statement, relation: Term) -> None:
         self.statement, self.relation = replace(statement, claim=(relation,)), relation
-        self.budget = Budget(_WORK)
+        self.budget = Budget(self.work)
 
     def share(self) -> Budget:
         """For one proof, so that a bad guess leaves work for the next."""
-        return Budget(_WORK / 2, self.budget)
+        return Budget(2 * self.work / 3, self.budget)
 
     @abstractmethod
     def seems_false(self, statement: Statement) -> bool:
