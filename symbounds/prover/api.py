@@ -20,7 +20,6 @@ from symbounds.convert.inert import inert
 from symbounds.errors import Fault, FaultWarning, InputError, LimitError, SymboundsError
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import worker
-from symbounds.prover.wording import STALLED
 from symbounds.results import Derivation, Verdict
 from symbounds.statements.matrices.sizes import UNNAMED
 from symbounds.statements.sorts import Misfit
@@ -312,8 +311,8 @@ def _verdicts(
             found = verdicts(statement, others, budget, where_defined, hints)
             for latest in refutations(statement, budget) if briefly else found:
                 yield latest
-        except clock.OutOfTime:
-            yield (latest := _out_of_time(latest, hints, STALLED * (seconds == math.inf)))
+        except clock.OutOfTime as stop:
+            yield (latest := _out_of_time(latest, hints, str(stop)))
         except (SymboundsError, Fault):
             raise
         except Exception as error:  # The boundary of the search: a failure in SymPy or FLINT decides nothing.

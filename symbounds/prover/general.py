@@ -10,9 +10,9 @@ from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.checker import Proof, accept
 from symbounds.prover.kernel.clock import OutOfTime, alone
 from symbounds.prover.kernel.rules.decoupling import Sample, donsker_varadhan
+from symbounds.prover.kernel.solver import STALLED
 from symbounds.prover.search.budget import QUICK_WORK, Budget
 from symbounds.prover.search.deepening import find_proof, is_proved
-from symbounds.prover.wording import STALLED
 from symbounds.results import Verdict
 from symbounds.statements.statement import Statement
 from symbounds.statements.terms import call

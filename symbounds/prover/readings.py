@@ -15,7 +15,7 @@ from symbounds.results import Verdict
 from symbounds.statements.statement import Statement, indices_of
 from symbounds.statements.terms import Binder, has
 
-_FIRST_TURN, _SECOND_TURN = 400, 1500
+_FIRST_TURN, _SECOND_TURN = 150, 1000
 
 
 def verdicts(

@@ -13,7 +13,6 @@ from symbounds.results import Step
 Phrase: TypeAlias = str | Basic
 
 _MOST_TERMS = 9  # A step numbers its formulas with one digit.
-STALLED = "Time ran out for the solver z3, on one question."
 
 
 def sentence(statement: Basic | None, *phrases: Phrase, depth: int = 0) -> Step:

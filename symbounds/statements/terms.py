@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, Protocol
 
 RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
@@ -58,6 +58,11 @@ PRODUCTS = {
 ARRAYS = (Sort.MATRIX, Sort.VECTOR, Sort.ROW)
 
 
+@cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
+
+
 class Term:
     """`parts` are the terms just inside this one. `op` is empty for a leaf."""
 
@@ -66,7 +71,11 @@ class Term:
 
     @cached_property
     def _key(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self))  # type: ignore[arg-type]
+        return tuple([getattr(self, name) for name in _field_names(type(self))])  # type: ignore[arg-type]
+
+    @cached_property
+    def _kinds(self) -> frozenset[str | type]:
+        return frozenset((self.op, type(self))).union(*[part._kinds for part in self.parts])
 
     @cached_property
     def _hash(self) -> int:
@@ -310,7 +319,7 @@ def walk(*terms: Term) -> Iterator[tuple[Term, frozenset[Variable]]]:
 
 def has(terms: Sequence[Term], *kinds: str | type) -> bool:
     """Whether any part is one of these operations, or of these classes."""
-    return any(part.op in kinds or type(part) in kinds for part, _ in walk(*terms))
+    return any(not term._kinds.isdisjoint(kinds) for term in terms)
 
 
 def free_in(*terms: Term) -> frozenset[Variable]:

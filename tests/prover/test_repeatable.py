@@ -117,7 +117,7 @@ def test_a_stalled_solver_is_a_warning_to_an_engine_and_is_not_remembered(monkey
         patch.setattr(solver, "_LONGEST_QUESTION", 0.01)
         with pytest.warns(RuntimeWarning, match="may be weaker"):
             assert not holds(claim)
-        assert sb.prove(claim, timeout=None).cut_short
+        assert solver.STALLED in sb.prove(claim, timeout=None).reason
     assert holds(claim)
 
 

@@ -34,7 +34,7 @@ from symbounds.statements.text import claimed, show
 
 _STEERING, _ROOM = 4, 1024  # the batches that steer the search, and the outcomes in all the models of one
 _REFUTING = (0, 8, 24, 48, 100)  # the further batches before each effort at a proof
-_SHORT_TURN, _LONG_TURN = 300, 1500  # the most work on those, where the claim seems true and where not
+_SHORT_TURN, _LONG_TURN = 60, 1000  # the most work on those, where the claim seems true and where not
 
 
 def verdicts(

@@ -25,6 +25,7 @@ _RELATIONS = {GT: "(> {} 0)", GE: "(>= {} 0)", LT: "(< {} 0)", LE: "(<= {} 0)", 
 _RELATIONS |= {NE: "(not (= {} 0))", ANY: "true", 0: "false"}
 _MOST_TEXT = 60_000
 _LONGEST_QUESTION = 30  # seconds. Some of z3's steps take long, and a few of its routines count none.
+STALLED = "Time ran out for the solver z3, on one question."
 
 # Some versions of the `smt` tactic call a satisfiable nonlinear system contradictory, so it is given only
 # linear ones. `nlsat` takes the rest, integers included.
@@ -124,7 +125,7 @@ def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tup
             ):  # Also on an interrupt, or its answer would be taken for the next one's.
                 child.stop()
         if reply == LATE:
-            raise OutOfTime
+            raise OutOfTime(STALLED if seconds == _LONGEST_QUESTION else "")
         crashes += reply == DIED
         return reply
 

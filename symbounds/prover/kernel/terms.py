@@ -333,15 +333,10 @@ def leaves(term: Basic) -> frozenset[Basic]:
 def key(term: Basic) -> tuple[int, str]:
     """A total order that is the same in every run, and puts a term after its parts."""
     if not term.args:
+        if term.is_Rational:  # The digits may be too many, and SymPy's hash of a fraction is new in each run.
+            return 1, f"{hash(term.p if term.q == 1 else (term.p, term.q))}"
         name = getattr(term, "name", None)
-        return (
-            1,
-            f"{name}{getattr(term, 'dummy_index', '')}"
-            if name
-            else f"{hash(term)}"
-            if term.is_Rational
-            else type(term).__name__,
-        )
+        return 1, f"{name}{getattr(term, 'dummy_index', '')}" if name else type(term).__name__
     parts = [key(argument) for argument in term.args]
     names = sorted(name for _, name in parts) if term.is_Add or term.is_Mul else [name for _, name in parts]
     return 1 + sum(size for size, _ in parts), f"{type(term).__name__}({','.join(names)})"[:300]

@@ -102,7 +102,8 @@ class Values:
         self.leaf, self.chances, self.indices, self.dimension = leaf, chances, indices, dimension
         self.local: Mapping[Term, Array] = {}
         self.points: list[Array] = []  # where a claim about all points is most likely to fail
-        self._seen: dict[Term, Array] = {}
+        self._seen: dict[Term | frozenset[Term], Array] = {}
+        self._digits: dict[Term, Array] = {}
         self._outer: Values | None = None
 
     def at(self, local: Mapping[Term, Array]) -> Values:
@@ -267,15 +268,17 @@ class Values:
         """A number for each model and outcome, the same just where the model and the items are."""
         label = np.zeros(self.chances.shape[:2], np.int64) + np.arange(len(self.chances))[:, None]
         for item in self.entries(items):
-            digits = np.nan_to_num(self.of(item) * 1e9).round().clip(-1e18, 1e18).astype(np.int64)
+            if (digits := self._digits.get(item)) is None:
+                digits = np.nan_to_num(self.of(item) * 1e9).round().clip(-1e18, 1e18).astype(np.int64)
+                self._digits[item] = digits
             for row in np.moveaxis(digits.reshape(*digits.shape[:2], -1), 2, 0):
                 label = label * _MIXER + row
         return np.unique(label, return_inverse=True)[1].reshape(label.shape)
 
     def entropy(self, *groups: Term) -> Array:
-        key = call("joint", *sorted({x for group in groups for x in group.args}, key=hash))
-        if key not in self._seen:
-            classes, chances = self._classes(key.args), self.chances[:, :, 0, 0]
+        items = [x for group in groups for x in group.args]
+        if (key := frozenset(items)) not in self._seen:
+            classes, chances = self._classes(list(dict.fromkeys(items))), self.chances[:, :, 0, 0]
             own = np.bincount(classes.ravel(), chances.ravel())[classes]
             self._seen[key] = -_special("xlogy", chances, own).sum(1).reshape(-1, 1, 1, 1)
         return self._seen[key]
