@@ -411,4 +411,6 @@ class Values:
 
     def surely(self, is_so: Array) -> Array:
         """For each model, whether it is so at every outcome that can happen."""
+        if np.shape(is_so)[1:2] == (1,):  # It is the same at every outcome.
+            return is_so.all((1, 2, 3)) & np.ones(len(self.chances), bool)
         return (is_so | (self.chances <= 0)).all((1, 2, 3))

@@ -155,11 +155,7 @@ def _by_independence(normal: Algebra, monomial: Monomial, given: Given) -> Itera
 
 def _of_product(normal: Algebra, monomial: Monomial, given: Given) -> Iterator[Term]:
     """A product of terms that are each independent of those before, or the exponential of their sum."""
-    parts = [
-        part
-        for pair in sorted(monomial.powers, key=lambda pair: key(pair[0]))
-        if (part := _as_product(normal, *pair))
-    ]
+    parts = [part for pair in monomial.ordered() if (part := _as_product(normal, *pair))]
     if monomial.word or len(parts) != len(monomial.powers):
         return
     if any(x.guards or x.limits != parts[0].limits for x in parts):

@@ -36,7 +36,7 @@ def pulled(monomial: Monomial, moves: Callable[[Term], bool]) -> Place:
 def places(monomial: Monomial) -> Iterator[Place]:
     """Each factor, and each vector and matrix of an inner product."""
     factors = monomial.factors()
-    for atom, power in sorted(monomial.powers, key=lambda pair: factors.index(raised(*pair))):
+    for atom, power in monomial.ordered():
         if power >= 1 and atom.op != "exp":
             rest = [x for x in factors if x != raised(atom, power)] + [raised(atom, power - 1)] * (power > 1)
             for inside, around in _within(atom):

@@ -29,15 +29,19 @@ class Monomial(NamedTuple):
     powers: frozenset[tuple[Term, Power]] = frozenset()
     word: Word = ()
 
+    def ordered(self) -> list[tuple[Term, Power]]:
+        """The powers, in an order that is the same in every run."""
+        return sorted(self.powers, key=lambda pair: key(pair[0]))
+
     def factors(self) -> list[Term]:
         """The numbers first."""
-        return [*(raised(*pair) for pair in sorted(self.powers, key=lambda pair: key(pair[0]))), *self.word]
+        return [*(raised(*pair) for pair in self.ordered()), *self.word]
 
     def term(self) -> Term:
         return product(self.factors())
 
     def atoms(self) -> list[Term]:
-        return [*sorted((atom for atom, _ in self.powers), key=key), *self.word]
+        return [*(atom for atom, _ in self.ordered()), *self.word]
 
 
 def product(factors: list[Term]) -> Term:

@@ -43,7 +43,7 @@ def of_binder(normal: Algebra, binder: Binder) -> Polynomial:
         if is_filled and monomial.term().free.isdisjoint(binder.variables):
             return normal.of(call("pow", Polynomial(each).term(), _count(binder)))
         logs = [
-            _logarithm(normal.assuming(*range_of(binder)), atom, power) for atom, power in monomial.powers
+            _logarithm(normal.assuming(*range_of(binder)), atom, power) for atom, power in monomial.ordered()
         ]
         if scale == 1 and None not in logs:
             return normal.of(call("exp", replace(binder, op="sum", body=total(list(filter(None, logs))))))
@@ -133,7 +133,7 @@ def _of_monomial(normal: Algebra, binder: Binder, monomial: Monomial) -> Polynom
 def _pinned(normal: Algebra, binder: Binder, monomial: Monomial) -> Polynomial | None:
     """A delta leaves one term."""
     (x,) = binder.variables
-    for atom, power in monomial.powers:
+    for atom, power in monomial.ordered():
         gap = (
             normal.assuming(*range_of(binder)).of(atom.args[0]) if atom.op == "delta" and power > 0 else ZERO
         )
