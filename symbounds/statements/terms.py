@@ -74,7 +74,7 @@ class Term:
         return tuple([getattr(self, name) for name in _field_names(type(self))])  # type: ignore[arg-type]
 
     @cached_property
-    def _kinds(self) -> frozenset[str | type]:
+    def _kinds(self) -> frozenset[object]:
         return frozenset((self.op, type(self))).union(*[part._kinds for part in self.parts])
 
     @cached_property

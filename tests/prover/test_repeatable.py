@@ -15,6 +15,7 @@ import symbounds as sb
 from symbounds.prover import api, holds, worker
 from symbounds.prover.kernel import clock, solver
 from symbounds.prover.kernel.base import forget_everything
+from symbounds.prover.kernel.terms import key
 from symbounds.report.findings import Finding
 from symbounds.report.records import claim_record
 
@@ -125,6 +126,12 @@ def test_the_prover_reads_the_clock_only_as_a_backstop():
     sources = Path(api.__file__).parent.rglob("*.py")
     timed = {path.name for path in sources if "import time" in path.read_text()}
     assert timed <= {"clock.py", "solver.py", "api.py", "worker.py"}
+
+
+def test_the_order_of_terms_has_no_ties():
+    long = "x" * 400
+    terms = [sp.Symbol(long) ** 2, sp.Symbol(long) ** 3, sp.Symbol(long, positive=True) ** 2]
+    assert sorted(terms, key=key) == sorted(terms[::-1], key=key)
 
 
 def test_the_callers_random_draws_are_left_alone():

@@ -187,7 +187,7 @@ class _Attempt:
             and self.steering
             and not has(self.statement.claim, "integral", "series", "limit", "sup", "inf")
         )
-        turn = _LONG_TURN if self.seems_false or count == _REFUTING[-1] else _SHORT_TURN
+        turn: float = _LONG_TURN if self.seems_false or count == _REFUTING[-1] else _SHORT_TURN
         for batch in islice(self._more, count if is_modelled else 0):
             self.budget.spend(3)
             if batch and (verdict := self._refuted(batch)) is not None:

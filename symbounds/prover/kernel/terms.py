@@ -330,16 +330,22 @@ def leaves(term: Basic) -> frozenset[Basic]:
 
 
 @cached
-def key(term: Basic) -> tuple[int, str]:
-    """A total order that is the same in every run, and puts a term after its parts."""
+def key(term: Basic) -> tuple[int, str, tuple[Any, ...]]:
+    """A total order that is the same in every run, and puts a term after its parts.
+
+    It has the size, the start of the text, and what tells apart two terms that share those.
+    """
+    if term.is_Rational:  # The digits may be too many, and SymPy's hash of a fraction is new in each run.
+        return 1, f"{hash(term.p if term.q == 1 else (term.p, term.q))}", ("number", term.p, term.q)
     if not term.args:
-        if term.is_Rational:  # The digits may be too many, and SymPy's hash of a fraction is new in each run.
-            return 1, f"{hash(term.p if term.q == 1 else (term.p, term.q))}"
-        name = getattr(term, "name", None)
-        return 1, f"{name}{getattr(term, 'dummy_index', '')}" if name else type(term).__name__
+        name, kind = getattr(term, "name", None), type(term).__name__
+        text = f"{name}{getattr(term, 'dummy_index', '')}" if name else kind
+        return 1, text, (kind, repr(term._hashable_content()))
     parts = [key(argument) for argument in term.args]
-    names = sorted(name for _, name in parts) if term.is_Add or term.is_Mul else [name for _, name in parts]
-    return 1 + sum(size for size, _ in parts), f"{type(term).__name__}({','.join(names)})"[:300]
+    if term.is_Add or term.is_Mul:
+        parts.sort(key=lambda part: (part[1], part))
+    text = f"{type(term).__name__}({','.join(part[1] for part in parts)})"
+    return 1 + sum(part[0] for part in parts), text[:300], tuple(parts)
 
 
 def stand_in(place: int, name: str = "t", **flags: bool) -> Symbol:
