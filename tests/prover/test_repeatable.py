@@ -131,7 +131,7 @@ def test_the_prover_reads_the_clock_only_as_a_backstop():
 def test_the_order_of_terms_has_no_ties():
     long = "x" * 400
     terms = [sp.Symbol(long) ** 2, sp.Symbol(long) ** 3, sp.Symbol(long, positive=True) ** 2]
-    assert sorted(terms, key=key) == sorted(terms[::-1], key=key)
+    assert len(set(map(key, terms))) == 3
 
 
 def test_the_callers_random_draws_are_left_alone():

@@ -22,7 +22,7 @@ _BATCHES, _ROOM, _EFFORTS, _MOST_RANGES = 3, 512, 3, 8
 
 
 class CalculusJudge(Judge):
-    work = 200  # Its steps are dearer.
+    work = 240  # Its steps are dearer.
 
     def __init__(self, statement: Statement, relation: Term) -> None:
         super().__init__(statement, relation)

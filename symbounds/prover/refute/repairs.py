@@ -32,7 +32,7 @@ _MOST_FAILURES = 3  # of proofs, for each kind of hint
 class Judge(ABC):
     """Answers quick questions about statements near a refuted one, whose `relation` is the one that fails."""
 
-    work = 300  # for all the hints
+    work = 600  # for all the hints: two hard proofs, or many easy ones
 
     def __init__(self, statement: Statement, relation: Term) -> None:
         self.statement, self.relation = replace(statement, claim=(relation,)), relation
@@ -40,7 +40,7 @@ class Judge(ABC):
 
     def share(self) -> Budget:
         """For one proof, so that a bad guess leaves work for the next."""
-        return Budget(2 * self.work / 3, self.budget)
+        return Budget(self.work / 2, self.budget)
 
     @abstractmethod
     def seems_false(self, statement: Statement) -> bool:
