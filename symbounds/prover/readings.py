@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -16,7 +15,7 @@ from symbounds.results import Verdict
 from symbounds.statements.statement import Statement, indices_of
 from symbounds.statements.terms import Binder, has
 
-_FIRST_TURN, _SECOND_TURN = 400, 1500
+_FIRST_TURN, _SECOND_TURN = 150, 1000
 
 
 def verdicts(
@@ -42,7 +41,7 @@ def refutations(statement: Statement, budget: Budget) -> Iterator[Verdict]:
     with suppress(Exhausted, Rejected):
         if statement.has_matrices:
             return
-        if witness := Refuter(statement, budget).find(0, budget.deadline):
+        if witness := Refuter(statement, budget).find(0):
             yield refuted(statement, witness)
 
 
@@ -60,11 +59,9 @@ def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bo
         return
     laws = (x for x in statement.assumptions if isinstance(x, Binder))
     if has(statement.claim, "sum") or any(not indices_of(law.body) for law in laws):
-        from symbounds.prover.calculus import decide as calculus
-
         for turn in (
-            decide.verdicts(statement, _part(budget, _FIRST_TURN, 0.2), where_defined, hints),
-            calculus.proofs(statement, _part(budget, _SECOND_TURN, 0.5)),
+            decide.verdicts(statement, Budget(_FIRST_TURN), where_defined, hints),
+            _by_calculus(statement),
         ):
             verdict = None
             for verdict in turn:
@@ -74,9 +71,11 @@ def _judged(statement: Statement, budget: Budget, where_defined: bool, hints: bo
     yield from decide.verdicts(statement, budget, where_defined, hints)
 
 
-def _part(budget: Budget, work: float, share: float) -> Budget:
-    now = time.monotonic()
-    return Budget(work, now + share * (budget.deadline - now))
+def _by_calculus(statement: Statement) -> Iterator[Verdict]:
+    """It is imported only once its turn comes, since it brings in NumPy."""
+    from symbounds.prover.calculus import decide as calculus
+
+    yield from calculus.proofs(statement, Budget(_SECOND_TURN))
 
 
 def _fails(statement: Statement, budget: Budget) -> bool:

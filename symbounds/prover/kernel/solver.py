@@ -16,6 +16,7 @@ from sympy import Expr, Rational
 from symbounds.errors import UnsupportedError
 from symbounds.processes import DIED, LATE, LONGEST_START, Child
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, NE, Fact, Rejected, cached
+from symbounds.prover.kernel.clock import OutOfTime, seconds_left
 from symbounds.prover.kernel.ring import Polynomial, Ring
 from symbounds.prover.kernel.terms import Exp, Root
 from symbounds.statements.reals import LOCK
@@ -23,28 +24,44 @@ from symbounds.statements.reals import LOCK
 _RELATIONS = {GT: "(> {} 0)", GE: "(>= {} 0)", LT: "(< {} 0)", LE: "(<= {} 0)", EQ: "(= {} 0)"}
 _RELATIONS |= {NE: "(not (= {} 0))", ANY: "true", 0: "false"}
 _MOST_TEXT = 60_000
-# z3 counts its steps, which makes a run repeatable, but some of them take long; so there is a clock too.
-_STEPS_A_MILLISECOND = 100
-_GRACE = 5  # seconds, after which a z3 that ignores its clock is killed
+_LONGEST_QUESTION = 30  # seconds. Some of z3's steps take long, and a few of its routines count none.
+STALLED = "Time ran out for the solver z3, on one question."
 
 # Some versions of the `smt` tactic call a satisfiable nonlinear system contradictory, so it is given only
 # linear ones. `nlsat` takes the rest, integers included.
+#
+# What a context has seen decides the order of its terms, and so its models and its count of steps. So each
+# question gets a new one. That is dear, and is spared where the shared one quickly shows that there is no
+# contradiction to find, which no other context could then find either.
 _SERVER = """
-import z3
-tactics = {"linear": z3.Then("simplify", "smt"), "nonlinear": z3.Tactic("qfnra-nlsat")}
-send(("ready", None))
-while True:
-    script, tactic, steps, milliseconds, names = receive()
-    solver = tactics[tactic].solver()
-    solver.set(rlimit=steps, timeout=milliseconds, ctrl_c=False)
+import contextlib, ctypes, functools, z3
+with contextlib.suppress(AttributeError, OSError, TypeError):  # Let glibc reuse the last context's memory.
+    for setting in (-1, -3):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+        ctypes.CDLL(None).mallopt(setting, 1 << 25)
+
+def solved(script, tactic, steps, home):
+    made = z3.Then("simplify", "smt", ctx=home) if tactic == "linear" else z3.Tactic("qfnra-nlsat", home)
+    solver = made.solver()
+    solver.set(rlimit=steps, ctrl_c=False)
     solver.from_string(script)
     try:
-        answer = str(solver.check())
+        return str(solver.check()), solver
     except z3.Z3Exception:
-        answer = "unknown"
-    unknowns = [z3.Int(x) if x[0] == "n" else z3.Real(x) for x in names if answer == "sat"]
+        return "unknown", solver
+
+@functools.lru_cache(maxsize=1024)
+def answer(script, tactic, steps, names):
+    if not names and solved(script, tactic, 3000, shared)[0] == "sat":
+        return "sat", []
+    found, solver = solved(script, tactic, steps, z3.Context())
+    unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, solver.ctx) for x in names if found == "sat"]
     values = [solver.model().eval(x, True) for x in unknowns]
-    send((answer, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]))
+    return found, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]
+
+shared = z3.Context()
+send(("ready", None))
+while True:
+    send(answer(*receive()))
 """
 _child: Child | None = None
 _ready = False
@@ -91,7 +108,7 @@ def start() -> Child:
 def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tuple[str, Any]:
     global _ready, crashes
     with LOCK:
-        child, milliseconds, reply = start(), min(3000, steps // _STEPS_A_MILLISECOND), LATE
+        seconds, child, reply = min(seconds_left(), _LONGEST_QUESTION), start(), LATE
         try:
             _ready = _ready or child.receive(time.monotonic() + LONGEST_START)[0] == "ready"
             if not _ready:
@@ -99,14 +116,16 @@ def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tup
                 raise UnsupportedError(
                     f"The solver z3 did not start, from {getattr(find_spec('z3'), 'origin', '')}."
                 )
-            child.send((script, tactic, steps, milliseconds, names), milliseconds / 1000 + _GRACE)
-            reply = child.receive(time.monotonic() + milliseconds / 1000 + _GRACE)
+            child.send((script, tactic, steps, tuple(names)), seconds)
+            reply = child.receive(time.monotonic() + seconds)
         finally:
             if reply in (
                 LATE,
                 DIED,
             ):  # Also on an interrupt, or its answer would be taken for the next one's.
                 child.stop()
+        if reply == LATE:
+            raise OutOfTime(STALLED if seconds == _LONGEST_QUESTION else "")
         crashes += reply == DIED
         return reply
 
@@ -118,7 +137,7 @@ def _script(
     ring, lines = Ring([fact.term for clause in clauses for fact in clause]), {}
 
     def unknown(powers: Sequence[int]) -> str:
-        used = [i for i, k in enumerate(powers) for _ in range(int(k))]
+        used = [i for i, k in enumerate(powers) if k for _ in range(int(k))]
         if not used or not linear and used[1:]:
             return "".join(f" g{i}" for i in used)
         name = "_".join(map(str, used))

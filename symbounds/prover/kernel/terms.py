@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy as sp
 from flint import arb
-from sympy import Add, Basic, Expr, Mul, Pow, S, Symbol
+from sympy import Add, Basic, Dummy, Expr, Mul, Pow, S, Symbol
 
 from symbounds.algebra.special import Enclosable
 from symbounds.prover.kernel.base import ANY, EQ, GE, GT, LE, LT, Fact, Rejected, cached
@@ -330,21 +330,27 @@ def leaves(term: Basic) -> frozenset[Basic]:
 
 
 @cached
-def key(term: Basic) -> tuple[int, str]:
-    """A total order that is the same in every run, and puts a term after its parts."""
+def key(term: Basic) -> tuple[int, str, tuple[Any, ...]]:
+    """A total order that is the same in every run, and puts a term after its parts.
+
+    It has the size, the start of the text, and what tells apart two terms that share those.
+    """
+    if term.is_Rational:  # The digits may be too many, and SymPy's hash of a fraction is new in each run.
+        return 1, f"{hash(term.p if term.q == 1 else (term.p, term.q))}", ("number", term.p, term.q)
     if not term.args:
-        name = getattr(term, "name", None)
-        return (
-            1,
-            f"{name}{getattr(term, 'dummy_index', '')}"
-            if name
-            else f"{hash(term)}"
-            if term.is_Rational
-            else type(term).__name__,
-        )
+        name, kind = getattr(term, "name", None), type(term).__name__
+        text = f"{name}{getattr(term, 'dummy_index', '')}" if name else kind
+        return 1, text, (kind, repr(term._hashable_content()))
     parts = [key(argument) for argument in term.args]
-    names = sorted(name for _, name in parts) if term.is_Add or term.is_Mul else [name for _, name in parts]
-    return 1 + sum(size for size, _ in parts), f"{type(term).__name__}({','.join(names)})"[:300]
+    if term.is_Add or term.is_Mul:
+        parts.sort(key=lambda part: (part[1], part))
+    text = f"{type(term).__name__}({','.join(part[1] for part in parts)})"
+    return 1 + sum(part[0] for part in parts), text[:300], tuple(parts)
+
+
+def stand_in(place: int, name: str = "t", **flags: bool) -> Symbol:
+    """A symbol that no statement has. A new `Dummy` would be ordered by how many were made before it."""
+    return Dummy(name, dummy_index=-(3 * 10**6) - place, **flags)
 
 
 def size(term: Basic) -> int:

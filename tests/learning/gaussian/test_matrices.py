@@ -76,6 +76,8 @@ def cgf(form, s, w):
 
 def inverse(cgfs, side, level):
     """Of the average of several tails."""
+    if level < 1e-13:
+        return 0.0
     end = min(ends[side] for _, ends in cgfs)
 
     def ratio(x):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -82,6 +83,11 @@ class Batch:
         self.leaves = {x: self._drawn(x, 1) for x in self.keys}
         self._moves: dict[Term, Move | None] = {}
         self.valid = self._mended()
+
+    @property
+    def work(self) -> float:
+        """About what it cost to make and to search, in the units of a budget."""
+        return 3 + len(self.keys) * (1 + self.chances.size / 4096) + 2 * len(self.events)
 
     def _parts(self) -> Iterator[tuple[Term, frozenset[Variable]]]:
         return walk(*self.statement.claim, *self.statement.assumptions)
@@ -192,7 +198,8 @@ class Batch:
 
     def _own(self, key: Term, turn: int) -> np.random.Generator:
         """Tied values are drawn alike."""
-        return np.random.default_rng([self.seed, turn, crc32(repr(self._ties.get(key, key)).encode())])
+        name = re.sub(r"#\d+", "", repr(self._ties.get(key, key)))  # A Dummy's index is new in each run.
+        return np.random.default_rng([self.seed, turn, crc32(name.encode())])
 
     def _drawn(self, key: Term, turn: int) -> Array:
         own, size = (

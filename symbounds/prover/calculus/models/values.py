@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from symbounds.statements.calculus import (
     AVERAGES,
@@ -36,6 +35,13 @@ from symbounds.statements.terms import (
 
 Array = Any
 
+
+def _special(name: str, *xs: Array) -> Array:
+    from scipy import special  # Its import takes longer than most claims do.
+
+    return getattr(special, name)(*xs)
+
+
 TOLERANCE = 1e-8
 _LONGEST_RANGE = 40
 _MIXER = 6364136223846793005  # odd, so that a product that overflows loses nothing
@@ -46,7 +52,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
         op: getattr(np, op)
         for op in ("exp", "sqrt", "abs", "sign", "floor", "sinh", "cosh", "tanh", "sin", "cos", "tan")
     },
-    **{op: getattr(special, op) for op in ("erf", "erfc", "gamma")},
+    **{op: partial(_special, op) for op in ("erf", "erfc", "gamma")},
     "add": lambda *xs: reduce(np.add, xs),
     "max": lambda *xs: reduce(np.maximum, xs),
     "min": lambda *xs: reduce(np.minimum, xs),
@@ -96,7 +102,8 @@ class Values:
         self.leaf, self.chances, self.indices, self.dimension = leaf, chances, indices, dimension
         self.local: Mapping[Term, Array] = {}
         self.points: list[Array] = []  # where a claim about all points is most likely to fail
-        self._seen: dict[Term, Array] = {}
+        self._seen: dict[Term | frozenset[Term], Array] = {}
+        self._digits: dict[Term, Array] = {}
         self._outer: Values | None = None
 
     def at(self, local: Mapping[Term, Array]) -> Values:
@@ -160,7 +167,7 @@ class Values:
             is_slope = term.op == "gradient" or term.sort in ARRAYS
             return a * x + b if is_slope else ((a * x / 2 + b) * x).sum((2, 3), keepdims=True)
         if term.op == "divergence":
-            return special.rel_entr(*xs).sum(2, keepdims=True)
+            return _special("rel_entr", *xs).sum(2, keepdims=True)
         if term.op == "size":
             return constant(xs[0].size)
         if term.op not in _FUNCTIONS:
@@ -261,17 +268,19 @@ class Values:
         """A number for each model and outcome, the same just where the model and the items are."""
         label = np.zeros(self.chances.shape[:2], np.int64) + np.arange(len(self.chances))[:, None]
         for item in self.entries(items):
-            digits = np.nan_to_num(self.of(item) * 1e9).round().clip(-1e18, 1e18).astype(np.int64)
+            if (digits := self._digits.get(item)) is None:
+                digits = np.nan_to_num(self.of(item) * 1e9).round().clip(-1e18, 1e18).astype(np.int64)
+                self._digits[item] = digits
             for row in np.moveaxis(digits.reshape(*digits.shape[:2], -1), 2, 0):
                 label = label * _MIXER + row
         return np.unique(label, return_inverse=True)[1].reshape(label.shape)
 
     def entropy(self, *groups: Term) -> Array:
-        key = call("joint", *sorted({x for group in groups for x in group.args}, key=hash))
-        if key not in self._seen:
-            classes, chances = self._classes(key.args), self.chances[:, :, 0, 0]
+        items = [x for group in groups for x in group.args]
+        if (key := frozenset(items)) not in self._seen:
+            classes, chances = self._classes(list(dict.fromkeys(items))), self.chances[:, :, 0, 0]
             own = np.bincount(classes.ravel(), chances.ravel())[classes]
-            self._seen[key] = -special.xlogy(chances, own).sum(1).reshape(-1, 1, 1, 1)
+            self._seen[key] = -_special("xlogy", chances, own).sum(1).reshape(-1, 1, 1, 1)
         return self._seen[key]
 
     def _average(self, term: Term) -> Array:
@@ -402,4 +411,6 @@ class Values:
 
     def surely(self, is_so: Array) -> Array:
         """For each model, whether it is so at every outcome that can happen."""
+        if np.shape(is_so)[1:2] == (1,):  # It is the same at every outcome.
+            return is_so.all((1, 2, 3)) & np.ones(len(self.chances), bool)
         return (is_so | (self.chances <= 0)).all((1, 2, 3))
