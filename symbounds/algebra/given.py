@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sympy import (
@@ -21,11 +21,15 @@ from sympy import (
     S,
     Sum,
     Symbol,
+    Tuple,
+    ordered,
 )
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, flag_conditions, is_whole, merge
+from symbounds.algebra.matrices.functions import quadratic_form
 from symbounds.algebra.matrices.reading import needs, read_matrix
+from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.largest import Largest, extreme
@@ -34,10 +38,13 @@ from symbounds.algebra.values import exact, variables
 from symbounds.errors import DomainError, InputError
 
 
-def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basic, Any]:
+def resolve(
+    given: Mapping[Any, Any], expressions: Sequence[Basic], dimension: Expr | None = None
+) -> dict[Basic, Any]:
     """Match a user's keys to the variables of the same name, and check each value against their flags.
 
     In a key such as `n[k]` or `c[1, k]`, a symbol stands for every index, and the value may mention it.
+    `dimension` is the length of the vectors under `sqnorm`.
     """
     by_name: dict[str, list[Basic]] = {}
     for variable in variables(*expressions):
@@ -46,6 +53,8 @@ def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basi
     elements: dict[Basic, dict[tuple[Expr, ...], Any]] = {}
     for key, raw in given.items():
         named = by_name.get(key if isinstance(key, str) else getattr(key, "name", ""), [key])
+        if len({isinstance(x, MatrixSymbol) for x in named}) > 1:
+            raise InputError(f"A matrix and a number are both called {named[0].name}: rename one of them.")
         if isinstance(named[0], MatrixSymbol):
             values |= dict.fromkeys(named, read_matrix(named[0].name, raw))
             continue
@@ -67,7 +76,24 @@ def resolve(given: Mapping[Any, Any], expressions: Iterable[Basic]) -> dict[Basi
     for base, some in elements.items():
         narrowest = sorted(some, key=lambda pattern: sum(not index.is_number for index in pattern))
         values[base] = Elements({pattern: some[pattern] for pattern in narrowest}, values.get(base, base))
-    return _with_sizes(values, by_name)
+    values = _with_sizes(values, by_name)
+    for size, length in _lengths(values, expressions, dimension):
+        if size.is_Symbol and size not in values:
+            values |= dict.fromkeys(by_name.get(size.name, [size]), S(length))
+    return values
+
+
+def _lengths(
+    values: Values, expressions: Sequence[Basic], dimension: Expr | None
+) -> Iterator[tuple[Expr, int]]:
+    """For each vector that was given coordinates, its size and their number."""
+    listed = {x: value for x, value in values.items() if isinstance(value, tuple) and value}
+    for form in ordered(Tuple(*expressions).atoms(sqnorm, quadratic_form)) if listed else ():
+        size = dimension if isinstance(form, sqnorm) else S(form.args[1].rows)
+        for x in ordered(variables(form.args[0]) & listed.keys()):
+            vector = listed[x][0] if isinstance(x, IndexedBase) else listed[x]
+            if size is not None and isinstance(vector, tuple) and vector:
+                yield size, len(vector)
 
 
 def _with_sizes(values: dict[Basic, Any], by_name: Mapping[str, list[Basic]]) -> dict[Basic, Any]:
@@ -78,7 +104,8 @@ def _with_sizes(values: dict[Basic, Any], by_name: Mapping[str, list[Basic]]) ->
             values |= dict.fromkeys(by_name.get(wanted.name, [wanted]), rows)
         if (size := substitute(wanted, values)) != substitute(rows, values):
             raise DomainError(f"{target} has {size} rows, but was given a matrix with {rows}.")
-        values[target] = substitute(matrix, {wanted: size})
+        if size is not S.Infinity:  # Else it keeps its symbol until the limit is taken.
+            values[target] = substitute(matrix, {wanted: size})
     return values
 
 

@@ -15,6 +15,7 @@ class sqnorm(Special):
     nargs = 1
     is_operator = True
     is_nonnegative = True
+    continuous_in = (0,)
 
     @classmethod
     def eval(cls, vector: Expr) -> Expr | None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from sympy import Expr, Function, S
+from sympy import Basic, Expr, Function, S, oo
 
 from symbounds.algebra.conditions import Conditions
 
@@ -29,6 +29,7 @@ class Special(Enclosable, Function):
     is_commutative = True
     is_sampled = False  # whether it is known only through `_estimate`
     is_operator = False  # whether its LaTeX needs brackets under an exponent
+    continuous_in: tuple[int, ...] = ()  # the places of the arguments in which it is jointly continuous
 
     def _array(self, evaluate: Evaluate) -> Any:
         """Floats to about 14 digits. `None`, or `nan` at a point, leaves the work to `_ball`."""
@@ -45,6 +46,10 @@ class Special(Enclosable, Function):
     def _facts(self) -> Conditions:
         """What the prover may assume of it within its domain."""
         return ()
+
+    def _is_continuous(self, limits: Mapping[int, Basic]) -> bool:
+        """Whether it tends to its value as the arguments at these places tend to these limits."""
+        return all(place in self.continuous_in and not x.has(oo, -oo) for place, x in limits.items())
 
     def _expansion(self, expander: Any) -> Any:
         """Its `Series` on the scale of an `Expander`, if it has one."""

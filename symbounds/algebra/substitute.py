@@ -10,6 +10,7 @@ from sympy import (
     Add,
     And,
     Basic,
+    Determinant,
     Dummy,
     Eq,
     Expr,
@@ -22,6 +23,7 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
+    log,
 )
 from sympy.core.relational import Relational
 
@@ -108,6 +110,8 @@ class _Substitution:
             return at_numbers(expression.func, *arguments)
         if expression.is_Pow and is_too_long(*arguments):
             return Power(*arguments)
+        if isinstance(expression, log) and expression.has(Determinant):
+            return _log_of_volumes(arguments[0], {self(S(x.arg.rows)) for x in expression.atoms(Determinant)})
         if not isinstance(expression, Relational):
             return expression.func(*arguments)
         try:
@@ -197,15 +201,26 @@ class _Substitution:
             return None
         lengths = {len(item) if isinstance(item, tuple) else 0 for row in rows.values() for item in row}
         if len(lengths) > 1 or (wanted is not None and wanted != min(lengths)):
-            raise DomainError(
-                f"Each vector needs a coordinate for each dimension; give {self.dimension} to match."
-            )
+            has = " or ".join(map(str, sorted(lengths - {0})))
+            needed = "alike" if wanted is None else wanted
+            raise DomainError(f"The coordinates of each vector must number {needed}, but {has} were given.")
         listed = []
         for c in range(lengths.pop()):
             column = {x: tuple(item[c] for item in row) for x, row in rows.items()}
             column |= {x: row[0] for x, row in column.items() if not isinstance(x, IndexedBase)}
             listed.append(substitute(vector, {**self.values, **column}, self.dimension))
         return listed
+
+
+def _log_of_volumes(ratio: Expr, sizes: set[Expr]) -> Expr:
+    """Multiples of the identity have the determinants `a**d` and `b**d`, which leave `d log(a/b)`."""
+    for size in (x for x in sizes if not x.is_number):
+        powers = [
+            (base, exponent / size) for base, exponent in (x.as_base_exp() for x in Mul.make_args(ratio))
+        ]
+        if all(exponent.is_Rational and not base.is_negative for base, exponent in powers):
+            return size * log(Mul(*(base**exponent for base, exponent in powers)))
+    return log(ratio)
 
 
 def _is_scalar(vector: Expr) -> bool:

@@ -237,7 +237,9 @@ class SymPyFunction:
 
     @cached_property
     def reads(self) -> tuple[Term, ...]:
-        functions = [x for x in self.expression.args if isinstance(x, sp.Lambda)]
+        functions = [
+            x for x in self.expression.args if isinstance(x, sp.Lambda) and isinstance(x.expr, sp.Expr)
+        ]
         bodies = (
             substitute(inert(f.expr), dict.fromkeys(map(variable, f.variables), number(1))) for f in functions
         )

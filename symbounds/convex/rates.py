@@ -11,6 +11,7 @@ from sympy import Expr, S, oo
 
 from symbounds.algebra import rational
 from symbounds.algebra.conditions import merge
+from symbounds.algebra.series.continuity import require_fixed_sizes
 from symbounds.algebra.series.limits import leading
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import natural_logs
@@ -36,6 +37,7 @@ def rate(result: Any, x: Any, to: Any = oo, terms: int = 1, assume: Any = ()) ->
         raise InputError(
             f"to is 0 or oo, not {target}. For another point, substitute {variable} = point + h."
         )
+    require_fixed_sizes([value], variable, getattr(result, "dimension", None))
     if variable not in value.free_symbols:
         names = ", ".join(sorted(map(str, value.free_symbols))) or "none"
         raise InputError(f"{value} does not depend on {variable}. Its variables are: {names}.")

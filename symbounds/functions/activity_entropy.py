@@ -30,6 +30,7 @@ class ActivityEntropy(Evaluable):
 
     nargs = 3
     is_nonnegative = True
+    continuous_in = (0, 1)
 
     @classmethod
     def eval(cls, p: Expr, share: Expr, d: Expr) -> Expr | None:

@@ -28,6 +28,7 @@ class BestOrder(Evaluable):
     nargs = 2
     is_operator = True
     is_extended_real = True
+    continuous_in = (0,)
 
     @classmethod
     def of(cls, objective: Expr, lam: Symbol, end: Expr = oo) -> Expr:

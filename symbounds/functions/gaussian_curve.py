@@ -25,6 +25,7 @@ class _Inverse(Evaluable):
 
     nargs = 2
     is_real = True
+    continuous_in = (0, 1)
     curve: Expr
     direction: int
     symbol: str

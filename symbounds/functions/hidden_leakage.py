@@ -32,6 +32,7 @@ class HiddenLeakage(Special):
     is_sampled = True
     is_nonnegative = True
     is_number = False
+    continuous_in = (0, 4, 6)
 
     @classmethod
     def eval(

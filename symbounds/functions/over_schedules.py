@@ -31,6 +31,7 @@ class OverSchedules(Evaluable):
 
     nargs = 3
     is_extended_real = True
+    continuous_in = (0,)
 
     @classmethod
     def eval(cls, value: Expr, users: Expr, active: Expr) -> Expr | None:

@@ -19,6 +19,7 @@ class sampled_cgf(Evaluable):
 
     nargs = 3
     is_real = True
+    continuous_in = (0, 1, 2)
 
     @classmethod
     def eval(cls, q: Expr, mu: Expr, lam: Expr) -> Expr | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import Any
 
 from sympy import Basic, Ge, Gt, S
@@ -12,12 +13,13 @@ from symbounds.algebra.conditions import Conditions, balanced, merge
 from symbounds.algebra.matrices.letters import as_matrix
 from symbounds.algebra.sums.regions import follows
 from symbounds.algebra.values import as_meant, exact, variables
-from symbounds.errors import InputError
+from symbounds.errors import InputError, LimitError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite import family as discrete
 from symbounds.probability.gaussian.family import Gaussian, Sample, Slice, has_gaussian
 from symbounds.probability.gaussian.information import (
     HALF_LOG_RATIO,
+    TANGLED,
     Side,
     conditioned,
     gram_of,
@@ -32,6 +34,7 @@ from symbounds.results import Case, Derivation, Step
 from symbounds.results.comparison import Comparison
 
 _MOST_QUESTIONS = 5
+_MOST_PASSES = 20
 
 Worked = tuple[list[Case], list[Step]]
 
@@ -94,8 +97,19 @@ def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -
     return as_derivation(joint, branches, information_label(left, right, known), steps, HALF_LOG_RATIO)
 
 
-def _in_each_case(joint: Joint, work: Callable[[Joint], Worked], questions: int = _MOST_QUESTIONS) -> Worked:
+def _in_each_case(joint: Joint, work: Callable[[Joint], Worked]) -> Worked:
     """Work it out under each answer to a question such as whether a user is in a part. 0 comes last."""
+    passes = count(1)
+
+    def counted(joint: Joint) -> Worked:
+        if next(passes) > _MOST_PASSES:
+            raise LimitError(TANGLED)
+        return work(joint)
+
+    return _asking(joint, counted, _MOST_QUESTIONS)
+
+
+def _asking(joint: Joint, work: Callable[[Joint], Worked], questions: int) -> Worked:
     joint.asks = joint.has_parts and questions > 0
     try:
         cases, steps = work(joint)
@@ -107,7 +121,7 @@ def _in_each_case(joint: Joint, work: Callable[[Joint], Worked], questions: int 
     answers = []
     for test in (comparison, ~comparison):
         test = balanced(Gt if test.rel_op in "<>" else Ge, test.gts - test.lts)
-        cases, steps = _in_each_case(joint.assuming([test]), work, questions - 1)
+        cases, steps = _asking(joint.assuming([test]), work, questions - 1)
         answers.append(([Case(case.value, merge([test], case.conditions)) for case in cases], steps))
     first, second = sorted(answers, key=lambda answer: all(case.value == 0 for case in answer[0][:1]))
     return first[0] + second[0], first[1]

@@ -8,15 +8,15 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
 
-from sympy import And, Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, SympifyError, Tuple, oo
+from sympy import And, Basic, Expr, IndexedBase, KroneckerDelta, Ne, S, Sum, Symbol, SympifyError, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
 from symbounds.algebra.labels import Replacement
 from symbounds.algebra.matrices.words import worked_out
-from symbounds.algebra.series.continuity import is_continuous
-from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
+from symbounds.algebra.series.continuity import is_continuous, require_fixed_sizes
+from symbounds.algebra.series.growth import as_it_grows, removable, require_joint_limit
 from symbounds.algebra.signs import pruned
 from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
@@ -86,9 +86,11 @@ class Derivation(Displayed):
         """
         if not isinstance(values, Mapping) and value is None:
             raise InputError("subs takes a dict, such as {K: 3, n: [1, 2, 3]}.")
-        given = resolve(values if value is None else {values: value}, self.expressions())
+        given = resolve(values if value is None else {values: value}, self.expressions(), self.dimension)
         rest, growing = without_infinities(given)
         result = self._at(rest) if rest or not growing else self
+        for x in growing:
+            require_fixed_sizes(result.expressions(), x, result.dimension)
         require_joint_limit(result.value, growing)
         for x in reversed(growing):
             is_direct = not (x in given and self._is_count(x)) and result._reaches_its_limit(x)
@@ -165,6 +167,13 @@ class Derivation(Displayed):
 
     def _in_the_limit(self, count: Symbol) -> Derivation:
         value, conditions = as_it_grows(self.value, self.conditions, count)
+        if self.cases and self.cases[0].value.has(Sum) and any(isinstance(c, Ne) for c in conditions):
+            summed = self.cases[0]
+            shared = tuple(c for c in summed.conditions if c in self.conditions)
+            if spare := removable(self.value, summed.value, shared, value):
+                value, conditions = as_it_grows(
+                    self.value, tuple(c for c in self.conditions if c not in spare), count
+                )
         step = Step(value, "in the limit #1", (Replacement("#1 -> oo", r"#1\to\infty", count),))
         domain = value.args[0].cond if self.domain is not None and value.is_Piecewise else self.domain
         return replace(

@@ -20,7 +20,7 @@ from symbounds.algebra.table import by_cases
 from symbounds.algebra.values import as_meant, exact
 from symbounds.errors import ModelError, SymboundsError, brief
 from symbounds.rules.blame import is_ours, line_of
-from symbounds.rules.call import CURRENT, DRAWS, REMEMBERS, Call, NeedsNumber, Stop, branches
+from symbounds.rules.call import CURRENT, DRAWS, NEEDS_COUNT, REMEMBERS, Call, NeedsNumber, Stop, branches
 from symbounds.rules.floats import is_coarse
 from symbounds.rules.guarded import inward, outward
 from symbounds.rules.sequence import RuleArgument
@@ -178,9 +178,11 @@ class Rule:
                 raise call.refusal[0](f"{self.name}{line_of(error)} {call.refusal[1]}.") from None
             if isinstance(error, SymboundsError) or is_ours(error):
                 raise
-            shown = brief(", ".join(map(repr, arguments)))
+            path, call.path = call.path, None  # On a path, the totals refuse to be turned into text.
+            shown, why = brief(", ".join(map(repr, arguments))), f"{type(error).__name__}: {brief(error)}"
             hint = f" It {branches('a value')}." * ("truth value" in str(error))
-            why = f"{type(error).__name__}: {brief(error)}"
+            if path and not hint and isinstance(error, TypeError | AttributeError):
+                hint = f" Perhaps it {NEEDS_COUNT}."
             raise ModelError(f"{self.name}{line_of(error)} failed on {shown}: {why}.{hint}") from error
         if call.refusal:  # The rule caught the refusal, and went on.
             raise call.refusal[0](f"{self.name} {call.refusal[1]}.")

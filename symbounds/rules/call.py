@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from sympy import Basic, Indexed, Symbol
+from sympy import Basic, Expr, Indexed, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.substitute import Values, substitute
@@ -28,10 +28,14 @@ class Stop(BaseException):
 
 @dataclass
 class Path:
-    """One way through a rule's branches. `counts` are the symbols that stand for what the data decide."""
+    """One way through a rule's branches. `counts` are the symbols that stand for what the data decide.
+
+    `divisors` are the formulas divided by on the way, which SymPy may have cancelled since.
+    """
 
     counts: frozenset[Basic]
     taken: dict[Boolean, bool] = field(default_factory=dict)
+    divisors: set[Expr] = field(default_factory=set)
 
     def decide(self, condition: Boolean) -> bool:
         """The answer given before on this path, and else yes. Whoever follows the paths comes back for no."""
@@ -84,6 +88,8 @@ class Call:
         return None
 
     def refuse(self, why: str, kind: type[ModelError] = ModelError) -> NoReturn:
+        if CURRENT.get(None) is None:  # What a rule was handed is used after its call.
+            raise kind(f"A rule {why}.")
         self.refusal = self.refusal or (kind, why)
         raise Stop(why)
 

@@ -330,12 +330,23 @@ def _symbolic(operation: Callable[..., Any], reflected: bool = False) -> Callabl
         if not all(isinstance(x, Real | Formula | Basic | Wrapped) for x in operands):
             return NotImplemented
         operands = operands[::-1] if reflected else operands
+        _note_divisor(operation, operands)
         found = _combined(operation, operands) if any(map(_is_long, operands)) else None
         if found is None:
             return _decided(inward(operation(*map(_number, operands))))
         return _LongSum(found) if len(found.scales) >= _LONG_SUM else inward(found.expression)
 
     return method
+
+
+def _note_divisor(operation: Callable[..., Any], operands: tuple[Any, ...]) -> None:
+    if (path := current().path) is None or len(operands) != 2:
+        return
+    left, right = map(_number, operands)
+    if operation is operator.pow and getattr(right, "is_negative", False):
+        path.divisors.add(left)
+    elif operation in (operator.truediv, operator.floordiv, operator.mod):
+        path.divisors.add(right)
 
 
 def _decided(result: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sympy import Basic
+from sympy import Basic, Expr
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.errors import LimitError, ModelError
@@ -21,10 +21,10 @@ def follow(
     counts: Iterable[Basic],
     run: Callable[[Rule], Any],
     impossible: Callable[[Conditions], bool],
-) -> list[tuple[Conditions, Any]]:
-    """What `run` gives on each path, after the conditions that lead there. Exactly one path applies.
+) -> list[tuple[Conditions, Any, set[Expr]]]:
+    """What `run` gives on each path, after the conditions that lead there, and before what it divided by.
 
-    A failure is forgiven only on a path that is `impossible`.
+    Exactly one path applies. A failure is forgiven only on a path that is `impossible`.
     """
     found, waiting = [], [Path(frozenset(counts))]
     for _ in range(MOST_PATHS):
@@ -33,7 +33,7 @@ def follow(
         try:
             # A new rule for each path, as a cached helper would remember the branch that it took before.
             answer = run(Rule(name, function, Call(path=path)))
-            found.append((_conditions(path), answer))
+            found.append((_conditions(path), answer, path.divisors))
         except ModelError:
             if not (path.taken and impossible(_conditions(path))):
                 raise

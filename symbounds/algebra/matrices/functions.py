@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from sympy import (
     Add,
+    Basic,
     Determinant,
     Expr,
     Float,
@@ -18,6 +20,7 @@ from sympy import (
     S,
     Trace,
     Tuple,
+    oo,
     sqrt,
 )
 
@@ -53,6 +56,7 @@ class top_eigenvalue(Special):
 
     nargs = 1
     is_real = True
+    continuous_in = (0,)
 
     @classmethod
     def eval(cls, matrix: MatrixExpr) -> Expr | None:
@@ -78,6 +82,9 @@ class largest_root(Special):
         if len(lower) == 2:
             return (sqrt(factored(lower[1] ** 2 - 4 * lower[0])) - lower[1]) / 2
         return -lower[0] if len(lower) == 1 else None
+
+    def _is_continuous(self, limits: Mapping[int, Basic]) -> bool:
+        return not any(x.has(oo, -oo) for x in limits.values())
 
     def _eval_is_positive(self) -> bool | None:
         return self.args[-1].is_negative or None  # The roots add up to minus that coefficient.
@@ -123,6 +130,7 @@ class quadratic_form(Special):
     nargs = 2
     is_operator = True
     is_real = True
+    continuous_in = (0, 1)
 
     @classmethod
     def eval(cls, vector: Any, matrix: MatrixExpr) -> Expr | None:

@@ -152,6 +152,8 @@ def determinant_of(x: Expr, size: Expr) -> Expr:
         scale, factors = S.One, []
         for base, power in (part.as_base_exp() for part in Mul.make_args(_opened(x))):
             if base.has(Letter):
+                if power.is_Integer and base.is_Add and all(x.could_extract_minus_sign() for x in base.args):
+                    base, scale = -base, scale * S.NegativeOne**power
                 factors.append((base, power))
             else:
                 scale *= base**power

@@ -54,6 +54,8 @@ def read_matrix(what: str, given: Any) -> MatrixExpr:
                 "Use one MatrixSymbol for the whole."
             )
         terms[tuple(read_matrix(what, x) if isinstance(x, MatrixBase) else x for x in word)] = _entry(scale)
+        if scale.is_real is False:
+            raise DomainError(f"{what} has the coefficient {scale}, which is not a real number.")
         if scale.is_negative:
             raise DomainError(
                 f"{what}, {brief(given)}, subtracts a matrix. Use one MatrixSymbol for the whole."

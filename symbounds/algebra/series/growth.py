@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from sympy import (
-    Abs,
     And,
     Determinant,
     Expr,
     Ge,
     Gt,
-    LambertW,
+    Inverse,
     Le,
     Lt,
-    Max,
-    Min,
+    MatMul,
+    MatrixBase,
+    MatrixExpr,
     Ne,
     Piecewise,
     Pow,
@@ -24,9 +24,8 @@ from sympy import (
     Sum,
     Symbol,
     Tuple,
-    exp,
+    degree,
     fraction,
-    log,
     oo,
     ordered,
     sign,
@@ -35,10 +34,11 @@ from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
 from symbounds.algebra.matrices.functions import determinant
-from symbounds.algebra.matrices.words import combination, words
+from symbounds.algebra.matrices.words import combination, words, worked_out
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.rational import Atoms, factored, nonzero
-from symbounds.algebra.series.continuity import is_indeterminate, is_undefined
+from symbounds.algebra.polynomials import gathered
+from symbounds.algebra.rational import Atoms, factored, nonzero, vanishes
+from symbounds.algebra.series.continuity import ELEMENTARY, is_indeterminate, is_undefined
 from symbounds.algebra.series.expansion import Expander, NoExpansion, Series, Signs, UnknownSign
 from symbounds.algebra.series.limits import leading, limit
 from symbounds.algebra.signs import pruned
@@ -49,7 +49,7 @@ from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import DomainError, UnsupportedError, brief
 
-_CONTINUOUS = (log, exp, LambertW, Min, Max, Abs, sqnorm)
+_CONTINUOUS = (*ELEMENTARY, sqnorm)
 
 
 def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Expr, Conditions]:
@@ -67,14 +67,63 @@ def as_it_grows(value: Expr, conditions: Conditions, count: Symbol) -> tuple[Exp
             raise DomainError(f"The recurrence is not stable here, so no limit in {count} is taken.")
         (value, *rest), ratios = close_geometric(normal_form(whole, conditions), conditions, stable=True)
         conditions = merge(rest, ratios)
-    result = growth.of(value)
-    kept = [growth.eventually(c, result) if count in c.free_symbols else c for c in conditions]
+    try:
+        result = growth.of(_scaled(value, count))
+        kept = [growth.eventually(c, result) if count in c.free_symbols else c for c in conditions]
+        if result.has(S.NaN, S.ComplexInfinity):
+            raise growth.refusal(value)
+    except _NoLimit as refusal:
+        if S.false not in growth.needed:
+            raise UnsupportedError(f"{refusal}: {_advice(value, count)}.") from None
+        kept = []
     needed = merge(kept, growth.needed)
     if S.false in needed:
         raise DomainError(f"The result has no limit in {count} here: a power grows, or {count} is bounded.")
-    if result.has(S.NaN, S.ComplexInfinity):
-        raise growth.refusal(value)
-    return tidy(result, needed), pruned(needed)
+    return worked_out(result) if result.is_Matrix else tidy(result, needed), pruned(needed)
+
+
+def removable(value: Expr, summed: Expr, conditions: Conditions, limit: Expr) -> Conditions:
+    """The conditions that only closing the geometric sums of `summed` brought, and the limit does without.
+
+    The sums are polynomials in the ratios, so they tend to the limit also where two ratios meet.
+    """
+    closed, ratios = close_geometric(normal_form(summed, conditions), conditions)
+    if not ratios or not limit.is_rational_function() or limit.has(oo, -oo) or not vanishes(closed - value):
+        return ()
+    poles = nonzero(factored(fraction(factored(limit))[1]))
+    return tuple(c for c in ratios if c not in poles)
+
+
+def _advice(value: Expr, count: Symbol) -> str:
+    """`sb.rate` is named only if it has a series to go by."""
+    if value.has(MatrixExpr):
+        return "give the matrices with .subs() first"
+    try:
+        leading(value, count, oo, Signs())
+    except NoExpansion:
+        return f"put in a large {count} instead"
+    except UnknownSign:
+        pass
+    return "try sb.rate"
+
+
+def _scaled(value: Expr, count: Symbol) -> Expr:
+    """With the leading power of the count outside each determinant and inverse, where it can cancel."""
+
+    def scaled(whole: Determinant | Inverse) -> Expr:
+        terms, size = words(whole.arg), whole.arg.rows
+        if not all(scale.is_rational_function(count) for scale in terms.values()):
+            return whole
+        parts = (fraction(factored(scale)) for scale in terms.values())
+        power = max(degree(top, count) - degree(bottom, count) for top, bottom in parts)
+        if power == 0:
+            return whole
+        rest = combination({word: factored(scale / count**power) for word, scale in terms.items()}, size)
+        if isinstance(whole, Inverse):
+            return MatMul(count**-power, Inverse(rest))
+        return count ** (power * size) * determinant(rest)
+
+    return value.xreplace({x: scaled(x) for x in value.atoms(Determinant, Inverse) if x.has(count)})
 
 
 def require_joint_limit(value: Expr, counts: Sequence[Symbol]) -> None:
@@ -83,7 +132,10 @@ def require_joint_limit(value: Expr, counts: Sequence[Symbol]) -> None:
     def jointly(part: Expr) -> Expr:
         present = [count for count in counts if count in part.free_symbols]
         if len(present) < 2:
-            return _Limit(present[0]).of(part) if present else part
+            try:
+                return _Limit(present[0]).of(part) if present else part
+            except _NoLimit as refusal:
+                raise UnsupportedError(f"{refusal}: take one limit after the other.") from None
         if not (part.is_Add or part.is_Mul or part.is_Pow or isinstance(part, _CONTINUOUS)):
             return S.NaN
         limits = list(map(jointly, part.args))
@@ -103,6 +155,10 @@ def require_joint_limit(value: Expr, counts: Sequence[Symbol]) -> None:
         )
 
 
+class _NoLimit(Exception):
+    """The limit of a part is not found. Whoever has the whole formula adds the advice."""
+
+
 class _Limit(Signs):
     """Goes part by part, which keeps the formula's shape, and leaves `0/0` and the like to the series."""
 
@@ -110,8 +166,8 @@ class _Limit(Signs):
         self.count, self.is_count = count, is_count
         self.needed: list[Boolean] = []
 
-    def refusal(self, part: Expr) -> UnsupportedError:
-        return UnsupportedError(f"Cannot take the limit of {brief(part)} in {self.count}: try sb.rate.")
+    def refusal(self, part: Expr) -> _NoLimit:
+        return _NoLimit(f"Cannot take the limit of {brief(part)} in {self.count}")
 
     def eventually(self, condition: Boolean, result: Expr) -> Boolean:
         """A condition under which this one holds for all large counts."""
@@ -145,11 +201,9 @@ class _Limit(Signs):
         if expression.is_Pow and expression.exp.has(self.count) and not expression.base.has(self.count):
             return self._power(expression)
         if isinstance(expression, Determinant):
-            terms = {word: self.of(scale) for word, scale in words(expression.arg).items()}
-            found = determinant(combination(terms, expression.arg.rows))
-            if found == 0 or any(x.has(oo, -oo) or is_undefined(x) for x in terms.values()):
-                raise UnsupportedError(f"For this limit in {self.count}, give the matrix with .subs() first.")
-            return found
+            return determinant(self._regular(expression.arg))
+        if expression.is_Matrix:
+            return self._of_matrix(expression)
         if self._fades(expression):
             return S.Zero
         if not (
@@ -165,7 +219,7 @@ class _Limit(Signs):
         is_open = is_indeterminate(expression, parts)
         result = S.NaN if is_open else expression.func(*parts) if parts else oo
         if not any(x.has(oo, -oo, S.NaN, S.ComplexInfinity) for x in (result, *parts)):
-            if expression.is_Pow and expression.exp.is_negative:
+            if expression.is_Pow and expression.exp.is_negative and not _is_volume(parts[0]):
                 self.needed.append(Ne(parts[0], 0))
             return result
         attempted, self.needed = self.needed, self.needed[:before]
@@ -174,6 +228,32 @@ class _Limit(Signs):
         finite = [part for part in parts if expression.is_Mul and not part.has(oo, -oo) and part != 0]
         self.needed = attempted + [Ne(part, 0) for part in finite]
         return result
+
+    def _of_matrix(self, matrix: MatrixExpr) -> MatrixExpr:
+        def finite(scale: Expr) -> Expr:
+            if (found := self.of(scale)).has(oo, -oo) or is_undefined(found):
+                raise self.refusal(matrix)
+            return found
+
+        def factor(x: MatrixExpr) -> MatrixExpr:
+            if isinstance(x, Inverse):
+                return Inverse(self._regular(x.arg))
+            if isinstance(x, MatrixBase):
+                return x.applyfunc(finite)
+            if x.has(self.count):
+                raise self.refusal(x)
+            return x
+
+        if isinstance(matrix, MatrixBase):
+            return factor(matrix)
+        terms = ((tuple(map(factor, word)), finite(scale)) for word, scale in words(matrix).items())
+        return combination(gathered(terms), matrix.rows)
+
+    def _regular(self, matrix: MatrixExpr) -> MatrixExpr:
+        """The limit of a matrix that is inverted, or whose determinant is taken."""
+        if not words(found := self._of_matrix(matrix)):
+            raise self.refusal(matrix)
+        return found
 
     def _fades(self, x: Expr) -> bool:
         """Whether it is a late term of a sequence, whose stability `as_it_grows` has required."""
@@ -218,6 +298,13 @@ class _Limit(Signs):
     def nonzero(self, constant: Expr) -> bool:
         self.needed += nonzero(factored(constant))
         return True
+
+
+def _is_volume(x: Expr) -> bool:
+    """Whether it is the determinant of a matrix that is evidently positive definite."""
+    terms = words(x.arg) if isinstance(x, Determinant) else {}
+    is_plain = all(len(word) <= 1 and all(m.is_symbol for m in word) for word in terms)
+    return bool(terms) and is_plain and all(scale.is_positive for scale in terms.values())
 
 
 class _Fading(Special):

@@ -25,6 +25,7 @@ class Largest(Special):
     nargs = 2
     is_operator = True
     is_extended_real = True
+    continuous_in = (0,)
 
     @classmethod
     def eval(cls, function: Lambda, size: Expr) -> Expr | None:

@@ -30,6 +30,8 @@ class Lucas(Special):
     It starts from `U(m - 1) = 1`, with 0 before that.
     """
 
+    continuous_in = (1, 2, 3, 4)
+
     @classmethod
     def eval(cls, n: Expr, *weights: Expr) -> Expr | None:
         if not n.is_Integer:

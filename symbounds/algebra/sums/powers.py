@@ -17,6 +17,7 @@ class Power(Special):
 
     nargs = 2
     is_operator = True
+    continuous_in = (0,)
 
     @classmethod
     def eval(cls, base: Expr, exponent: Expr) -> Expr | None:

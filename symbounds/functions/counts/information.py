@@ -36,6 +36,7 @@ Spot = tuple[Expr, Counts]
 
 class _Information(OverCounts):
     is_nonnegative = True
+    continuous_in = (2,)  # Not in the outputs: those that meet only in the limit are told apart until then.
 
     @classmethod
     def eval(cls, function: Lambda, size: Expr, chances: Tuple, *more: Expr) -> Expr | None:

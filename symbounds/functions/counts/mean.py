@@ -25,6 +25,7 @@ class CountMean(OverCounts):
 
     nargs = 3
     is_operator = True
+    continuous_in = (0, 2)
 
     @classmethod
     def eval(cls, function: Lambda, size: Expr, chances: Tuple) -> Expr | None:

@@ -73,6 +73,7 @@ class CountInverseDual(_OfLoss):
 
     nargs = 4
     is_nonnegative = True
+    continuous_in = (3,)
 
     @classmethod
     def eval(cls, function: Lambda, size: Expr, chances: Tuple, *more: Expr) -> Expr | None:

@@ -6,11 +6,12 @@ Each takes `(Lambda(lam, psi), y, start, end)`, for a `psi` that is smooth and s
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 import sympy as sp
-from sympy import Dummy, Expr, Ge, Lambda, S, Symbol, oo
+from sympy import Basic, Dummy, Expr, Ge, Lambda, S, Symbol, oo
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.derivative import derivative
@@ -153,6 +154,9 @@ class _Implicit(Evaluable):
         plain = self.func(Lambda(lam, psi), *self.args[1:], evaluate=False)
         return [term.xreplace(back) for term in revert(plain.level, plain._at_optimum(), lam, y, count)]
 
+    def _is_continuous(self, limits: Mapping[int, Basic]) -> bool:
+        return set(limits) == {1} and (limits[1] is oo or not limits[1].has(oo, -oo))
+
     def _expansion(self, expander: Expander) -> Series:
         return expand_implicit(self, expander)
 
@@ -215,6 +219,12 @@ class InverseDual(_Implicit):
         if end not in (0, oo):
             return oo if end.is_finite else None
         return _slope_at(function, end)
+
+    def _is_continuous(self, limits: Mapping[int, Basic]) -> bool:
+        """In psi too, while that stays finite on a range that does not shrink to a point."""
+        start, end = (limits.get(place, self.args[place]) for place in (2, 3))
+        is_finite = not any(x.has(oo, -oo) for place, x in limits.items() if place != 3 or x is not oo)
+        return super()._is_continuous(limits) or (is_finite and start != end)
 
     def _partials(self, x: Symbol) -> tuple[Expr, Expr]:
         return 1 / self.lam, self.psi.diff(x) / self.lam

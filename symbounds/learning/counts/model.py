@@ -6,7 +6,24 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any, NoReturn
 
-from sympy import Add, Basic, Dummy, Expr, Float, Ge, Lambda, Le, Ne, Or, Piecewise, Pow, S, Tuple
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    Float,
+    Ge,
+    Lambda,
+    Le,
+    Mul,
+    Ne,
+    Or,
+    Piecewise,
+    Pow,
+    S,
+    Tuple,
+    ordered,
+)
 from sympy.core.symbol import Str
 
 from symbounds import prover
@@ -58,6 +75,8 @@ class CountModel:
         if len(self.law) > _MOST_VALUES:
             _refuse(f"The law has {len(self.law)} values, and counts are kept of at most {_MOST_VALUES}")
         self.counts = {x: _count(j) for j, x in enumerate(self.law)}
+        self._every_count = tuple(self.counts.values())
+        self._divisions: list[Any] = []
         self._given = merge(
             *([is_whole(x)] * (not x.is_integer) + [Ge(x, 1)] for x in (self.users, self.batch)),
             ranges(self.weights, closed=True),
@@ -68,21 +87,38 @@ class CountModel:
         self.branches = self.local if spec.fusion is None else self._fused(spec.fusion)
         self._drop_counts()
         self.loss = cache(self._loss)
-        self.conditions = pruned(merge(self._given, self._needs()))
+        self._needed = pruned(merge(self._given, self._needs()))
+
+    @property
+    def conditions(self) -> Conditions:
+        """Those of the model. The loss may add to them, once it is read."""
+        return merge(self._needed, (c for c in self._divisions if not evident(c, self._needed)))
 
     def _follow(self, name: str, function: Any, run: Callable[[Rule], Any], size: Expr) -> Branches:
         def impossible(path: Conditions) -> bool:
             return prover.holds(Or(*(~condition for condition in path)), self.within(size))
 
         counts = {*self.counts.values(), *variables(self.size)}
-        found = [
-            (tuple(map(self._exact, path)), x) for path, x in follow(name, function, counts, run, impossible)
-        ]
-        for path, answer in found:
+        found = []
+        for taken, answer, divisors in follow(name, function, counts, run, impossible):
+            path = tuple(map(self._exact, taken))
             parts = [*answer, *answer.values()] if isinstance(answer, dict) else [answer]
             for index in variables(*path, *map(as_term, parts)) & self.spec.family.ranges.keys():
                 _refuse(f"{name} depends on the index {index}, but counts treat all users and samples alike")
+            for divisor in _cancelled(map(self._exact, divisors), Tuple(*path, *map(as_term, parts))):
+                self._require_nonzero(name, divisor, path, size)
+            found.append((path, answer))
         return found
+
+    def _require_nonzero(self, name: str, divisor: Expr, path: Conditions, size: Expr) -> None:
+        counts = self._every_count
+        if not divisor.has(*counts):
+            self._divisions.append(Or(Ne(divisor, 0), *(~c for c in path if not c.has(*counts))))
+        elif not prover.holds(Ne(divisor, 0), merge(self.within(size), path)):
+            raise ModelError(
+                f"{name} divides by a formula in the counts that cancels, and is not shown never to be 0. "
+                "Give that case a branch of its own."
+            )
 
     def _exact(self, condition: Any) -> Any:
         read = self.rules.reader.value
@@ -236,6 +272,22 @@ _POOLED = (
     "The users' counts are pooled, so the local rule must be affine in its counts, with no branch and no "
     "randomness, as data.mean() is"
 )
+
+
+def _cancelled(divisors: Iterable[Expr], answer: Basic) -> list[Expr]:
+    """The factors of the divisors that are no poles of the answer. At those, nothing else would object."""
+
+    def zeros(x: Expr) -> set[Expr]:
+        powers = (factor.as_base_exp() for factor in Mul.make_args(factored(x)))
+        bases = (base for base, power in powers if not power.is_negative and not base.is_nonzero)
+        return {-base if base.could_extract_minus_sign() else base for base in bases}
+
+    def lowest(x: Basic) -> Basic:
+        return Tuple(*map(lowest, x)) if isinstance(x, Tuple) else factored(x) if isinstance(x, Expr) else x
+
+    found = {zero for x in divisors if not x.is_number for zero in zeros(x)}
+    poles = (x.base for x in lowest(answer).atoms(Pow) if x.exp.is_negative) if found else ()
+    return list(ordered(found.difference(*map(zeros, poles))))
 
 
 def _refuse(reason: str) -> NoReturn:

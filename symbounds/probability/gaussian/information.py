@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from sympy import Eq, Expr, KroneckerDelta, Ne, S, Sum, log, oo
+from sympy import Eq, Expr, KroneckerDelta, Max, Min, Ne, S, Sum, log, oo
 
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.matrices.letters import SEVERAL, Letter, commute, determinant_of, user_by_user
+from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
 from symbounds.errors import LimitError, UnsupportedError
 from symbounds.probability.gaussian.degenerate import alternatives
@@ -21,6 +22,12 @@ from symbounds.results.step import equation
 
 MOST_VECTORS = 40
 MOST_BRANCHES = 32
+# Parts that are cut at unrelated symbols overlap in maxima and minima, which no cancellation shortens.
+_LONGEST_OVERLAP = 500
+TANGLED = (
+    "The parts are cut at too many unrelated symbols. Give some cuts as numbers, or state the order of each "
+    'pair, as in assume=["A <= B", "A <= C", "B <= C"].'
+)
 
 Gram = list[list[Expr]]
 
@@ -149,7 +156,10 @@ def _schur(gram: Gram, informative: bool) -> Gram:
     top = gram[0]
     if not commute(*chain(*gram)) and any(factored(x / top[0]).has(Letter) for x in top[1:]):
         raise UnsupportedError(SEVERAL)
-    return [[factored(row[j] - row[0] * top[j] / top[0]) for j in range(1, len(row))] for row in gram[1:]]
+    rest = [[factored(row[j] - row[0] * top[j] / top[0]) for j in range(1, len(row))] for row in gram[1:]]
+    if any(x.has(Max, Min) and length(x) > _LONGEST_OVERLAP for x in chain(*rest)):
+        raise LimitError(TANGLED)
+    return rest
 
 
 def conditioned(

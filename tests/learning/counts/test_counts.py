@@ -3,6 +3,7 @@
 import math
 from functools import cache
 
+import numpy as np
 import pytest
 import sympy as sp
 
@@ -167,7 +168,7 @@ def test_simulation_agrees(problem, values):
         (lambda data: str(data.sum()), "cannot branch"),
         (lambda data: {0: 5}.get(data.sum(), 0), "cannot branch"),
         (lambda data: {data.sum() + {0: 5}.get(data.sum(), 0): 1}, "reading on symbols"),
-        (lambda data: data.sum() / data.sum(), "ZeroDivisionError"),
+        (lambda data: 1 / data.sum(), "ZeroDivisionError"),
         (lambda data: {1: 2 * data.mean(), 0: 1 - 2 * data.mean()}, "negative"),
         (lambda data: next(j for j in range(100) if data.sum() <= j), "times in a row"),
     ],
@@ -189,3 +190,24 @@ def test_what_counts_cannot_answer_is_refused():
     data = sb.Discrete("B", over={t: T, k: 2, i: 2}, law=COIN)
     with pytest.raises(UnsupportedError, match="centralized or a distributed"):
         sb.Federated(data, local=lambda data, w: w, fusion=lambda models, w: w).gen()
+
+
+def test_a_rule_that_fails_on_counts_is_blamed_plainly():
+    with pytest.raises(ModelError, match="failed on data with the counts.*sympy's functions"):
+        central(lambda data: np.round(data.mean())).risk()
+    signs = [central(lambda data: np.sign(data.sum() - 1), size).risk() for size in (n, 3)]
+    assert sp.expand(signs[0].subs({n: 3}).value - signs[1].value) == 0
+
+
+def test_a_divisor_that_cancels_must_not_vanish():
+    for rule in (lambda x: (x.sum() - 11) / (x.sum() - 11), lambda x: (x.sum() ** 2 - 81) / (x.sum() - 9)):
+        with pytest.raises(ModelError, match="cancels"):
+            central(rule).risk()
+    guarded = central(lambda x: (x.sum() - 11) / (x.sum() - 11) if x.sum() != 11 else 1)
+    assert guarded.risk().subs({n: 12, p: 0.5}).value == sp.Rational(1, 2)
+    with pytest.raises(DomainError):
+        central(lambda x: x.mean() * (x.size - 3) / (x.size - 3)).risk().subs({n: 3})
+
+
+def test_a_claim_about_an_information_is_judged():
+    assert sb.prove(central(vote).information() <= 0).status == "refuted"

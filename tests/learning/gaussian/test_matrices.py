@@ -8,7 +8,7 @@ import random
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
-from sympy import Identity, IndexedBase, Matrix, MatrixSymbol, Rational, Trace, oo, symbols
+from sympy import Determinant, Identity, IndexedBase, Matrix, MatrixSymbol, Rational, Trace, oo, symbols
 
 import symbounds as sb
 from symbounds.errors import SymboundsError
@@ -304,3 +304,20 @@ def test_matrices_are_never_taken_to_commute():
         sb.covariance(x, given=x + y)
     with pytest.raises(SymboundsError, match="has 3 rows"):
         noisy_mean(Sigma).gen().subs({Sigma: PAIR, d: 3})
+
+
+def test_a_determinant_is_of_a_positive_matrix():
+    T, active = symbols("T K_a", integer=True, positive=True)
+    data, noise = (
+        sb.Gaussian("B", over={t: T, k: K, i: n}, covariance=Sigma),
+        sb.Gaussian("N", over={t: T}, dim=d),
+    )
+    problem = sb.Federated(
+        data,
+        active=active,
+        local=lambda x, w: (x.mean() + w) / 2,
+        fusion=lambda w, _: w.mean() + tau * noise[t],
+    )
+    leakage = problem.leakage(schedule="revealed").subs({T: 1, K: 3, active: 2, n: 1, tau: 1})
+    volumes = [sb.Derivation(x).subs({Sigma: [[1]]}).value for x in leakage.value.atoms(Determinant)]
+    assert len(volumes) == 2 and min(volumes) > 0

@@ -67,3 +67,15 @@ def test_collusion_is_closed():
 def test_bad_conditions(condition, why):
     with pytest.raises(sb.SymboundsError, match=why):
         S[1, :].where(condition)
+
+
+def test_too_many_unrelated_cuts_are_refused():
+    cuts = symbols("A1:6", integer=True, positive=True)
+    family = sb.Gaussian("F", over={k: K})
+    sums = [family[:].where(k <= cut).sum() for cut in cuts]
+    with pytest.raises(sb.SymboundsError, match="unrelated symbols"):
+        sb.mutual_information(family[1], sums)
+    ordered = sb.mutual_information(
+        family[1], sums, assume=[a < b for a, b in itertools.combinations(cuts, 2)]
+    )
+    assert ordered.subs({K: 9, **dict(zip(cuts, range(2, 7), strict=True))}).value == log(2) / 2
