@@ -64,6 +64,7 @@ def test_traces_determinants_and_norms_grow_with_their_size():
 
 def test_limits_inside_a_matrix():
     assert [NOISY.information().subs({x: oo}).value for x in (n, tau)] == [0, 0]
+    assert NOISY.leakage().subs({Sigma: rho * Sigma}).subs({rho: oo}).value == oo
     blurred = sb.covariance(X[1], given=X[1] + tau * Z)
     assert blurred.subs({tau: oo}).value == Sigma
     assert blurred.subs({Sigma: PAIR}).subs({tau: oo}).value == Matrix(PAIR)

@@ -104,4 +104,5 @@ def _follows_its_arguments(node: Basic, limits: dict[int, Basic]) -> bool:
 
 def _may_hit_zero(base: Expr) -> bool:
     """Whether it may be 0 at a count or a schedule that a mean runs over, unseen by any condition."""
-    return not base.is_extended_nonzero and any(x.is_integer for x in base.atoms(sp.Dummy, Special))
+    may_vanish = not (base.is_extended_nonzero or base.has(oo, -oo))
+    return may_vanish and any(x.is_integer for x in base.atoms(sp.Dummy, Special))

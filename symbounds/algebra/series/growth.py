@@ -216,6 +216,8 @@ class _Limit(Signs):
             raise self.refusal(expression)
         before = len(self.needed)
         parts = [self.of(argument) for argument in expression.args]
+        if expression.is_Mul and oo in parts:
+            parts = [part for part in parts if not _is_volume(part.as_base_exp()[0])]
         is_open = is_indeterminate(expression, parts)
         result = S.NaN if is_open else expression.func(*parts) if parts else oo
         if not any(x.has(oo, -oo, S.NaN, S.ComplexInfinity) for x in (result, *parts)):
