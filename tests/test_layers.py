@@ -51,6 +51,7 @@ DOORS = [
     "probability.information",
     "probability.iterate",
     "probability.gaussian.family",
+    "probability.gaussian.slices",
     "probability.finite.family",
     "probability.finite.rules",
     "learning.problems",

@@ -15,6 +15,11 @@ def is_arithmetic(e: Basic) -> bool:
     return bool(e.is_Rational or e.is_Add or e.is_Mul or (e.is_Pow and e.exp.is_Integer))
 
 
+def is_polynomial(e: Basic) -> bool:
+    """Whether a polynomial may have this node."""
+    return is_arithmetic(e) and not (e.is_Pow and e.exp < 0)
+
+
 class StandIns(dict[Any, Any]):
     """Each part's stand-in, which `make` gives when it is first asked for."""
 

@@ -27,6 +27,9 @@ def rate(result: Any, x: Any, to: Any = oo, terms: int = 1, assume: Any = ()) ->
     """The first `terms` terms of the result's expansion as `x` tends to `to`, which is `oo` or 0 from above.
 
     The other variables stay fixed. The rest is of smaller order than the last term shown.
+
+    `result` is a `Derivation`, an expression or text, and `x` a symbol or its name. `assume` gives the signs
+    that the answer depends on. Returns a `Derivation`.
     """
     if isinstance(terms, bool) or not isinstance(terms, int) or not 1 <= terms <= MOST_TERMS:
         raise InputError(f"terms is a whole number from 1 to {MOST_TERMS}, not {terms!r}.")

@@ -18,7 +18,6 @@ class Evaluable(Special):
 
 @lru_cache(maxsize=512)
 def _evalf(function: Expr, prec: int) -> Expr | None:
-
     from symbounds.numeric.balls.evaluate import ball
 
     for doubling in range(0 if function.free_symbols else 7):

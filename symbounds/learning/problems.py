@@ -58,19 +58,33 @@ class Problem:
         return self._engine.output()
 
     def gen(self, *, round: Any = None) -> Derivation:
-        """The exact expected generalization error: population risk less empirical risk."""
+        """The exact expected generalization error: population risk less empirical risk.
+
+        `round` picks a federated round, from 1; by default it is the symbol `t`, or on finite data the last.
+        Returns a `Derivation`.
+        """
         return self._engine.gen(self._place(round=round))
 
     def risk(self, *, round: Any = None) -> Derivation:
-        """The expected population risk: the output's loss on fresh samples, weighted as in `gen`."""
+        """The expected population risk: the output's loss on fresh samples, weighted as in `gen`.
+
+        `round` is as for `gen`. Returns a `Derivation`.
+        """
         return self._engine.risk(self._place(round=round))
 
     def empirical_risk(self, *, round: Any = None) -> Derivation:
-        """The output's expected loss on the training samples; federated, on those of the round."""
+        """The output's expected loss on the training samples; federated, on those of the round.
+
+        `round` is as for `gen`. Returns a `Derivation`.
+        """
         return self._engine.empirical_risk(self._place(round=round))
 
     def excess_risk(self, *, round: Any = None, hypotheses: Iterable[Any] | None = None) -> Derivation:
-        """`risk` less that of the best fixed `w`: any real one, or for finite data one of `hypotheses`."""
+        """`risk` less that of the best fixed `w`: any real one, or for finite data one of `hypotheses`.
+
+        `hypotheses` lists values of `w`, such as `[0, 1]`, for a loss that is no convex quadratic. `round` is
+        as for `gen`. Returns a `Derivation`.
+        """
         listed = None
         if hypotheses is not None:
             is_list = isinstance(hypotheses, Iterable) and not isinstance(hypotheses, str | Mapping)
@@ -92,6 +106,9 @@ class Problem:
         `kind="dataset"` is `I(S; W)`, for all the samples; federated, all those of the round. For finite
         data, let `Z` hold two candidates for each sample and the fair bits `U` choose among them. Then
         `"cmi"` is `I(U; W | Z)`, `"individual_cmi"` is `I(U_i; W | Z)` and `"icimi"` is `I(U_i; W | Z_i)`.
+
+        `user` and `sample` count from 1; one that is left out stays the family's index. `round` is as for
+        `gen`, and `schedule` is `"revealed"` or `"hidden"`. Returns a `Derivation`, in nats.
         """
         schedule_kind = _choose("schedule", schedule, "revealed", "hidden")
         about, place = _choose("kind", kind, *get_args(Kind)), self._place(user, sample, round)
@@ -104,7 +121,11 @@ class Problem:
         return self._engine.rival_information(place, about)
 
     def loss_cgf(self, lam: Any = "lam", user: Any = None, *, round: Any = None) -> Derivation:
-        """The centred CGF of a user's loss, with the sample and the output drawn independently."""
+        """The centred CGF of a user's loss, with the sample and the output drawn independently.
+
+        `lam` is its variable, as a symbol or a name. `user` and `round` are as for `information`. Returns a
+        `Derivation`, which is `oo` outside its `.domain`.
+        """
         return self._engine.loss_cgf(Scope(lam).symbol(lam), self._place(user, round=round))
 
     def leakage(
@@ -120,6 +141,10 @@ class Problem:
 
         The observer sees the final `"output"`, the local models (`"server"`), or every broadcast
         (`"transcript"`).
+
+        `sample` and `round` pick one sample in place of the worst, and a `user` that is left out stays the
+        family's index. `schedule` says whether the observer knows who was active: `"hidden"` or `"revealed"`.
+        Returns a `Derivation`, in nats.
         """
         who = _choose("observer", observer, "output", "server", "transcript")
         schedule_kind = _choose("schedule", schedule, "revealed", "hidden")
@@ -139,6 +164,9 @@ class Problem:
         `tails` is `"exact"` for the CGF itself or `"subgamma"` for simple envelopes. Your own envelopes,
         in `lam`, are proved before they are used. For `"cmi"`, `"individual_cmi"` and `"icimi"`, the tails
         are those of the difference between the losses on a sample's two candidates, with a random sign.
+
+        `psi_plus` is for the upper tail, which gives the lower bound, and `psi_minus` for the lower tail.
+        `round` is as for `gen`. Returns `(lower, upper)`, each a `Derivation`.
         """
         tails, about = _choose("tails", tails, "exact", "subgamma"), _choose("kind", kind, *get_args(Kind))
         plus, minus = (None if psi is None else partial(_envelope, psi) for psi in (psi_plus, psi_minus))
@@ -147,7 +175,18 @@ class Problem:
         return self._engine.rival_bounds(self._place(round=round), about, tails, plus, minus)
 
     def simulate(self, values: Mapping[Any, Any] | None = None, **options: Any) -> Any:
-        """Run the rules on sampled data, at these `values`. Options: `runs`, `seed`, `progress`."""
+        """Run the rules on sampled data, as a second opinion on what is derived.
+
+        `values` gives each size and parameter a number, as for `.subs`. The options are:
+
+        - `runs` (100,000) and `seed` (0).
+        - `user`, `sample` and `round`: whose information is estimated. By default it is the first user's
+          first sample, in the last round.
+        - `progress`: whether to draw a bar, or a function of the runs done and the runs in all.
+
+        Returns a `Simulation`, whose `gen`, `risk`, `information`, `leakage` and so on each have a `.value`
+        and a `.standard_error`, or are `None` where there is no sound estimate.
+        """
         from symbounds.learning.simulation.run import simulate
 
         return simulate(self.spec, values or {}, **options)
@@ -174,14 +213,28 @@ class Problem:
 
 
 class Centralized(Problem):
-    """One learner, who applies `algorithm(data)` to a family over `{i: n}`."""
+    """One learner, who applies `algorithm(data)` to a family over `{i: n}`.
+
+    The algorithm gets the samples, as in `lambda data: data.mean()`, and returns the output. On Gaussian data
+    it is affine; on finite data it may return a dict of probabilities.
+
+    `data` is an `sb.Gaussian` or `sb.Discrete` family. `loss(s, w)` is the squared error by default. `assume`
+    is a condition on the parameters, or a list of them, such as `"0 < eta < 2"`.
+    """
 
     def __init__(self, data: Any, algorithm: Rule, *, loss: Rule | None = None, assume: Any = ()) -> None:
         self._describe("centralized", data, assume, local=algorithm, loss=loss)
 
 
 class Distributed(Problem):
-    """Each user of a family over `{k: K, i: n}` applies `local(data)`, and a server `fusion(models)`."""
+    """Each user of a family over `{k: K, i: n}` applies `local(data)`, and a server `fusion(models)`.
+
+    `local` gets one user's samples and returns a model, and `fusion` gets the models and returns the output,
+    as in `lambda models: models.mean()`. Both are otherwise as the algorithm of `Centralized`.
+
+    `data` is an `sb.Gaussian` or `sb.Discrete` family. `loss(s, w)` is the squared error by default. `assume`
+    is a condition on the parameters, or a list of them, such as `"0 < eta < 2"`.
+    """
 
     def __init__(
         self, data: Any, local: Rule, fusion: Rule, *, loss: Rule | None = None, assume: Any = ()
@@ -193,6 +246,12 @@ class Federated(Problem):
     """Rounds of `local(batch, previous)` and `fusion(models, previous)` on data over `{t: T, k: K, i: n}`.
 
     Each round, `active` users are drawn uniformly, independently of the past and the data; by default all.
+
+    `local` gets an active user's samples of the round, and `fusion` the active users' models. `previous` is
+    the last round's output, which is `start` at first.
+
+    `data` is an `sb.Gaussian` or `sb.Discrete` family. `loss(s, w)` is the squared error by default. `assume`
+    is a condition on the parameters, or a list of them, such as `"0 < eta < 2"`.
     """
 
     def __init__(

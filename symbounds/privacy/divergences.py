@@ -37,6 +37,9 @@ def divergence(p: Any, q: Any, alpha: Any = 1, assume: Any = ()) -> Derivation:
 
     Both laws are Gaussian, both Laplace, or both finite. Each is a `sympy.stats` variable or an `sb.Gaussian`
     with no indices, shifted and scaled at will, or a dict or a list of probabilities.
+
+    The order `alpha` is above 0, and may be a symbol. `assume` holds conditions on symbols. Returns a
+    `Derivation`, in nats.
     """
     laws = _law("p", p), _law("q", q)
     parts = [

@@ -13,7 +13,8 @@ from sympy import Add, Expr, Float, Ge, Le, Rational, S, Symbol, cancel, log
 from symbounds.algebra.conditions import Conditions, merge
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.privacy.bounds import Arguments, UpperBound, as_result, rounded
-from symbounds.privacy.guarantees import MIDP, Privacy
+from symbounds.privacy.conversions import MIDP
+from symbounds.privacy.guarantees import Privacy
 from symbounds.probability.finite.family import Discrete
 from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
@@ -37,6 +38,8 @@ def midp(
     `size`. `algorithm` is a rule as for `sb.Centralized`. The value is exact if a closed form is certified.
     Otherwise it is a decimal upper bound on the global maximum, and `.known` has a lower bound too.
     `midp(guarantee)` gives the bound for an `sb.Privacy`, such as the Gaussian mechanism's.
+
+    `assume` holds conditions on symbols. Returns a `Derivation`, in nats.
     """
     if laws not in ("iid", "all"):
         raise InputError(f'laws is "iid" or "all", not {laws!r}.')

@@ -34,6 +34,8 @@ def gaussian_noise(
 
     The target is `(epsilon, delta)`-DP, `rho`-zCDP, or a `leakage` in nats. `float` rounds it up.
     With a `sampling_rate` each run is subsampled, and the noise is the least that the Renyi curve allows.
+
+    `assume` holds conditions on symbols. Returns a `Derivation`.
     """
     stated = [x is not None for x in (epsilon, delta, rho, leakage)]
     if stated[0] != stated[1] or sum(stated[1:]) != 1:

@@ -13,9 +13,9 @@ from sympy import Add, And, Basic, Dummy, Eq, Expr, Ge, Le, Lt, S, Symbol, exp, 
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
-from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import evident
 from symbounds.algebra.values import exact
+from symbounds.convex.names import cgf_label
 from symbounds.convex.question import infinite_outside, require_possible
 from symbounds.errors import InputError, LimitError, ModelError, UnsupportedError
 from symbounds.notation.read.scope import Scope
@@ -48,6 +48,8 @@ def copies(variable: Any, count: Any) -> Expr:
     """The sum of `count` independent copies of a random quantity, independent of everything else too.
 
     `copies(X, n) / n` is a sample mean. The count may be a symbol.
+
+    Returns an expression, for `sb.cgf`.
     """
     variable = exact(variable)
     number = Scope(variable, count).expression(count)
@@ -57,9 +59,11 @@ def copies(variable: Any, count: Any) -> Expr:
 
 
 def cgf(variable: Any, lam: Any, assume: Any = ()) -> Derivation:
-    """`log E exp(lam (X - E X))`, which is `oo` outside `.domain`.
+    """The centred CGF `log E exp(lam (X - E X))`, as a `Derivation` that is `oo` outside its `.domain`.
 
-    `X` is built from `sympy.stats` variables, from our families, and from `copies`.
+    `variable` is `X`: a dict of probabilities, or an expression in `sympy.stats` variables, in our families
+    and in `copies`. `lam` is a symbol or a name. `assume` is a condition on the parameters, or a list of
+    them, such as `"0 < eta < 2"`.
     """
     if isinstance(variable, str):
         raise InputError("A random variable cannot be given as text: build it with sympy.stats or a family.")
@@ -80,7 +84,7 @@ def cgf(variable: Any, lam: Any, assume: Any = ()) -> Derivation:
     part = _Builder(symbol, assumed).whole(variable)
     conditions = merge(assumed, (c for c in part.conditions if not evident(c, assumed)))
     require_possible(conditions if assumed or S.false in conditions else ())
-    label, value = Label("Lambda(#1)", r"\Lambda(#1)", symbol), infinite_outside(part.formula, part.domain)
+    label, value = cgf_label(symbol), infinite_outside(part.formula, part.domain)
     steps = (
         *part.steps,
         equation(label, value, "the CGFs of independent terms add up, where all are finite"),

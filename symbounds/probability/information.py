@@ -16,7 +16,7 @@ from symbounds.algebra.values import as_meant, exact, variables
 from symbounds.errors import InputError, LimitError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite import family as discrete
-from symbounds.probability.gaussian.family import Gaussian, Sample, Slice, has_gaussian
+from symbounds.probability.gaussian.family import Gaussian, Sample, has_gaussian
 from symbounds.probability.gaussian.information import (
     HALF_LOG_RATIO,
     TANGLED,
@@ -30,6 +30,7 @@ from symbounds.probability.gaussian.information import (
 from symbounds.probability.gaussian.joint import Joint, Members, OpenQuestion
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.result import as_derivation
+from symbounds.probability.gaussian.slices import Slice
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.comparison import Comparison
 
@@ -68,6 +69,10 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
     """The covariance of one coordinate of `x` with the same one of `y`; the variance if `y` is left out.
 
     If a family has a covariance matrix, the value is the whole matrix.
+
+    `x` and `y` are affine in Gaussian families, or any expressions in finite variables. For Gaussian ones,
+    `given` is what to condition on, as for `mutual_information`. `assume` is a condition on the parameters,
+    or a list of them, such as `"0 < eta < 2"`. Returns a `Derivation`.
     """
     y = x if y is None else y
     if discrete.has_discrete([x, y]) and given is None:
@@ -89,7 +94,11 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
 
 
 def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -> Derivation:
-    """`I(x; y | given)` in nats. Each argument is an affine expression, a slice, or a list of those."""
+    """`I(x; y | given)` in nats. Each argument is an affine expression, a slice, or a list of those.
+
+    For finite variables any expression will do. `assume` is a condition on the parameters, or a list of them,
+    such as `"0 < eta < 2"`. Returns a `Derivation`, whose `.cases` hold the singular points.
+    """
     if discrete.has_discrete([x, y, given]):
         return discrete.mutual_information(x, y, given)
     joint, (left, right, known) = _read(assume, x, y, given)

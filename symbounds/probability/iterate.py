@@ -27,6 +27,8 @@ def iterate(rule: Callable[..., Any], start: Any = 0, *, index: Symbol) -> Any:
     The rule is affine in its argument, and may mention the index, as a step size or in noise `Z[t]`.
     With a tuple as `start` there are several states: the rule takes them all, and it and `iterate` return
     a tuple, as in `w, v = iterate(lambda w, v: (w - eta * v, beta * v + w), (1, 0), index=t)`.
+
+    `index` is a symbol, which counts the steps from 1. Give it a number afterwards, with `.subs`.
     """
     if not callable(rule):
         raise InputError("iterate takes a rule such as `lambda previous: previous - eta * (previous - W)`.")

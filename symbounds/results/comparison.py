@@ -39,10 +39,12 @@ class Comparison(Generic[Side]):
 
     @property
     def relation(self) -> Relational:
+        """The two values as a SymPy relation, unevaluated and without the conditions."""
         return Rel(self.left.value, self.right.value, self.op, evaluate=False)
 
     @property
     def conditions(self) -> Conditions:
+        """Those of both sides."""
         return merge(self.left.conditions, self.right.conditions)
 
     def __bool__(self) -> bool:

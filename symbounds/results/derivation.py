@@ -50,6 +50,9 @@ class Derivation(Displayed):
     - `known`: for a quantity with no closed form, proved relations between it and closed forms.
     - `rests_on`: the textbook results used without proof.
     - `model`: the statements that define the model, for a report.
+
+    `steps` says how it was found. Results combine by `+ - * / **`, and `<=` and the like give a statement for
+    `sb.prove`. `float` gives the number once every symbol has a value.
     """
 
     value: Expr
@@ -83,6 +86,8 @@ class Derivation(Displayed):
         A matrix symbol takes a positive definite matrix, which gives its size too.
         A degenerate point gives its true value, and one outside the model raises.
         `oo` takes the limit. Several at once are refused if their rates could matter.
+
+        `values` is a dict, or one key with its `value`. Returns a new `Derivation`.
         """
         if not isinstance(values, Mapping) and value is None:
             raise InputError("subs takes a dict, such as {K: 3, n: [1, 2, 3]}.")
@@ -188,7 +193,10 @@ class Derivation(Displayed):
         )
 
     def map(self, function: Callable[[Expr], Any]) -> Derivation:
-        """Change the value, and keep the conditions."""
+        """A new result with `function`, such as `sympy.log`, applied to the value and to each case.
+
+        The conditions are kept, and none is added for the function's own domain.
+        """
 
         def mapped(value: Expr) -> Expr:
             try:
@@ -213,7 +221,11 @@ class Derivation(Displayed):
         )
 
     def estimate(self, seed: int = 0) -> Estimate:
-        """The value and its error, once every symbol has a value. It samples what has no closed form."""
+        """The value and its error, once every symbol has a value. It samples what has no closed form.
+
+        Returns an `Estimate`, `(value, error)`, in which the error is four standard errors. `seed` fixes the
+        draws.
+        """
         return Estimate.of(self.value, seed)
 
     def __float__(self) -> float:

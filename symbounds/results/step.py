@@ -31,6 +31,7 @@ class Step:
 
     @property
     def reason(self) -> str:
+        """Why the statement holds, as text with the terms put in."""
         return "".join(piece if isinstance(piece, str) else as_text(piece) for piece in self.pieces())
 
     def __str__(self) -> str:

@@ -23,7 +23,16 @@ from symbounds.algebra.values import variables
 from symbounds.errors import SymboundsError
 from symbounds.rules.call import NEEDS_COUNT, NeedsNumber, branches, branches_on_data, current
 from symbounds.rules.unrolled import Combination
-from symbounds.rules.values import ARITHMETIC, COMPARISONS, FUNCTIONS, Exact, Formula, StandIn, to_sympy
+from symbounds.rules.values import (
+    ARITHMETIC,
+    COMPARISONS,
+    FUNCTIONS,
+    Exact,
+    Formula,
+    StandIn,
+    leaves,
+    to_sympy,
+)
 
 # After this many operations a number forgets its formula, which would only swell.
 _LONGEST_FORMULA = 40
@@ -274,7 +283,7 @@ def outward(thing: Any, numbers: bool = False) -> Any:
         return thing.thing
     if isinstance(thing, dict):
         keys = [outward(key, numbers) for key in thing]
-        current().keys.difference_update(_leaves(tuple(keys)))
+        current().keys.difference_update(leaves(tuple(keys)))
         return {key: outward(value, numbers) for key, value in zip(keys, thing.values(), strict=True)}
     if isinstance(thing, tuple | list | set | frozenset | Iterator):
         kind = next((kind for kind in (tuple, set, frozenset) if isinstance(thing, kind)), list)
@@ -284,10 +293,6 @@ def outward(thing: Any, numbers: bool = False) -> Any:
     if isinstance(thing, FunctionType) or callable(thing) and not isinstance(thing, type | Basic):
         return lambda *arguments, **options: outward(thing(*inward(arguments), **inward(options)))
     return thing
-
-
-def _leaves(key: Any) -> list[Any]:
-    return [leaf for part in key for leaf in _leaves(part)] if isinstance(key, tuple) else [key]
 
 
 def through(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

@@ -139,6 +139,11 @@ class Chances(list[tuple[Any, Any]]):
     """A dict that a rule returned, as pairs: keys that the rule held apart may prove equal."""
 
 
+def leaves(value: Value) -> list[Value]:
+    """The numbers and strings in a value, in order."""
+    return [leaf for part in value for leaf in leaves(part)] if isinstance(value, tuple) else [value]
+
+
 def to_sympy(value: Any) -> Any:
     """A value or a probability as a SymPy object."""
     if isinstance(value, Expr):

@@ -10,7 +10,7 @@ from typing import Any
 from sympy import QQ, Add, Expr, Lambda, Mul, Piecewise, Pow, Rel, S, Sum, Symbol, Tuple, binomial, ring
 from sympy.functions.combinatorial.numbers import stirling
 
-from symbounds.algebra.hiding import StandIns, is_arithmetic
+from symbounds.algebra.hiding import StandIns, is_polynomial
 from symbounds.algebra.rational import factored
 from symbounds.algebra.special import Evaluate
 from symbounds.algebra.substitute import substitute
@@ -86,7 +86,7 @@ def _degree(x: Expr, counts: Sequence[Symbol]) -> float:
     """As a polynomial in the counts; infinite if it is none."""
     if x in counts or not x.has(*counts):
         return int(x in counts)
-    if not _is_polynomial(x):
+    if not is_polynomial(x):
         return inf
     if x.is_Pow:
         return int(x.exp) * _degree(x.base, counts)
@@ -98,7 +98,7 @@ def _by_moments(body: Expr, counts: Sequence[Symbol], size: Expr, chances: Tuple
     """Powers are sums of falling powers, and a product of those of total degree `r` has the mean
     `size (size - 1) ... (size - r + 1)` times the same powers of the chances."""
     names = StandIns()
-    hidden = [names.hide(x, _is_polynomial) for x in (*counts, size, body, *chances)]
+    hidden = [names.hide(x, is_polynomial) for x in (*counts, size, body, *chances)]
     polynomials = ring(list(names.values()), QQ)[0]
     *_, length, polynomial = parts = [polynomials.from_expr(x) for x in hidden[: len(counts) + 2]]
     places = [polynomials.gens.index(k) for k in parts[:-2]]
@@ -115,7 +115,3 @@ def _by_moments(body: Expr, counts: Sequence[Symbol], size: Expr, chances: Tuple
             by_degree[sum(falling)] = by_degree.get(sum(falling), 0) + term
     total = sum((x * prod(length - j for j in range(r)) for r, x in by_degree.items()), polynomials.zero)
     return factored(total.as_expr(*names))
-
-
-def _is_polynomial(e: Expr) -> bool:
-    return is_arithmetic(e) and not (e.is_Pow and e.exp < 0)

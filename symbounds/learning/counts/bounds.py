@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sympy import Dummy, Expr, Gt, Le, Max, Min, Piecewise, S, Symbol
+from sympy import Expr, Gt, Le, Max, Min, Piecewise, S
 
 from symbounds import prover
 from symbounds.algebra.conditions import Conditions, merge
@@ -13,7 +13,7 @@ from symbounds.functions.counts.mean import CountMean
 from symbounds.functions.counts.tails import CountInverseDual, LargestLoss, LossDeviation
 from symbounds.learning.bound import HOEFFDING, Bound, Inverse, envelope_variable
 from symbounds.learning.counts.model import CountModel
-from symbounds.learning.finite.bounds import BERNSTEIN
+from symbounds.learning.finite.bounds import bernstein
 from symbounds.learning.spec import Reading
 from symbounds.probability.finite.information import Amount
 from symbounds.results import Derivation
@@ -21,9 +21,6 @@ from symbounds.results.step import equation
 
 # The square of a loss in more counts than this is slow to multiply out.
 _MOST_COUNTS_SQUARED = 4
-
-_LAM = Symbol("lambda", nonnegative=True)
-_V, _C = Dummy("v", positive=True), Dummy("c", positive=True)
 
 
 class CountBound(Bound):
@@ -46,7 +43,6 @@ class CountBound(Bound):
         return self._model.over(CountInverseDual, self._losses, u)
 
     def _simple(self) -> Inverse:
-        self.cite(BERNSTEIN)
         model, values = self._model, [value for _, value in self._losses]
         is_listed = all(value.is_Rational for value in values)
         top = Max(*values) if is_listed else model.over(LargestLoss, self._losses)
@@ -55,15 +51,9 @@ class CountBound(Bound):
             closed = model.mean_square - model.risk**2
             if not closed.has(CountMean, Piecewise) and closed.is_rational_function():
                 variance = factored(closed)
-        given = {
-            _V: variance,
-            _C: (top - self.sign * model.risk) / 3,
-        }
-        psi = _V * _LAM**2 / (2 * (1 - _C * _LAM))
-        because = "from the loss's variance and range"
-        self.steps.append(equation(envelope_label(self.sign, _LAM), psi.xreplace(given), because))
-        inverse, u = self.inverse(psi, _LAM), Dummy(nonnegative=True)
-        return lambda information: inverse(u).xreplace({**given, u: information})
+        step, inverse = bernstein(self, variance, (top - self.sign * model.risk) / 3)
+        self.steps.append(step)
+        return inverse
 
     def _own(self, psi: Derivation | Expr) -> Inverse:
         """The user's envelope is proved against Hoeffding's, which holds at every size."""

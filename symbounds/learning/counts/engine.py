@@ -10,16 +10,16 @@ from typing import Any
 from sympy import Add, Expr, Ge, Gt, Min, Ne, Piecewise, S, Symbol, exp, log
 
 from symbounds.algebra.conditions import Conditions, merge
-from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import evident
+from symbounds.convex.names import cgf_label
 from symbounds.errors import UnsupportedError
 from symbounds.functions.counts.information import DatasetInformation, SampleInformation
 from symbounds.functions.counts.mean import CountMean
 from symbounds.learning.counts.bounds import CountBound
 from symbounds.learning.counts.model import Branches, CountModel, as_term, is_affine, outcomes
 from symbounds.learning.finite.best import least_risk
-from symbounds.learning.finite.engine import OUTPUT
+from symbounds.learning.finite.names import LEAKAGE, ROUNDED, between, chance_of, sample_label
 from symbounds.learning.general.quantities import GEN
 from symbounds.learning.spec import (
     EMPIRICAL_RISK,
@@ -36,7 +36,7 @@ from symbounds.learning.spec import (
 from symbounds.probability.finite.information import Amount, derive, ranges
 from symbounds.results import Derivation, Step
 from symbounds.results.step import equation
-from symbounds.rules.values import Value
+from symbounds.rules.values import Value, leaves
 
 _FRESH = "the mean over the counts of the loss on a fresh sample"
 _SEEN = "the mean over the counts of each value's loss, times its share of the samples"
@@ -100,12 +100,12 @@ class CountEngine:
         moment = model.expected(lambda w: model.on_fresh_sample(w, lambda loss: exp(lam * loss)))
         value = log(moment, evaluate=moment == 1) - lam * model.risk
         because = "summing over a sample and the counts of an independent output"
-        result = self._result(Label("Lambda(#1)", r"\Lambda(#1)", lam), value, because, place=place)
+        result = self._result(cgf_label(lam), value, because, place=place)
         return replace(result, domain=S.true)
 
     def information(self, place: Place, schedule: Schedule) -> Derivation:
         amount, because = self._information(self.model.branches, self.model.size, S.Zero)
-        return self._result(self._between(self._sample(place)), amount, because, place=place)
+        return self._result(between(self._sample(place)), amount, because, place=place)
 
     def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation:
         model = self.model
@@ -116,11 +116,10 @@ class CountEngine:
         else:
             self._require_rational_samples()
             amount, because = _entropy(list(model.law.values())), "the server sees the sample itself"
-        label = Label("leakage", r"\mathrm{priv}")
-        return self._result(label, amount, f"given the user's other samples: {because}", place=place)
+        return self._result(LEAKAGE, amount, f"given the user's other samples: {because}", place=place)
 
     def _require_rational_samples(self) -> None:
-        if any(isinstance(x, Expr) for value in self.model.law for x in _leaves(value)):
+        if any(isinstance(x, Expr) for value in self.model.law for x in leaves(value)):
             raise UnsupportedError("The entropy of a sample needs its values as rational numbers.")
 
     def _information(self, branches: Branches, size: Expr, known: Expr) -> tuple[Amount, str]:
@@ -129,7 +128,7 @@ class CountEngine:
         slope = self._slope(branches)
         if slope is None:
             value = model.over(SampleInformation, self._outputs(branches), known, size=size)
-            return Amount(value, value), _GROUPED
+            return Amount.plain(value), _GROUPED
         # The output gives the count, and so that among the samples not known.
         ((x, k),), unknown = model.counts.items(), factored(size - known)
         left = S.Zero
@@ -153,7 +152,7 @@ class CountEngine:
     def _outputs(self, branches: Branches) -> Any:
         reader, values = self.model.rules.reader, [w for _, law in branches for w in law]
         reader.require_apart(values)
-        if reader.rounded and any(isinstance(x, Expr) for value in values for x in _leaves(value)):
+        if reader.rounded and any(isinstance(x, Expr) for value in values for x in leaves(value)):
             raise UnsupportedError(
                 "A rule works in floats, so rounding might decide which counts give one output. "
                 "Use sympy.exp and the like, which stay exact."
@@ -161,7 +160,7 @@ class CountEngine:
         return outcomes(branches)
 
     def rival_information(self, place: Place, kind: Kind) -> Derivation:
-        label = self._between(Symbol(self.spec.family.name))
+        label = between(Symbol(self.spec.family.name))
         return self._result(label, self._of_dataset(kind), _GROUPED)
 
     def _of_dataset(self, kind: Kind) -> Expr:
@@ -176,16 +175,16 @@ class CountEngine:
         self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
         amount, because = self._information(self.model.branches, self.model.size, S.Zero)
-        step = equation(self._between(self._sample(place)), amount.inside, because)
+        step = equation(between(self._sample(place)), amount.inside, because)
         return self._bounds(amount, step, "sample", tails, psi_plus, psi_minus)
 
     def rival_bounds(
         self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
         whole = self._of_dataset(kind)
-        step = equation(self._between(Symbol(self.spec.family.name)), whole, _GROUPED)
+        step = equation(between(Symbol(self.spec.family.name)), whole, _GROUPED)
         share = whole / self.model.size
-        return self._bounds(Amount(share, share), step, "dataset", tails, psi_plus, psi_minus)
+        return self._bounds(Amount.plain(share), step, "dataset", tails, psi_plus, psi_minus)
 
     def _bounds(
         self, information: Amount, step: Step, kind: Kind, tails: str, *psis: Reading | None
@@ -208,12 +207,7 @@ class CountEngine:
         _, user, sample = self.spec.indices
         chosen = ((user, place.user), (sample, place.sample))
         indices = [own if given is None else given for own, given in chosen if own is not None]
-        slots = [f"#{j + 2}" for j in range(len(indices))]
-        name = Symbol(self.spec.family.name)
-        return Label(f"#1[{', '.join(slots)}]", f"{{#1}}_{{{','.join(slots)}}}", name, *indices)
-
-    def _between(self, data: Expr) -> Expr:
-        return Label("I(#1; #2)", "I(#1; #2)", data, OUTPUT)
+        return sample_label(self.spec.family.name, indices)
 
     def _result(
         self,
@@ -224,30 +218,23 @@ class CountEngine:
         conditions: Conditions = (),
         place: Place | None = None,
     ) -> Derivation:
-        model, amount = self.model, value if isinstance(value, Amount) else Amount(value, value)
+        model, amount = self.model, value if isinstance(value, Amount) else Amount.plain(value)
         chosen = ((place.user, model.users), (place.sample, model.batch)) if place else ()
         exists = [Ge(size, index) for index, size in chosen if index is not None and index.is_number]
         counted = "The output depends on the samples only through their counts, which are multinomial."
         steps = [Step(None, counted), *steps, equation(label, amount.inside, because)]
         if model.rules.reader.rounded:
-            steps.append(
-                Step(None, "The model holds rounded floats, so this is only as accurate as they are.")
-            )
+            steps.append(ROUNDED)
         closed = ranges(model.weights, closed=True)  # `derive` states these, with their ends apart.
         conditions = tuple(
             c for c in merge(self._known(amount.inside), conditions, exists) if c not in closed
         )
-        chance = "P(#1 = #2)", r"\mathbb{P}(#1 = #2)", self._sample(Place())
-        law = (equation(Label(*chance, as_term(x)), p, "independent samples") for x, p in model.law.items())
+        law = (chance_of(self._sample(Place()), as_term(x), p) for x, p in model.law.items())
         return derive(label, amount, model.weights, steps, conditions, model=tuple(law))
 
 
 def _neat(x: Expr) -> Expr:
     return x if x.has(CountMean, Piecewise) else factored(x)
-
-
-def _leaves(value: Value) -> list[Value]:
-    return [x for part in value for x in _leaves(part)] if isinstance(value, tuple) else [value]
 
 
 def _entropy(chances: Sequence[Expr]) -> Amount:

@@ -13,7 +13,7 @@ from symbounds.algebra.signs import evident, impossible, maximal, surely_positiv
 from symbounds.algebra.substitute import substitute
 from symbounds.errors import LimitError, SymboundsError, UnsupportedError
 from symbounds.learning.finite.rules import Rules
-from symbounds.rules.values import Value, to_sympy
+from symbounds.rules.values import Value, leaves, to_sympy
 
 _MOST_COORDINATES = 8
 
@@ -60,7 +60,7 @@ def _best_real(risk_of: Risk, outputs: Sequence[Value], known: Conditions) -> Be
     if not risk.is_polynomial(*unknowns) or Poly(risk, *unknowns).total_degree() > 2:
         _refuse("the risk is not quadratic in w")
     for output in outputs:
-        there = substitute(risk, dict(zip(unknowns, _coordinates(output), strict=True)))
+        there = substitute(risk, dict(zip(unknowns, map(to_sympy, leaves(output)), strict=True)))
         if factored(there - risk_of(output)) != 0:
             _refuse("the loss is not one formula in w")
     curvature = hessian(risk, unknowns).applyfunc(factored)
@@ -87,12 +87,6 @@ def _unknown_like(outputs: Sequence[Value], unknowns: list[Symbol]) -> Value:
         _refuse("the outputs are not numbers, or tuples of one shape")
     unknowns.append(Symbol(f"hypothesis_coordinate_{len(unknowns) + 1}", real=True))
     return unknowns[-1]
-
-
-def _coordinates(value: Value) -> list[Expr]:
-    return (
-        [x for part in value for x in _coordinates(part)] if isinstance(value, tuple) else [to_sympy(value)]
-    )
 
 
 def _refuse(reason: str) -> NoReturn:

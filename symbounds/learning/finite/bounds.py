@@ -71,14 +71,12 @@ class FiniteBound(Bound):
 
     def _simple(self, laws: Shared) -> Inverse:
         """The average variance and the largest scale give an envelope above the average of the samples'."""
-        self.cite(BERNSTEIN)
         squares = (share * p * value**2 for law, share in laws for value, p in law.items())
         variance = factored(Add(*squares) - Add(*(share * mean_of(law) ** 2 for law, share in laws)))
         scale = Max(*((Max(*law) - mean_of(law)) / 3 for law, _ in laws))
-        values, (psi, inverse) = {_V: variance, _C: scale}, _subgamma()
-        because = "from the loss's variance and range"
-        self._note(equation(envelope_label(self.sign, _LAM), psi.xreplace(values), because))
-        return lambda u: inverse.xreplace({**values, _U: u})
+        step, inverse = bernstein(self, variance, scale)
+        self._note(step)
+        return inverse
 
     def _own(self, law: Law, psi: Derivation | Expr) -> Inverse:
         """The user's envelope is proved first: against Hoeffding's if that will do, else against the CGF."""
@@ -105,6 +103,16 @@ def _average_cgf(laws: Shared, lam: Symbol) -> Expr:
 def _average_inverse(laws: Shared, u: Expr) -> Expr:
     psi = _average_cgf(laws, BOUND)
     return S.Zero if u == 0 or psi == 0 else FiniteInverseDual.of(psi, BOUND, u)
+
+
+def bernstein(bound: Bound, variance: Expr, scale: Expr) -> tuple[Step, Inverse]:
+    """Bernstein's envelope, as a step, and its inverse dual. `scale` is a third of the loss's reach."""
+    bound.cite(BERNSTEIN)
+    values, (psi, inverse) = {_V: variance, _C: scale}, _subgamma()
+    step = equation(
+        envelope_label(bound.sign, _LAM), psi.xreplace(values), "from the loss's variance and range"
+    )
+    return step, lambda u: inverse.xreplace({**values, _U: u})
 
 
 @cache

@@ -17,11 +17,13 @@ from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.sums.ranges import in_range
 from symbounds.algebra.table import by_cases
+from symbounds.convex.names import cgf_label
 from symbounds.errors import ModelError, UnsupportedError
 from symbounds.learning.bound import rival_label
 from symbounds.learning.finite import rivals
 from symbounds.learning.finite.best import least_risk
 from symbounds.learning.finite.bounds import FiniteBound, Losses, Pool
+from symbounds.learning.finite.names import LEAKAGE, OUTPUT, ROUNDED, between, chance_of, sample_label
 from symbounds.learning.finite.rules import Rules
 from symbounds.learning.finite.tables import Tables
 from symbounds.learning.general.quantities import GEN
@@ -55,7 +57,6 @@ from symbounds.rules.values import Value, to_sympy
 # A round, a user and a sample, or the first one or two of those.
 Key = tuple[int, ...]
 
-OUTPUT = Label("W", "W")
 _SEEN = {
     "output": OUTPUT,
     "server": Label("the local models", r"\text{the local models}"),
@@ -79,7 +80,7 @@ class FiniteEngine:
 
     def gen(self, place: Place) -> Derivation:
         risks = {key: self.tables.risks(*key) for key in self._keys(self._round(place))}
-        gaps = {key: _plain(factored(fresh - seen)) for key, (fresh, seen) in risks.items()}
+        gaps = {key: Amount.plain(factored(fresh - seen)) for key, (fresh, seen) in risks.items()}
         steps = []
         for (t,), (fresh, seen) in risks.items():
             when = f" at round {t}" * (self.spec.paradigm == "federated")
@@ -96,7 +97,7 @@ class FiniteEngine:
 
     def _mean_loss(self, place: Place, label: Expr, which: int, because: str) -> Derivation:
         where = self._round(place)
-        amounts = {key: _plain(self.tables.risks(*key)[which]) for key in self._keys(where)}
+        amounts = {key: Amount.plain(self.tables.risks(*key)[which]) for key in self._keys(where)}
         return self._result(label, where, amounts, because)
 
     def excess_risk(self, place: Place, hypotheses: Sequence[Any] | None) -> Derivation:
@@ -111,7 +112,7 @@ class FiniteEngine:
             when = f" at round {t}" * (self.spec.paradigm == "federated")
             steps.append(equation(RISK, risk, f"the loss on a fresh sample{when}"))
             steps.append(equation(LEAST_RISK, best.risk, best.because, *best.terms))
-            amounts[t,] = _plain(risk - best.risk if best.risk.has(Min) else factored(risk - best.risk))
+            amounts[t,] = Amount.plain(risk - best.risk if best.risk.has(Min) else factored(risk - best.risk))
             conditions = merge(conditions, best.conditions)
         return self._result(EXCESS_RISK, where, amounts, "the risk less the least risk", steps, conditions)
 
@@ -130,7 +131,7 @@ class FiniteEngine:
             return information(joints, tables.weights)
 
         amounts = {key: amount(*key) for key in self._keys(where)}
-        label = Label("I(#1; #2)", "I(#1; #2)", self._sample(where), OUTPUT)
+        label = between(self._sample(where))
         because = "summing over the joint law of the sample and the output"
         if self.spec.paradigm == "federated" and schedule == "revealed":
             label = Label("I(#1; #2 | schedule)", r"I(#1; #2 \mid \text{schedule})", *label.args[2:])
@@ -145,12 +146,12 @@ class FiniteEngine:
             found = [one for one in tables.situations(t, False) if k in one.active]
             chance = sum(one.probability for one in found)
             output = mix((one.probability / chance, tables.output(t, one)) for one in found)
-            return _plain(centred_cgf(tables.written(tables.losses_apart(t, k, output)), lam))
+            return Amount.plain(centred_cgf(tables.written(tables.losses_apart(t, k, output)), lam))
 
         amounts = {key: amount(*key) for key in self._keys(self._user(place))}
         because = "summing over a sample and an independent output"
         because += ", in a round where the user is active" * (self.spec.paradigm == "federated")
-        label = Label("Lambda(#1)", r"\Lambda(#1)", lam)
+        label = cgf_label(lam)
         return replace(self._result(label, self._user(place), amounts, because), domain=S.true)
 
     def leakage(self, place: Place, schedule: Schedule, observer: Observer) -> Derivation:
@@ -178,9 +179,8 @@ class FiniteEngine:
             schedule == "revealed" and self.rules.round_index is not None
         )
         because += ", at the worst sample" * (place.sample is None)
-        term = Label("I(#1; #2)", "I(#1; #2)", sample, _SEEN[observer])
-        label = Label("leakage", r"\mathrm{priv}")
-        return self._result(label, where, amounts, because, conditions=apart, terms=(term,))
+        term = between(sample, _SEEN[observer])
+        return self._result(LEAKAGE, where, amounts, because, conditions=apart, terms=(term,))
 
     def bounds(
         self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
@@ -241,7 +241,7 @@ class FiniteEngine:
             laws = {place: listed(one.losses(kind, *place)) for place in one.places}
             if kind in WHOLE:
                 pool = gathered((losses, S.One / count) for losses in laws.values())
-                level = Amount.combine(mul, one.information(kind), _plain(S.One / count))
+                level = Amount.combine(mul, one.information(kind), Amount.plain(S.One / count))
                 yield (level, tuple(pool.items())), chance
             else:
                 for place, losses in laws.items():
@@ -258,10 +258,7 @@ class FiniteEngine:
         return (*self._round(place), self._general(place.user, 1))
 
     def _sample(self, where: Sequence[Expr]) -> Expr:
-        indices = where[-len(self.spec.family.ranges) :]
-        slots = [f"#{place + 2}" for place in range(len(indices))]
-        name = Symbol(self.spec.family.name)
-        return Label(f"#1[{', '.join(slots)}]", f"{{#1}}_{{{','.join(slots)}}}", name, *indices)
+        return sample_label(self.spec.family.name, where[-len(self.spec.family.ranges) :])
 
     def _keys(self, where: Sequence[Expr | None]) -> list[Key]:
         """Every concrete place that fits: an index that is `None` or symbolic takes all its values."""
@@ -310,9 +307,7 @@ class FiniteEngine:
         steps = [self._enumerated(), *steps, equation(label, amount.inside, because, *terms)]
         if self.rules.reader.rounded:
             amount = Amount.combine(lambda x: digits(x, {}, _ROUNDED_DIGITS) if x.is_number else x, amount)
-            steps.append(
-                Step(None, "The model holds rounded floats, so this is only as accurate as they are.")
-            )
+            steps.append(ROUNDED)
         conditions = merge(conditions, self._assumed([amount.inside]))
         return derive(label, amount, self.tables.weights, steps, conditions, model=self._model())
 
@@ -345,13 +340,8 @@ class FiniteEngine:
         for k in users:
             sample = self._sample((S(t), S(k), self.rules.sample_index))
             for value, weight in tables.laws[t, k if isinstance(k, int) else 1].items():
-                chance = Label("P(#1 = #2)", r"\mathbb{P}(#1 = #2)", sample, to_sympy(value))
-                steps.append(equation(chance, tables.weights.write(weight), "independent samples"))
+                steps.append(chance_of(sample, to_sympy(value), tables.weights.write(weight)))
         return tuple(steps[:32])
-
-
-def _plain(value: Expr) -> Amount:
-    return Amount(value, value)
 
 
 def _given_the_rest(prior: Law, seen: dict[Any, Law], column: int) -> Iterable[Law]:

@@ -18,9 +18,10 @@ from symbounds.learning.bound import Bound, Inverse, rival_label
 from symbounds.learning.gaussian.bounds import loss_inverse
 from symbounds.learning.gaussian.run import Run
 from symbounds.learning.spec import Kind, Reading
-from symbounds.probability.gaussian.family import Gaussian, Slice
+from symbounds.probability.gaussian.family import Gaussian
 from symbounds.probability.gaussian.information import Side, information
 from symbounds.probability.gaussian.result import lift
+from symbounds.probability.gaussian.slices import Slice
 from symbounds.results import Case, Derivation, Step
 
 Meanings = dict[Symbol, Expr]

@@ -7,23 +7,22 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Gt, KroneckerDelta, Le, S, Symbol
+from sympy import Basic, Expr, Ge, Gt, Le, S, Symbol
 
 from symbounds.algebra.conditions import merge
 from symbounds.algebra.labels import Label
-from symbounds.algebra.matrices.letters import as_numbers
 from symbounds.algebra.norm import sqnorm
-from symbounds.algebra.rational import factored, vanishes
+from symbounds.algebra.rational import factored
 from symbounds.algebra.signs import impossible, surely_positive
 from symbounds.algebra.substitute import substitute
-from symbounds.algebra.sums.largest import largest
-from symbounds.algebra.sums.normal import instantiate, name_indices
-from symbounds.algebra.sums.ranges import fresh_index, in_range, sum_over
+from symbounds.algebra.sums.normal import name_indices
+from symbounds.algebra.sums.ranges import in_range, sum_over
 from symbounds.algebra.values import variables
 from symbounds.errors import InputError, ModelError, UnsupportedError, brief
 from symbounds.learning.bound import Bound
 from symbounds.learning.gaussian import dataset
 from symbounds.learning.gaussian.bounds import loss_inverse
+from symbounds.learning.gaussian.leakage import Leaks
 from symbounds.learning.gaussian.risk import Moments, SampleRisk
 from symbounds.learning.gaussian.run import Run
 from symbounds.learning.spec import (
@@ -38,20 +37,18 @@ from symbounds.learning.spec import (
 )
 from symbounds.probability.gaussian.affine import split_previous
 from symbounds.probability.gaussian.cgf import cgf_in
-from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, Slice
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample
 from symbounds.probability.gaussian.information import (
     HALF_LOG_RATIO,
     Side,
-    channel,
     information,
     information_label,
     variance_label,
 )
-from symbounds.probability.gaussian.joint import Joint, Members, mentions
+from symbounds.probability.gaussian.joint import Joint, mentions
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.quadratic import inner_products
 from symbounds.probability.gaussian.result import as_derivation, describe, lift
-from symbounds.prover import holds
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.step import equation
 from symbounds.rules.adapter import Rule
@@ -66,6 +63,7 @@ class GaussianEngine:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.family: Gaussian = spec.family
+        self.leaks = Leaks(self.family)
         self._local_rule, self._fusion_rule, self._loss_rule = spec.rules()
 
     def run(self, place: Place, *, alike: Sequence[Expr] = ()) -> Run:
@@ -257,29 +255,7 @@ class GaussianEngine:
     def bounds(
         self, place: Place, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
-        return self._bound(place, Bound(1), tails, psi_plus), self._bound(place, Bound(-1), tails, psi_minus)
-
-    def _bound(self, place: Place, bound: Bound, tails: str, psi: Reading | None) -> Derivation:
-        run = self.run(place, alike=self.loss_parameters())
-        run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
-        joint, indices, summed = run.joint, run.general(), [index for index, _, _ in run.scope]
-        loss = self.decoupled_loss(run, indices)
-        cases, steps = self.information_at(run, indices)
-        inverse = loss_inverse(bound, joint, loss, _names(joint, loss), tails, psi)
-        terms, count = [replace(case, value=inverse(case.value)) for case in cases], run.count()
-        averaged = lift(
-            joint, terms, lambda term: bound.value(run.average(run.total(term) / count)), *summed, *run.random
-        )
-        joint.release(*summed)
-        label, relation = self._bound_names(bound)
-        shown = [
-            *bound.steps,
-            *steps,
-            equation(self.information_label(indices), cases[0].value, "the sample's information"),
-            Step(relation, "Donsker-Varadhan, sample by sample"),
-        ]
-        because = "averaging over the samples"
-        return self.as_derivation(run, averaged, label, shown, because, rests_on=bound.rests_on)
+        return self._bounds(place, "sample", tails, psi_plus, psi_minus)
 
     def rival_information(self, place: Place, kind: Kind) -> Derivation:
         dataset.require(kind)
@@ -292,98 +268,57 @@ class GaussianEngine:
         self, place: Place, kind: Kind, tails: str, psi_plus: Reading | None, psi_minus: Reading | None
     ) -> tuple[Derivation, Derivation]:
         dataset.require(kind)
-        results = []
-        for bound, psi in ((Bound(1), psi_plus), (Bound(-1), psi_minus)):
-            run = self.run(place, alike=self.loss_parameters())
+        return self._bounds(place, kind, tails, psi_plus, psi_minus)
+
+    def _bounds(
+        self, place: Place, kind: Kind, tails: str, *psis: Reading | None
+    ) -> tuple[Derivation, Derivation]:
+        """Both sides share the information and the law of the loss."""
+        run = self.run(place, alike=self.loss_parameters())
+        if kind == "dataset":
             cases, steps = dataset.information_of(run, self.family, OUTPUT)
-            run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
-            loss, because = self.decoupled_loss(run, run.general()), bound.rival(kind)
-            names = _names(run.joint, loss)
-            values = dataset.bound_from(bound, run, cases, loss, names, tails, psi)
-            label, relation = self._bound_names(bound)
-            shown = [
-                *bound.steps,
-                *steps,
-                equation(dataset.label(run), cases[0].value, HALF_LOG_RATIO),
-                Step(relation, "Donsker-Varadhan, sample by sample"),
-            ]
-            results.append(self.as_derivation(run, values, label, shown, because, rests_on=bound.rests_on))
-        return results[0], results[1]
+            steps.append(equation(dataset.label(run), cases[0].value, HALF_LOG_RATIO))
+        run = replace(run, joint=run.joint.assuming(merge(*(in_range(*limit) for limit in run.scope))))
+        loss = self.decoupled_loss(run, run.general())
+        if kind == "sample":
+            cases, steps = self.information_at(run, run.general())
+            steps.append(
+                equation(self.information_label(run.general()), cases[0].value, "the sample's information")
+            )
 
-    def _bound_names(self, bound: Bound) -> tuple[Expr, Expr]:
-        """The bound's label, and the statement that it bounds gen."""
-        label = Label(f"{bound.name} bound", rf"\text{{{bound.name} bound}}")
-        return label, (Ge if bound.sign > 0 else Le)(self.GEN, label, evaluate=False)
+        def side(bound: Bound, psi: Reading | None) -> Derivation:
+            own = replace(run, joint=run.joint.assuming())
+            because = "averaging over the samples" if kind == "sample" else bound.rival(kind)
+            bound_from = _by_sample if kind == "sample" else dataset.bound_from
+            values = bound_from(bound, own, cases, loss, _names(own.joint, loss), tails, psi)
+            label = Label(f"{bound.name} bound", rf"\text{{{bound.name} bound}}")
+            relation = (Ge if bound.sign > 0 else Le)(self.GEN, label, evaluate=False)
+            shown = [*bound.steps, *steps, Step(relation, "Donsker-Varadhan, sample by sample")]
+            return self.as_derivation(own, values, label, shown, because, rests_on=bound.rests_on)
 
-    def _channel(
-        self, joint: Joint, seen: Expr, indices: tuple[Expr, ...], name: Expr
-    ) -> tuple[list[Case], list[Step]]:
-        """What `seen` tells of one sample to someone who knows its owner's others."""
-        signal, own = self._signal(joint, seen, indices), self._own(indices)
-        noise = joint.covariance(seen, seen, Members.of([own]))
-        steps = [
-            equation(
-                Label("signal", r"\text{signal}"), signal, "the sample's part in the variance of #1", name
-            ),
-            equation(
-                variance_label(name, Side(bases=(own,))), noise, "the variance that the user's data leave"
-            ),
-        ]
-        return channel(joint, signal, noise), steps
+        return side(Bound(1), psis[0]), side(Bound(-1), psis[1])
 
-    def _signal(self, joint: Joint, seen: Expr, indices: tuple[Expr | None, ...]) -> Expr:
-        joint.admit(self.family, indices)
-        members = Members.of([Slice(self.family, indices)])
-        return factored(joint.covariance(seen, seen) - joint.covariance(seen, seen, members))
 
-    def _own(self, indices: tuple[Expr, ...]) -> Slice:
-        user = (indices[-2],) if len(indices) > 1 else ()
-        return Slice(self.family, (None,) * (len(indices) == 3) + user + (None,))
-
-    def _size(self, position: int, indices: tuple[Expr, ...]) -> Expr:
-        return self.family.at(list(self.family.ranges.values())[position], indices)
-
-    def _at_peak(
-        self, joint: Joint, indices: tuple[Expr, ...], position: int, *shares: Expr
-    ) -> tuple[Expr, ...]:
-        """The indices with this one moved to an end of its range, if every share is shown to peak there."""
-        index, size = indices[position], self._size(position, indices)
-        varying = as_numbers([share for share in shares if mentions(share, index)])
-        for end in (size, S.One) if varying else ():
-            # Factors without the index cancel in the ratio, which spares the prover the model's other parts.
-            parts = (factored(share).as_independent(index, as_Add=False) for share in varying)
-            if all(
-                surely_positive(scale, joint.ranges, strict=False)
-                and holds(Le(rest, instantiate(rest, {index: end}), evaluate=False), joint.ranges)
-                for scale, rest in parts
-            ):
-                joint.release(index)
-                return tuple(end if x is index else x for x in indices)
-        return indices
-
-    def _worst(
-        self, joint: Joint, cases: Sequence[Case], indices: tuple[Expr, ...], position: int
-    ) -> list[Case]:
-        index, size = indices[position], self._size(position, indices)
-        if index in (size, S.One):
-            return list(cases)
-        lifted = lift(joint, cases, lambda value: largest(value, index, size), index)
-        joint.release(index)
-        return lifted
-
-    def _leakage_label(self, indices: tuple[Expr, ...]) -> Expr:
-        if len(indices) == 1:
-            return Label("leakage", r"\operatorname{leakage}")
-        return Label("leakage[#1]", r"\operatorname{leakage}_{#1}", indices[-2])
-
-    def _unshared(self, joint: Joint, local: Expr, indices: tuple[Expr, ...]) -> bool:
-        """Whether the other users' models are independent of this one's, and of this user's data."""
-        index, size = list(self.family.ranges.items())[-2]
-        other = fresh_index()
-        inner = joint.assuming(in_range(other, S.One, size))
-        mine, theirs = (instantiate(local, {index: user}) for user in (indices[-2], other))
-        overlaps = (inner.covariance(theirs, mine), self._signal(inner, theirs, self._own(indices).indices))
-        return all(vanishes(x.xreplace({KroneckerDelta(other, indices[-2]): S.Zero})) for x in overlaps)
+def _by_sample(
+    bound: Bound,
+    run: Run,
+    cases: Sequence[Case],
+    loss: Expr,
+    names: set[Basic],
+    tails: str,
+    psi: Reading | None,
+) -> list[Case]:
+    """The average of the samples' own bounds, in each case of the information."""
+    inverse, summed = (
+        loss_inverse(bound, run.joint, loss, names, tails, psi),
+        [index for index, _, _ in run.scope],
+    )
+    terms, count = [replace(case, value=inverse(case.value)) for case in cases], run.count()
+    values = lift(
+        run.joint, terms, lambda term: bound.value(run.average(run.total(term) / count)), *summed, *run.random
+    )
+    run.joint.release(*summed)
+    return values
 
 
 def _names(joint: Joint, loss: Expr) -> set[Basic]:

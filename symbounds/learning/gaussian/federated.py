@@ -23,7 +23,8 @@ from symbounds.functions.active import Active
 from symbounds.functions.activity_entropy import ActivityEntropy, binary_entropy, explanation
 from symbounds.functions.hidden_leakage import HiddenLeakage
 from symbounds.functions.over_schedules import OverSchedules
-from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run
+from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine
+from symbounds.learning.gaussian.run import Run
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import Observer, Place, Schedule, Spec
 from symbounds.probability.gaussian.affine import Term, split_previous, terms_of
@@ -186,7 +187,7 @@ class FederatedEngine(GaussianEngine):
         if hidden:
             self._require_numbered(run)
             d, p = run.joint.dimension, self.chance
-            signal = self._signal(run.joint, run.output, run.indices)
+            signal = self.leaks.signal(run.joint, run.output, run.indices)
             total = run.joint.covariance(run.output, run.output)
             unknown = binary_entropy(p) - ActivityEntropy(p, factored(signal / total), d)
             cases = [replace(c, value=p * c.value - unknown if _is_regular(c) else c.value) for c in cases]
@@ -216,13 +217,15 @@ class FederatedEngine(GaussianEngine):
             self._require_numbered(run)
         seen, name = self._seen(run, observer)
         if place.sample is None:
-            indices = self._at_peak(joint, indices, 2, self._signal(joint, seen, indices))
+            indices = self.leaks.at_peak(joint, indices, 2, self.leaks.signal(joint, seen, indices))
         if place.round is None and observer == "output" and not hidden and not run.random:
             # Swapping two rounds' activity shows that the round with the larger sample and batch leaks more.
-            shares = (self._signal(joint, seen, x) for x in (indices, (*indices[:2], None)))
-            indices = indices if mentions(self.size, self.t) else self._at_peak(joint, indices, 0, *shares)
+            shares = (self.leaks.signal(joint, seen, x) for x in (indices, (*indices[:2], None)))
+            indices = (
+                indices if mentions(self.size, self.t) else self.leaks.at_peak(joint, indices, 0, *shares)
+            )
         if self.everyone or run.random or observer == "server":
-            cases, steps = self._channel(joint, seen, indices, name)
+            cases, steps = self.leaks.channel(joint, seen, indices, name)
             if run.random and observer != "server":
                 cases = lift(joint, cases, run.average, *run.random)
             else:
@@ -235,8 +238,8 @@ class FederatedEngine(GaussianEngine):
             )
         for position, chosen in ((2, place.sample), (0, place.round)):
             if chosen is None:
-                cases = self._worst(joint, cases, indices, position)
-        label = self._leakage_label(self._shown(place, run))
+                cases = self.leaks.worst(joint, cases, indices, position)
+        label = self.leaks.label(self._shown(place, run))
         result = self.as_derivation(run, cases, label, steps, f"{why}, at the worst sample and round")
         if not isinstance(result.value, HiddenLeakage):
             return result
@@ -258,7 +261,7 @@ class FederatedEngine(GaussianEngine):
         news = instantiate(split_previous(self._local, self.previous)[1], {self.t: at})
         run.joint.admit(self.family, run.indices)
         local, server = ({term.source for term in terms} for terms in self._terms)
-        if (local | {self.family}) & server or not self._unshared(run.joint, news, run.indices):
+        if (local | {self.family}) & server or not self.leaks.unshared(run.joint, news, run.indices):
             raise UnsupportedError('The "server" observer needs local models that share no noise or data.')
         return instantiate(news, {self.k: user}), Label("W[#1, #2]", "W_{#2}^{(#1)}", at, user)
 
@@ -267,8 +270,8 @@ class FederatedEngine(GaussianEngine):
     ) -> tuple[list[Case], list[Step]]:
         """Leakage for one of many like users, who stands in place 1 in the rounds in which it is active."""
         d, p, at, s = joint.dimension, self.chance, indices[0], fresh_index()
-        total, signal = joint.covariance(seen, seen), self._signal(joint, seen, indices)
-        batch = self._signal(
+        total, signal = joint.covariance(seen, seen), self.leaks.signal(joint, seen, indices)
+        batch = self.leaks.signal(
             joint.assuming(in_range(s, S.One, self.rounds)), seen, (s if every_round else at, S.One, None)
         )
         rounds = self.rounds if every_round else S.One

@@ -12,7 +12,8 @@ from symbounds.algebra.signs import evident
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import instantiate
 from symbounds.errors import UnsupportedError
-from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine, Run
+from symbounds.learning.gaussian.engine import OUTPUT, GaussianEngine
+from symbounds.learning.gaussian.run import Run
 from symbounds.learning.gaussian.trajectory import Trajectory
 from symbounds.learning.gaussian.views import View
 from symbounds.learning.spec import (
@@ -84,17 +85,19 @@ class OneShotEngine(GaussianEngine):
             self._require_one_release(joint)
         if observer != "server":
             if place.sample is None:
-                indices = self._at_peak(joint, indices, -1, self._signal(joint, run.output, indices))
-            cases, steps = self._channel(joint, run.output, indices, OUTPUT)
+                indices = self.leaks.at_peak(
+                    joint, indices, -1, self.leaks.signal(joint, run.output, indices)
+                )
+            cases, steps = self.leaks.channel(joint, run.output, indices, OUTPUT)
         elif not self.spec.fusion:
             sample = Sample(self.family, *indices)
-            cases, steps = self._channel(joint, sample, indices, sample)
+            cases, steps = self.leaks.channel(joint, sample, indices, sample)
         else:
             cases, steps = self._to_server(joint, indices)
         if place.sample is None:
-            cases = self._worst(joint, cases, indices, -1)
+            cases = self.leaks.worst(joint, cases, indices, -1)
         return self.as_derivation(
-            run, cases, self._leakage_label(indices), steps, "the Gaussian channel, at the worst sample"
+            run, cases, self.leaks.label(indices), steps, "the Gaussian channel, at the worst sample"
         )
 
     def _of_iterates(self, run: Run, place: Place) -> Derivation:
@@ -108,16 +111,16 @@ class OneShotEngine(GaussianEngine):
         # Samples past the last step are then never read, so the worst is among the others.
         pinned = place.sample is None and trajectory.is_one_at_a_time()
         (index,), last = indices, systems[0].index
-        if pinned := pinned and evident(Le(last, self._size(-1, indices)), joint.ranges):
+        if pinned := pinned and evident(Le(last, self.leaks.size(-1, indices)), joint.ranges):
             joint.require(Le(index, last))
         cases, steps = trajectory.information(pinned)
         if pinned:
             cases = lift(joint, cases, lambda value: largest(value, index, last), index)
             joint.release(index)
         elif place.sample is None:
-            cases = self._worst(joint, cases, indices, -1)
+            cases = self.leaks.worst(joint, cases, indices, -1)
         why = "the Gaussian channel, at the worst sample"
-        return self.as_derivation(run, cases, self._leakage_label(indices), steps, why)
+        return self.as_derivation(run, cases, self.leaks.label(indices), steps, why)
 
     def _require_one_release(self, joint: Joint) -> None:
         if any(x.ranges and x != self.family for x in joint.families):
@@ -133,13 +136,13 @@ class OneShotEngine(GaussianEngine):
             raise UnsupportedError(
                 'The "server" observer needs a fusion rule that uses neither the data nor the local noise.'
             )
-        if self._unshared(joint, self._local, indices):
+        if self.leaks.unshared(joint, self._local, indices):
             model = instantiate(self._local, {index: indices[0]})
-            return self._channel(joint, model, indices, Label("W[#1]", "W_{#1}", indices[0]))
+            return self.leaks.channel(joint, model, indices, Label("W[#1]", "W_{#1}", indices[0]))
         if not size.is_Integer:
             raise UnsupportedError(
                 "The local models share noise or data, so the server's view needs a concrete K."
             )
         models = tuple(instantiate(self._local, {index: S(user)}) for user in range(1, size + 1))
-        sample, others = Sample(self.family, *indices), self._own(indices).without(indices[-1])
+        sample, others = Sample(self.family, *indices), self.leaks.own(indices).without(indices[-1])
         return information(joint, Side(bases=(sample,)), Side(vectors=models), Side(bases=(others,)))

@@ -20,9 +20,10 @@ from symbounds.algebra.sums.ranges import fresh_index, in_range
 from symbounds.algebra.sums.systems import System
 from symbounds.errors import UnsupportedError
 from symbounds.probability.gaussian.degenerate import alternatives
-from symbounds.probability.gaussian.family import Sample, Slice
+from symbounds.probability.gaussian.family import Sample
 from symbounds.probability.gaussian.information import channel, conditioned, gram_of, variance_ratios
 from symbounds.probability.gaussian.joint import NOTHING, Joint, Members, mentions
+from symbounds.probability.gaussian.slices import Slice
 from symbounds.results import Case, Step
 from symbounds.results.step import equation
 

@@ -13,6 +13,7 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import substitute
 from symbounds.algebra.values import exact, variables
+from symbounds.convex.names import cgf_label
 from symbounds.errors import InputError, ModelError, UnsupportedError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_name, read_ranges
@@ -47,6 +48,9 @@ class Discrete:
     A size may be a symbol if the rules use only `sum`, `mean`, `count` and `size`. The law may mention the
     indices, as in `p[k]`, or be a list with one law for each value of the index before the last, which is
     the user's.
+
+    `name` is for display, and `over` maps each index to its size, outermost first. `law` maps values, which
+    are numbers, strings or tuples, to probabilities. `S[1]` is then a member, and `S[:]` a slice.
     """
 
     def __init__(self, name: str, over: Mapping[Symbol, Any] | None = None, law: Any = None) -> None:
@@ -176,10 +180,12 @@ class Variable(Expr):
 
     @property
     def family(self) -> Discrete:
+        """The `Discrete` that it belongs to."""
         return self.args[0].owner
 
     @property
     def indices(self) -> tuple[Expr, ...]:
+        """Its place in the family, outermost index first."""
         return self.args[1:]
 
     def _sympystr(self, printer: Any) -> str:
@@ -235,7 +241,7 @@ def cgf(variable: Expr, lam: Symbol) -> Derivation:
     joint, weights = _joint_law([[variable]], ValueReader())
     law = _marginal(joint, weights, 0)
     value = centred_cgf(law, lam)
-    label, amount = Label("Lambda(#1)", r"\Lambda(#1)", lam), Amount(value, value)
+    label, amount = cgf_label(lam), Amount.plain(value)
     step = equation(label, value, f"summing over the {len(law)} values of #1", variable)
     return derive(label, amount, weights, [step], domain=S.true)
 
@@ -246,7 +252,7 @@ def covariance(x: Any, y: Any) -> Derivation:
     joint, weights = _joint_law([[x], [y], [x * y]], ValueReader())
     first, second, both = (mean_of(_marginal(joint, weights, place)) for place in range(3))
     value = factored(both - first * second)
-    label, amount = Label("Cov(#1, #2)", r"\operatorname{Cov}(#1, #2)", x, y), Amount(value, value)
+    label, amount = Label("Cov(#1, #2)", r"\operatorname{Cov}(#1, #2)", x, y), Amount.plain(value)
     return derive(label, amount, weights, [equation(label, value, "summing over the joint values")])
 
 

@@ -39,7 +39,7 @@ from symbounds.functions.implicit.finite import FiniteInverseDual
 from symbounds.numeric.balls.evaluate import ball
 from symbounds.probability.finite.laws import Law, ValueReader, Weights, add_to, image
 from symbounds.results import Case, Derivation, Step
-from symbounds.rules.values import Value, to_sympy
+from symbounds.rules.values import Value, leaves, to_sympy
 
 # Logarithms of numbers up to this size are split over primes, so that equal results look equal.
 _LARGEST_FACTORED = 10**9
@@ -54,10 +54,15 @@ class Amount:
     anywhere: Expr
 
     @staticmethod
+    def plain(value: Expr) -> Amount:
+        """One that needs no longer form."""
+        return Amount(value, value)
+
+    @staticmethod
     def combine(function: Callable[..., Expr], *amounts: Amount) -> Amount:
         inside = function(*(amount.inside for amount in amounts))
         if all(amount.inside == amount.anywhere for amount in amounts):
-            return Amount(inside, inside)
+            return Amount.plain(inside)
         return Amount(inside, function(*(amount.anywhere for amount in amounts)))
 
 
@@ -73,7 +78,7 @@ def information(joints: Iterable[Law], weights: Weights) -> Amount:
                 add_to(by_ratio, (top, bottom) if weights.formulas else top / bottom, weight)
     if not weights.formulas:
         value = _logarithms((to_sympy(weight), to_sympy(ratio)) for ratio, weight in by_ratio.items())
-        return Amount(value, value)
+        return Amount.plain(value)
     terms = image(by_ratio, lambda ratio: weights.write(ratio[0]) / weights.write(ratio[1]))
     pairs = [(weights.write(weight), ratio) for ratio, weight in terms.items()]
     guarded = (Piecewise((w * log(ratio), Gt(w, 0)), (0, True)) for w, ratio in pairs if ratio != 1)
@@ -111,7 +116,7 @@ def distinct(values: Iterable[Value], reader: ValueReader) -> Conditions:
     """The conditions under which values that look different are so. Information depends on that."""
     values = list(dict.fromkeys(values))
     reader.require_apart(values)
-    if not any(map(_is_formula, values)):
+    if not any(isinstance(x, Expr) for x in leaves(tuple(values))):
         return ()
     if len(values) > _MOST_SYMBOLIC_VALUES:
         raise UnsupportedError(
@@ -119,10 +124,6 @@ def distinct(values: Iterable[Value], reader: ValueReader) -> Conditions:
             f"{_MOST_SYMBOLIC_VALUES}. Give the parameters of the values as rational numbers."
         )
     return merge(_differ(a, b) for a, b in combinations(values, 2))
-
-
-def _is_formula(value: Value) -> bool:
-    return any(map(_is_formula, value)) if isinstance(value, tuple) else isinstance(value, Expr)
 
 
 def _differ(a: Value, b: Value) -> Boolean:

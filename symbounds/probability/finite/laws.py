@@ -17,7 +17,7 @@ from sympy.core.relational import Relational
 from sympy.core.traversal import preorder_traversal
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
-from symbounds.algebra.hiding import StandIns, is_arithmetic
+from symbounds.algebra.hiding import StandIns, is_polynomial
 from symbounds.algebra.polynomials import gathered
 from symbounds.algebra.rational import factored
 from symbounds.algebra.substitute import Values, substitute
@@ -196,7 +196,7 @@ class Weights:
     def __init__(self, laws: Iterable[Law]) -> None:
         self.formulas = list(dict.fromkeys(p for law in laws for p in law.values() if isinstance(p, Expr)))
         self._names = StandIns()
-        hidden = {x: self._names.hide(x, _is_polynomial) for x in self.formulas}
+        hidden = {x: self._names.hide(x, is_polynomial) for x in self.formulas}
         self._ring = ring(list(self._names.values()), QQ)[0] if self._names else QQ
         self.one = self._ring.one
         self._polynomials = {x: self._ring.from_expr(bare) for x, bare in hidden.items() if self._names}
@@ -214,7 +214,3 @@ class Weights:
         if weight not in self._written:
             self._written[weight] = factored(weight.as_expr(*self._names))
         return self._written[weight]
-
-
-def _is_polynomial(e: Expr) -> bool:
-    return is_arithmetic(e) and not (e.is_Pow and e.exp < 0)

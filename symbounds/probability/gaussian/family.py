@@ -1,27 +1,22 @@
-"""Indexed families of independent Gaussian vectors, their members, and slices of them."""
+"""Indexed families of independent Gaussian vectors, and their members."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
-from sympy import And, AtomicExpr, Basic, Dummy, Eq, Expr, Ge, IndexedBase, S, Symbol, Tuple
-from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean
+from sympy import AtomicExpr, Basic, Dummy, Expr, Ge, IndexedBase, S, Symbol, Tuple
 from sympy.utilities.iterables import NotIterable
 
-from symbounds.algebra.labels import Label
 from symbounds.algebra.matrices.letters import Letter, as_letters
 from symbounds.algebra.matrices.reading import is_matrix, read_matrix
-from symbounds.algebra.sums.normal import instantiate, name_indices, normal_form
-from symbounds.algebra.sums.ranges import Limit, fresh_index, sum_over
-from symbounds.algebra.sums.regions import cells
-from symbounds.algebra.values import exact, variables
-from symbounds.errors import InputError, ModelError
+from symbounds.algebra.sums.normal import instantiate
+from symbounds.algebra.sums.ranges import Limit
+from symbounds.algebra.values import exact
+from symbounds.errors import ModelError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.family import is_sequence, read_name, read_parameter, read_ranges, stats_variables
+from symbounds.probability.gaussian.slices import Slice
 
 
 class Gaussian(AtomicExpr, NotIterable):
@@ -32,6 +27,9 @@ class Gaussian(AtomicExpr, NotIterable):
 
     In place of `variance` and `dim`, `covariance` takes a positive definite matrix: a `MatrixSymbol`, a
     concrete one, a sum of multiples of those, or a list with one for each user.
+
+    `name` is for display, and `over` maps each index to its size, outermost first, as in `{k: K, i: n[k]}`.
+    `S[k, i]` is then a member, and `S[k, :]` a slice.
     """
 
     __slots__ = ("name", "ranges", "mean", "variance", "dim")
@@ -76,7 +74,7 @@ class Gaussian(AtomicExpr, NotIterable):
                 raise ModelError(f"The variance of {name} is {value}, but a variance cannot be negative.")
         if family.dim.is_integer is False or family.dim.is_positive is False or family.dim.has(*over):
             raise ModelError(f"The dimension of {name} must be one positive integer, not {family.dim}.")
-        if has_gaussian(parameters := Tuple(*family.parameters())) or stats_variables(parameters):
+        if family._is_random(Tuple(*family.parameters())):
             raise ModelError(f"A parameter of {name} is random. For a random mean M, use the sum M + {name}.")
         return family
 
@@ -88,13 +86,14 @@ class Gaussian(AtomicExpr, NotIterable):
 
     @property
     def free_symbols(self) -> set[Basic]:
-        # With none, SymPy would take a sum of samples for a number, and try to evaluate it.
+        """The family itself. With none, SymPy would take a sum of samples for a number."""
         return {self}
 
     def _eval_is_zero(self) -> bool | None:
         return False if self.variance.is_positive else None
 
     def parameters(self) -> tuple[Expr, ...]:
+        """The sizes, the mean, the variance and the dimension."""
         return (*self.ranges.values(), self.mean, self.variance, self.dim)
 
     def at(self, parameter: Expr, indices: tuple[Expr, ...]) -> Expr:
@@ -118,6 +117,13 @@ class Gaussian(AtomicExpr, NotIterable):
             raise ModelError(f"{self.name} takes {len(self.ranges)} indices ({names}), not {len(given)}.")
         indices = self._read_indices(given)
         return Slice(self, indices) if None in indices else Sample(self, *indices)
+
+    def _member(self, *indices: Expr) -> Sample:
+        return Sample(self, *indices)
+
+    @staticmethod
+    def _is_random(expression: Basic) -> bool:
+        return has_gaussian(expression) or bool(stats_variables(expression))
 
     def _read_indices(self, given: tuple[Any, ...]) -> tuple[Any, ...]:
         if any(isinstance(index, slice) and index != slice(None) for index in given):
@@ -151,10 +157,12 @@ class Sample(Expr):
 
     @property
     def family(self) -> Gaussian:
+        """The `Gaussian` that it belongs to."""
         return self.args[0]
 
     @property
     def indices(self) -> tuple[Expr, ...]:
+        """Its place in the family, outermost index first."""
         return tuple(self.args[1:])
 
     def _eval_is_zero(self) -> bool | None:
@@ -174,132 +182,6 @@ class Placeholder(Dummy):
 
     def _sympystr(self, printer: Any) -> str:
         return str(self.name)
-
-
-@cache
-def positions(count: int) -> tuple[Dummy, ...]:
-    """What stands for a member's indices in the condition of a slice."""
-    return tuple(Dummy("j", dummy_index=-1000 - j, integer=True, positive=True) for j in range(count))
-
-
-@dataclass(frozen=True, repr=False)
-class Slice:
-    """The members that match `indices`, where `None` matches all, less those that match a hole.
-
-    They also meet the `condition`, which is in the `positions`. Text brought in the symbols in `unseen`.
-    """
-
-    family: Gaussian
-    indices: tuple[Expr | None, ...]
-    holes: tuple[tuple[Expr | None, ...], ...] = ()
-    condition: Boolean = S.true
-    unseen: frozenset[Symbol] = frozenset()
-
-    def where(self, condition: Any) -> Slice:
-        """The members whose open indices meet a condition, as in `S[:, :].where(k <= C)`.
-
-        It is a comparison in the family's own index symbols, an `And`, `Or` or `Not` of those, or text.
-        """
-        family, unseen = self.family, self.unseen
-        pins = [index for pattern in (self.indices, *self.holes) for index in pattern if index is not None]
-        if isinstance(condition, str):
-            scope = Scope(*family.ranges, *family.parameters(), *pins, *self._parameters())
-            condition = And(*scope.assumptions(condition))
-            # A new name that an index is compared with is a count.
-            gaps = [x.lhs - x.rhs for x in condition.atoms(Relational)]
-            ends = {
-                x for x in scope.new for gap in gaps if gap.has(*family.ranges) and gap.coeff(x) in (1, -1)
-            }
-            counts = {x: Symbol(x.name, integer=True, nonnegative=True) for x in ends if x.is_Symbol}
-            condition = condition.xreplace(counts)
-            unseen |= {counts.get(x, x) for x in scope.new if x.is_Symbol}
-        if not isinstance(condition, Boolean) or isinstance(condition, Expr):
-            raise InputError(
-                f"where takes a condition such as k <= C, not {condition!r}. "
-                "Write Eq and Ne for == and !=, and &, | and ~ for and, or and not."
-            )
-        if has_gaussian(condition) or stats_variables(condition):
-            raise ModelError(f"The condition {condition} is random, but may speak only of indices.")
-        used = {x.name: x for x in variables(condition) if x.is_Symbol}
-        opened = {}
-        for own, pin, position in zip(family.ranges, self.indices, positions(len(self.indices)), strict=True):
-            if own.name in used and pin is None:
-                opened[used[own.name]] = position
-            elif own.name in used and pin != used[own.name]:
-                raise ModelError(f"The condition {condition} mentions {own}, which {self} fixes at {pin}.")
-        if used and not opened:
-            names = ", ".join(
-                str(x) for x, pin in zip(family.ranges, self.indices, strict=True) if pin is None
-            )
-            raise ModelError(f"The condition {condition} mentions no open index of {self}: use {names}.")
-        condition = And(self.condition, instantiate(exact(condition), opened))
-        cells(condition, positions(len(self.indices)))
-        return replace(self, condition=condition, unseen=unseen)
-
-    def _parameters(self) -> set[Basic]:
-        return variables(self.condition) - set(positions(len(self.indices)))
-
-    def among(self, symbols: Iterable[Basic]) -> Slice:
-        """With each name that only text has given taken as the symbol of that name."""
-        meant = {x: y for y in symbols for x in self.unseen if y.is_Symbol and x.name == y.name}
-        return replace(self, condition=self.condition.xreplace(meant))
-
-    def without(self, *values: Any) -> Slice:
-        """Leave out the members whose open indices, from the first, take these values."""
-        if not 1 <= len(values) <= self.indices.count(None):
-            raise ModelError(f"{self}.without() takes a value for each `:`, in order; got {len(values)}.")
-        remaining = iter(values)
-        hole = tuple(next(remaining, None) if index is None else index for index in self.indices)
-        return replace(self, holes=(*self.holes, self.family._read_indices(hole)))
-
-    def sum(self) -> Expr:
-        """The sum of the members."""
-        return self._total(Sample(self.family, *self.family.ranges))
-
-    def mean(self) -> Expr:
-        """The sum of the members over their number."""
-        if (count := self._total(S.One)) == 0:
-            raise ModelError(f"{self} is empty, so it has no mean.")
-        return self.sum() / count
-
-    def _total(self, term: Expr) -> Expr:
-        """The sum over the members of a term in the family's own indices."""
-        if self.condition is not S.true:
-            return self._total_where(term)
-        if len(self.holes) > 1:
-            raise ModelError(f"{self} leaves out several parts, which may overlap: write its Sum yourself.")
-        totals = []
-        for pattern in (self.indices, *self.holes):
-            indices = tuple(fresh_index() if index is None else index for index in pattern)
-            limits = self.family.limits(indices, (place for place, pin in enumerate(pattern) if pin is None))
-            totals.append(sum_over(self.family.at(term, indices), limits))
-        total = totals[0] - sum(totals[1:])
-        return name_indices(total if has_gaussian(total) else normal_form(total))
-
-    def _total_where(self, term: Expr) -> Expr:
-        places = positions(len(self.indices))
-        opened = [place for place, pin in enumerate(self.indices) if pin is None]
-        indices = tuple(x if pin is None else pin for x, pin in zip(places, self.indices, strict=True))
-        holes = (And(*(Eq(places[p], hole[p]) for p in opened if hole[p] is not None)) for hole in self.holes)
-        region = cells(And(self.condition, *(~hole for hole in holes)), places)
-        term, limits = self.family.at(term, indices), self.family.limits(indices, opened)
-        total = sum((weight * cell.written(term, limits) for cell, weight in region.items()), S.Zero)
-        return name_indices(total if has_gaussian(total) else normal_form(total))
-
-    def label(self) -> Expr:
-        shown = self._pattern(self.indices)
-        if self.condition is not S.true:
-            own = dict(zip(positions(len(self.indices)), self.family.ranges, strict=True))
-            shown = Label("#1 where (#2)", r"\left\{#1: #2\right\}", shown, self.condition.xreplace(own))
-        for hole in self.holes:
-            shown = Label("#1 without #2", r"#1\setminus #2", shown, self._pattern(hole))
-        return shown
-
-    def _pattern(self, indices: tuple[Expr | None, ...]) -> Expr:
-        return Sample(self.family, *(Label(":", r"\cdot") if index is None else index for index in indices))
-
-    def __repr__(self) -> str:
-        return str(self.label())
 
 
 def _as_variance(name: str, covariance: Any, variance: Any, dim: Any) -> tuple[Any, Expr]:

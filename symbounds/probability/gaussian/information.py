@@ -15,8 +15,9 @@ from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
 from symbounds.errors import LimitError, UnsupportedError
 from symbounds.probability.gaussian.degenerate import alternatives
-from symbounds.probability.gaussian.family import Gaussian, Sample, Slice
+from symbounds.probability.gaussian.family import Gaussian, Sample
 from symbounds.probability.gaussian.joint import Joint, Members
+from symbounds.probability.gaussian.slices import Slice
 from symbounds.results import Case, Step
 from symbounds.results.step import equation
 

@@ -43,14 +43,8 @@ from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import variables
 from symbounds.errors import LimitError, ModelError
 from symbounds.probability.gaussian.affine import Term, terms_of
-from symbounds.probability.gaussian.family import (
-    Gaussian,
-    Placeholder,
-    Sample,
-    Slice,
-    has_matrices,
-    positions,
-)
+from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_matrices
+from symbounds.probability.gaussian.slices import Slice, positions
 
 _MOST_LISTED = 40
 _MOST_PATTERNS = 512
