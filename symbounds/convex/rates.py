@@ -11,6 +11,7 @@ from sympy import Expr, S, oo
 
 from symbounds.algebra import rational
 from symbounds.algebra.conditions import merge
+from symbounds.algebra.series.continuity import require_fixed_sizes
 from symbounds.algebra.series.limits import leading
 from symbounds.algebra.tidy import tidy
 from symbounds.algebra.values import natural_logs
@@ -26,6 +27,9 @@ def rate(result: Any, x: Any, to: Any = oo, terms: int = 1, assume: Any = ()) ->
     """The first `terms` terms of the result's expansion as `x` tends to `to`, which is `oo` or 0 from above.
 
     The other variables stay fixed. The rest is of smaller order than the last term shown.
+
+    `result` is a `Derivation`, an expression or text, and `x` a symbol or its name. `assume` gives the signs
+    that the answer depends on. Returns a `Derivation`.
     """
     if isinstance(terms, bool) or not isinstance(terms, int) or not 1 <= terms <= MOST_TERMS:
         raise InputError(f"terms is a whole number from 1 to {MOST_TERMS}, not {terms!r}.")
@@ -36,6 +40,7 @@ def rate(result: Any, x: Any, to: Any = oo, terms: int = 1, assume: Any = ()) ->
         raise InputError(
             f"to is 0 or oo, not {target}. For another point, substitute {variable} = point + h."
         )
+    require_fixed_sizes([value], variable, getattr(result, "dimension", None))
     if variable not in value.free_symbols:
         names = ", ".join(sorted(map(str, value.free_symbols))) or "none"
         raise InputError(f"{value} does not depend on {variable}. Its variables are: {names}.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from typing import Any
 
 from sympy import Basic, Ge, Gt, S
@@ -12,12 +13,13 @@ from symbounds.algebra.conditions import Conditions, balanced, merge
 from symbounds.algebra.matrices.letters import as_matrix
 from symbounds.algebra.sums.regions import follows
 from symbounds.algebra.values import as_meant, exact, variables
-from symbounds.errors import InputError
+from symbounds.errors import InputError, LimitError
 from symbounds.notation.read.scope import Scope
 from symbounds.probability.finite import family as discrete
-from symbounds.probability.gaussian.family import Gaussian, Sample, Slice, has_gaussian
+from symbounds.probability.gaussian.family import Gaussian, Sample, has_gaussian
 from symbounds.probability.gaussian.information import (
     HALF_LOG_RATIO,
+    TANGLED,
     Side,
     conditioned,
     gram_of,
@@ -28,10 +30,12 @@ from symbounds.probability.gaussian.information import (
 from symbounds.probability.gaussian.joint import Joint, Members, OpenQuestion
 from symbounds.probability.gaussian.normals import with_gaussians
 from symbounds.probability.gaussian.result import as_derivation
+from symbounds.probability.gaussian.slices import Slice
 from symbounds.results import Case, Derivation, Step
 from symbounds.results.comparison import Comparison
 
 _MOST_QUESTIONS = 5
+_MOST_PASSES = 20
 
 Worked = tuple[list[Case], list[Step]]
 
@@ -65,6 +69,10 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
     """The covariance of one coordinate of `x` with the same one of `y`; the variance if `y` is left out.
 
     If a family has a covariance matrix, the value is the whole matrix.
+
+    `x` and `y` are affine in Gaussian families, or any expressions in finite variables. For Gaussian ones,
+    `given` is what to condition on, as for `mutual_information`. `assume` is a condition on the parameters,
+    or a list of them, such as `"0 < eta < 2"`. Returns a `Derivation`.
     """
     y = x if y is None else y
     if discrete.has_discrete([x, y]) and given is None:
@@ -86,7 +94,11 @@ def covariance(x: Any, y: Any = None, given: Any = None, *, assume: Any = ()) ->
 
 
 def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -> Derivation:
-    """`I(x; y | given)` in nats. Each argument is an affine expression, a slice, or a list of those."""
+    """`I(x; y | given)` in nats. Each argument is an affine expression, a slice, or a list of those.
+
+    For finite variables any expression will do. `assume` is a condition on the parameters, or a list of them,
+    such as `"0 < eta < 2"`. Returns a `Derivation`, whose `.cases` hold the singular points.
+    """
     if discrete.has_discrete([x, y, given]):
         return discrete.mutual_information(x, y, given)
     joint, (left, right, known) = _read(assume, x, y, given)
@@ -94,8 +106,19 @@ def mutual_information(x: Any, y: Any, given: Any = None, *, assume: Any = ()) -
     return as_derivation(joint, branches, information_label(left, right, known), steps, HALF_LOG_RATIO)
 
 
-def _in_each_case(joint: Joint, work: Callable[[Joint], Worked], questions: int = _MOST_QUESTIONS) -> Worked:
+def _in_each_case(joint: Joint, work: Callable[[Joint], Worked]) -> Worked:
     """Work it out under each answer to a question such as whether a user is in a part. 0 comes last."""
+    passes = count(1)
+
+    def counted(joint: Joint) -> Worked:
+        if next(passes) > _MOST_PASSES:
+            raise LimitError(TANGLED)
+        return work(joint)
+
+    return _asking(joint, counted, _MOST_QUESTIONS)
+
+
+def _asking(joint: Joint, work: Callable[[Joint], Worked], questions: int) -> Worked:
     joint.asks = joint.has_parts and questions > 0
     try:
         cases, steps = work(joint)
@@ -107,7 +130,7 @@ def _in_each_case(joint: Joint, work: Callable[[Joint], Worked], questions: int 
     answers = []
     for test in (comparison, ~comparison):
         test = balanced(Gt if test.rel_op in "<>" else Ge, test.gts - test.lts)
-        cases, steps = _in_each_case(joint.assuming([test]), work, questions - 1)
+        cases, steps = _asking(joint.assuming([test]), work, questions - 1)
         answers.append(([Case(case.value, merge([test], case.conditions)) for case in cases], steps))
     first, second = sorted(answers, key=lambda answer: all(case.value == 0 for case in answer[0][:1]))
     return first[0] + second[0], first[1]

@@ -8,15 +8,15 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
 
-from sympy import And, Basic, Expr, IndexedBase, KroneckerDelta, S, Symbol, SympifyError, Tuple, oo
+from sympy import And, Basic, Expr, IndexedBase, KroneckerDelta, Ne, S, Sum, Symbol, SympifyError, Tuple, oo
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.given import flags_as_conditions, resolve, without_infinities
 from symbounds.algebra.labels import Replacement
 from symbounds.algebra.matrices.words import worked_out
-from symbounds.algebra.series.continuity import is_continuous
-from symbounds.algebra.series.growth import as_it_grows, require_joint_limit
+from symbounds.algebra.series.continuity import is_continuous, require_fixed_sizes
+from symbounds.algebra.series.growth import as_it_grows, removable, require_joint_limit
 from symbounds.algebra.signs import pruned
 from symbounds.algebra.substitute import Elements, Values, substitute
 from symbounds.algebra.sums.normal import name_indices, normal_form
@@ -50,6 +50,9 @@ class Derivation(Displayed):
     - `known`: for a quantity with no closed form, proved relations between it and closed forms.
     - `rests_on`: the textbook results used without proof.
     - `model`: the statements that define the model, for a report.
+
+    `steps` says how it was found. Results combine by `+ - * / **`, and `<=` and the like give a statement for
+    `sb.prove`. `float` gives the number once every symbol has a value.
     """
 
     value: Expr
@@ -83,12 +86,16 @@ class Derivation(Displayed):
         A matrix symbol takes a positive definite matrix, which gives its size too.
         A degenerate point gives its true value, and one outside the model raises.
         `oo` takes the limit. Several at once are refused if their rates could matter.
+
+        `values` is a dict, or one key with its `value`. Returns a new `Derivation`.
         """
         if not isinstance(values, Mapping) and value is None:
             raise InputError("subs takes a dict, such as {K: 3, n: [1, 2, 3]}.")
-        given = resolve(values if value is None else {values: value}, self.expressions())
+        given = resolve(values if value is None else {values: value}, self.expressions(), self.dimension)
         rest, growing = without_infinities(given)
         result = self._at(rest) if rest or not growing else self
+        for x in growing:
+            require_fixed_sizes(result.expressions(), x, result.dimension)
         require_joint_limit(result.value, growing)
         for x in reversed(growing):
             is_direct = not (x in given and self._is_count(x)) and result._reaches_its_limit(x)
@@ -165,6 +172,13 @@ class Derivation(Displayed):
 
     def _in_the_limit(self, count: Symbol) -> Derivation:
         value, conditions = as_it_grows(self.value, self.conditions, count)
+        if self.cases and self.cases[0].value.has(Sum) and any(isinstance(c, Ne) for c in conditions):
+            summed = self.cases[0]
+            shared = tuple(c for c in summed.conditions if c in self.conditions)
+            if spare := removable(self.value, summed.value, shared, value):
+                value, conditions = as_it_grows(
+                    self.value, tuple(c for c in self.conditions if c not in spare), count
+                )
         step = Step(value, "in the limit #1", (Replacement("#1 -> oo", r"#1\to\infty", count),))
         domain = value.args[0].cond if self.domain is not None and value.is_Piecewise else self.domain
         return replace(
@@ -179,7 +193,10 @@ class Derivation(Displayed):
         )
 
     def map(self, function: Callable[[Expr], Any]) -> Derivation:
-        """Change the value, and keep the conditions."""
+        """A new result with `function`, such as `sympy.log`, applied to the value and to each case.
+
+        The conditions are kept, and none is added for the function's own domain.
+        """
 
         def mapped(value: Expr) -> Expr:
             try:
@@ -204,7 +221,11 @@ class Derivation(Displayed):
         )
 
     def estimate(self, seed: int = 0) -> Estimate:
-        """The value and its error, once every symbol has a value. It samples what has no closed form."""
+        """The value and its error, once every symbol has a value. It samples what has no closed form.
+
+        Returns an `Estimate`, `(value, error)`, in which the error is four standard errors. `seed` fixes the
+        draws.
+        """
         return Estimate.of(self.value, seed)
 
     def __float__(self) -> float:

@@ -23,7 +23,16 @@ from symbounds.algebra.values import variables
 from symbounds.errors import SymboundsError
 from symbounds.rules.call import NEEDS_COUNT, NeedsNumber, branches, branches_on_data, current
 from symbounds.rules.unrolled import Combination
-from symbounds.rules.values import ARITHMETIC, COMPARISONS, FUNCTIONS, Exact, Formula, StandIn, to_sympy
+from symbounds.rules.values import (
+    ARITHMETIC,
+    COMPARISONS,
+    FUNCTIONS,
+    Exact,
+    Formula,
+    StandIn,
+    leaves,
+    to_sympy,
+)
 
 # After this many operations a number forgets its formula, which would only swell.
 _LONGEST_FORMULA = 40
@@ -274,7 +283,7 @@ def outward(thing: Any, numbers: bool = False) -> Any:
         return thing.thing
     if isinstance(thing, dict):
         keys = [outward(key, numbers) for key in thing]
-        current().keys.difference_update(_leaves(tuple(keys)))
+        current().keys.difference_update(leaves(tuple(keys)))
         return {key: outward(value, numbers) for key, value in zip(keys, thing.values(), strict=True)}
     if isinstance(thing, tuple | list | set | frozenset | Iterator):
         kind = next((kind for kind in (tuple, set, frozenset) if isinstance(thing, kind)), list)
@@ -284,10 +293,6 @@ def outward(thing: Any, numbers: bool = False) -> Any:
     if isinstance(thing, FunctionType) or callable(thing) and not isinstance(thing, type | Basic):
         return lambda *arguments, **options: outward(thing(*inward(arguments), **inward(options)))
     return thing
-
-
-def _leaves(key: Any) -> list[Any]:
-    return [leaf for part in key for leaf in _leaves(part)] if isinstance(key, tuple) else [key]
 
 
 def through(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -330,12 +335,23 @@ def _symbolic(operation: Callable[..., Any], reflected: bool = False) -> Callabl
         if not all(isinstance(x, Real | Formula | Basic | Wrapped) for x in operands):
             return NotImplemented
         operands = operands[::-1] if reflected else operands
+        _note_divisor(operation, operands)
         found = _combined(operation, operands) if any(map(_is_long, operands)) else None
         if found is None:
             return _decided(inward(operation(*map(_number, operands))))
         return _LongSum(found) if len(found.scales) >= _LONG_SUM else inward(found.expression)
 
     return method
+
+
+def _note_divisor(operation: Callable[..., Any], operands: tuple[Any, ...]) -> None:
+    if (path := current().path) is None or len(operands) != 2:
+        return
+    left, right = map(_number, operands)
+    if operation is operator.pow and getattr(right, "is_negative", False):
+        path.divisors.add(left)
+    elif operation in (operator.truediv, operator.floordiv, operator.mod):
+        path.divisors.add(right)
 
 
 def _decided(result: Any) -> Any:
