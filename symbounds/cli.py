@@ -149,15 +149,13 @@ def prove(
     _check_options(timeout, latex)
     _start_prover()
     from symbounds import prover
-    from symbounds.prover import worker
     from symbounds.report.findings import Finding, Report
     from symbounds.report.records import claim_record
     from symbounds.report.terminal import finding_lines, step_lines
 
     with _progress() as progress:
         progress("proving")
-        worker.start(wait=True)
-        verdict = prover.prove(claim, assume or (), timeout=timeout, where_defined=where_defined)
+        verdict = prover.judge(prover.read(claim, assume or ()), timeout=timeout, where_defined=where_defined)
     if definedness:
         verdict, steps = replace(verdict, steps=(*verdict.definedness, *verdict.steps)), True
     finding = Finding("claim", verdict, claim)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from symbounds.errors import DomainError, InputError, SymboundsError
 from symbounds.manuscript import facts
+from symbounds.manuscript.ahead import Ahead
 from symbounds.manuscript.comments import Comments, letters
 from symbounds.manuscript.misgivings import Judged, Misgivings
 from symbounds.manuscript.questions import Posed, posed
@@ -38,20 +39,13 @@ def check_manuscript(
     found: Callable[[Report], None] = lambda report: None,
 ) -> Report:
     """`found` is shown the report each time that it gains a finding."""
-    manuscript, checker = Manuscript(path), _Checker(Report(str(path)), timeout, progress, found)
-    report = checker.report
-    for event in manuscript.events():
-        if isinstance(event, Directive):
-            try:
-                checker.comments.obey(event)
-            except SymboundsError as error:
-                report.mistakes.append(Mistake(str(error), event.file, event.line))
-        elif isinstance(event, Display):
-            checker.read(event)
-        elif isinstance(event, Skipped):
-            checker.add(event.file, event.line, None, note=event.reason)
-        elif isinstance(event, Mistake):
-            report.mistakes.append(event)
+    manuscript, report = Manuscript(path), Report(str(path))
+
+    def scout(send: Callable[[str, Question], None]) -> Iterator[None]:
+        yield from _Scout(send, timeout).follow(Manuscript(path))
+
+    with closing(Ahead(timeout, scout)) as ahead:
+        deque(_Checker(report, timeout, ahead.verdict, progress, found).follow(manuscript), maxlen=0)
     report.unmarked, report.notes, report.inputs = manuscript.unmarked, manuscript.notes, manuscript.inputs
     if not report.findings and not report.mistakes:
         report.notes.append(_HOW_TO_MARK)
@@ -63,15 +57,32 @@ class _Checker:
         self,
         report: Report,
         timeout: float,
+        verdict: Callable[[str, Question], Verdict],
         progress: Callable[[str], None],
         found: Callable[[Report], None],
     ) -> None:
-        self.report, self.comments = report, Comments()
+        self.report, self.comments, self._verdict = report, Comments(), verdict
         self._timeout, self._progress, self._found = timeout, progress, found
         self._taken: Counter[str] = Counter()
         self._is_cut_short = False  # whether a side question of the present display was
         self._misgivings = Misgivings(self.comments, timeout)
         self._facts: dict[str, list[facts.Fact] | Display] = {}  # An unmarked display is read once cited.
+
+    def follow(self, manuscript: Manuscript) -> Iterator[None]:
+        """It yields after each display or comment."""
+        for event in manuscript.events():
+            if isinstance(event, Directive):
+                try:
+                    self.comments.obey(event)
+                except SymboundsError as error:
+                    self.report.mistakes.append(Mistake(str(error), event.file, event.line))
+            elif isinstance(event, Display):
+                self.read(event)
+            elif isinstance(event, Skipped):
+                self.add(event.file, event.line, None, note=event.reason)
+            elif isinstance(event, Mistake):
+                self.report.mistakes.append(event)
+            yield
 
     def add(
         self,
@@ -188,7 +199,7 @@ class _Checker:
             step.reason = str(error)
             return step
         try:
-            step.verdict = judge(question, timeout=self._timeout)
+            step.verdict = self._verdict(f"{link.place} {link.source}", question)
             self._with_lemmas(step)
             self._with_fewer(step)
         except SymboundsError as error:
@@ -272,3 +283,20 @@ class _Checker:
                 if self._holds(step.posed.in_base(2).question()):
                     verdict = replace(verdict, hints=(Step(None, "it holds in base 2"), *verdict.hints))
         return verdict.stopped(_CUT_SHORT) if self._is_cut_short else verdict
+
+
+class _Scout(_Checker):
+    """Poses the same questions as the checker would if every step were proved, and waits for no verdict."""
+
+    def __init__(self, send: Callable[[str, Question], None], timeout: float) -> None:
+        def guess(place: str, question: Question) -> Verdict:
+            send(place, question)
+            return Verdict("proved", question.claim, statement=question.statement)
+
+        super().__init__(Report(""), timeout, guess, lambda message: None, lambda report: None)
+
+    def _with_fewer(self, step: Judged) -> None:
+        return None
+
+    def _aside(self, question: Question, hints: bool = False, work: float = math.inf) -> Verdict:
+        return Verdict("proved")

@@ -147,7 +147,9 @@ def _in_every_case(questions: list[Callable[[], Asking[Verdict]]]) -> Asking[Ver
             break
     if vacuous and not verdicts:
         raise vacuous
-    return min(verdicts, key=lambda verdict: ("refuted", "undecided", "proved").index(verdict.status))
+    found = min(verdicts, key=lambda verdict: ("refuted", "undecided", "proved").index(verdict.status))
+    is_cut_short = any(verdict.cut_short for verdict in verdicts)
+    return found.stopped("Time ran out in another case of the claim.") if is_cut_short else found
 
 
 def judge_statement(id: str, statement: Any, where: Where, assume: Any) -> Asking[Finding]:

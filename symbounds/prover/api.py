@@ -79,12 +79,16 @@ def prove(claim: Any, assume: Any = (), timeout: float | None = 10, where_define
     _check(timeout)
     if timeout is not None:
         worker.start()
-    scope = Scope(claim, assume, calculus=True)
-    assumed = scope.assumed(assume)
-    question = ask(scope.claim(claim), assumed, scope.results, scope.readings, scope.provisos(claim))
+    question = read(claim, assume)
     if timeout is not None:
         timeout = max(timeout - (time.monotonic() - began), 0.05 * timeout)
-    return _answer(question, timeout, where_defined, hints=True)
+    return _answer(question, timeout, where_defined, hints=True, patient=False)
+
+
+def read(claim: Any, assume: Any) -> Question:
+    scope = Scope(claim, assume, calculus=True)
+    assumed = scope.assumed(assume)
+    return ask(scope.claim(claim), assumed, scope.results, scope.readings, scope.provisos(claim))
 
 
 def ask(
@@ -172,14 +176,11 @@ def judge(
 ) -> Verdict:
     """The time counts once the worker is up. `work` makes the search a shorter one, on any machine."""
     _check(timeout)
-    if timeout is not None:
-        worker.start(wait=True)
     return _answer(question, timeout, where_defined, hints, work)
 
 
 def glance(question: Question, timeout: float) -> Verdict:
     """A brief search for a counterexample to a claim about numbers, and none for a proof."""
-    worker.start(wait=True)
     return _answer(question, timeout, False, False, _BRIEF_WORK, briefly=True)
 
 
@@ -256,13 +257,14 @@ def _answer(
     hints: bool,
     work: float = math.inf,
     briefly: bool = False,
+    patient: bool = True,
 ) -> Verdict:
     work = min(work, _FIXED_WORK) if timeout is None else work
     arguments = (question.statement, question.others, where_defined, hints, briefly, work)
     if timeout is None:
         outcome = worker.Outcome([None, *_verdicts(*arguments, math.inf)][-1])
     else:
-        outcome = worker.run(_verdicts, arguments, min(float(timeout), 1e6))
+        outcome = worker.run(_verdicts, arguments, min(float(timeout), 1e6), patient)
     found = Verdict("undecided", reason=_LATE) if outcome.last is None else outcome.last
     if outcome.died:
         found = _failed(found, hints, "The prover's process died, perhaps for want of memory.")

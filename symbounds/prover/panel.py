@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import deque
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 
 from symbounds.processes import cores
 from symbounds.prover.api import Question, judge
@@ -19,26 +20,26 @@ class Panel:
 
     def __init__(self) -> None:
         self._waiting: deque[tuple[Question, float, Future[Verdict]]] = deque()
-        self._lock, self._threads = threading.Lock(), 0
+        self._lock, self._threads, self._waited = threading.Lock(), 0, 0.0
 
-    def submit(self, question: Question, timeout: float) -> Future[Verdict]:
-        """One core is left to the caller."""
+    def submit(self, question: Question, timeout: float, first: bool = False) -> Future[Verdict]:
+        """One core is left to the caller. With `first`, it goes before those that wait."""
         future: Future[Verdict] = Future()
-        self._waiting.append((question, timeout, future))
+        (self._waiting.appendleft if first else self._waiting.append)((question, timeout, future))
         self._staff(max(cores() - 1, 1))
         return future
 
     def result(self, future: Future[Verdict]) -> Verdict:
-        """If the caller has long to wait, its core is put to work too."""
-        try:
-            return future.result(_WORTH_A_WORKER)
-        except TimeoutError:
+        """Once the caller has had long to wait, its core is put to work too."""
+        began = time.monotonic()
+        if wait([future], max(_WORTH_A_WORKER - self._waited, 0)).not_done:
             self._staff(cores())
-            return future.result()
+        self._waited += time.monotonic() - began
+        return future.result()
 
     def _staff(self, most: int) -> None:
         with self._lock:
-            if self._waiting and self._threads < min(most, _MOST_WORKERS):
+            for _ in range(min(min(most, _MOST_WORKERS) - self._threads, len(self._waiting))):
                 self._threads += 1
                 threading.Thread(target=self._serve, daemon=True).start()
 

@@ -46,21 +46,23 @@ def _take() -> _Worker:
     return _Worker()
 
 
-def start(wait: bool = False) -> None:
-    """Start a worker ahead of its task. With `wait`, none of that task's time goes on the start."""
-    worker = _take()
-    if wait:
-        worker.is_ready(time.monotonic() + LONGEST_START)
-    _idle.append(worker)
+def start() -> None:
+    """Start a worker ahead of its task."""
+    _idle.append(_take())
 
 
-def run(task: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], timeout: float) -> Outcome:
-    """Run `task(*arguments, seconds)` until it ends or its time does."""
+def run(
+    task: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], timeout: float, patient: bool = False
+) -> Outcome:
+    """Run `task(*arguments, seconds)` until it ends or its time does. If `patient`, a start is not timed."""
     from symbounds.prover.transport import dumps
 
     deadline, message, latest = time.monotonic() + timeout, dumps((task, arguments)), None
     worker, kind = _take(), "late"
     try:
+        if patient:
+            worker.is_ready(time.monotonic() + LONGEST_START)
+            deadline = time.monotonic() + timeout
         if not worker.is_ready(deadline):
             kind = "done"  # It is kept, or no call with a short limit would ever get one.
             return Outcome(late=True)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from symbounds.manuscript import ahead
+
 P, R, U, S = "proved", "refuted", "undecided", "skipped"
 
 
@@ -203,3 +205,24 @@ def test_the_report_does_not_call_a_proved_lemma_unproved(verify, tmp_path):
 def test_a_definition_whose_end_is_unclear_defines_nothing(verify, mark):
     found = verify("p.tex", display(mark, r"N := n \quad K") + display("check", "2N = 2n"))
     assert found.statuses == [S, S] and "It is not clear how K belongs" in found.claims[0]["reason"]
+
+
+def test_reading_ahead_changes_nothing(verify, monkeypatch):
+    """The scout takes the false lemma for proved, and so sends the wrong question about the step after it."""
+    source = r"""
+    % symbounds: assume x > 0
+    % symbounds: check
+    \begin{equation}\label{a} x^2 \ge 2x \end{equation}
+    % symbounds: check using a
+    \[ x^2 + 1 \ge 2x + 1 \]
+    % symbounds: check
+    \[ \log(1+x) \le x \le e^x \]
+    """
+    sent, send = [], ahead.Ahead._send
+    monkeypatch.setattr(ahead.Ahead, "_send", lambda *given: (sent.append(given), send(*given)))
+    monkeypatch.setattr(ahead, "cores", lambda: 1)
+    alone = verify("a.tex", source)
+    assert not sent and alone.statuses[0] == "refuted" and alone.statuses[1] != "proved"
+    monkeypatch.setattr(ahead, "cores", lambda: 2)
+    monkeypatch.setattr(ahead, "_LONG", 0)
+    assert verify("a.tex", source).claims == alone.claims and sent

@@ -14,7 +14,7 @@ from sympy import S
 import symbounds as sb
 from symbounds.cli import main
 from symbounds.errors import Fault
-from symbounds.prover import api, worker
+from symbounds.prover import api
 from symbounds.prover.kernel import checker, signs, solver
 from symbounds.prover.kernel.base import GT, forget_everything
 from symbounds.prover.kernel.checker import Proof, check
@@ -101,7 +101,7 @@ def test_a_dead_worker_is_no_time_out(monkeypatch):
         os._exit(1)
 
     monkeypatch.setattr(api, "_verdicts", die)
-    worker.start(wait=True)
+    sb.prove("1 > 0")
     assert "process died" in sb.prove("x**2 >= 0").reason
 
 

@@ -17,7 +17,7 @@ x = sp.Symbol("x", real=True)
 SCRIPT = """
 import symbounds as sb
 from symbounds.prover import worker
-print(sb.prove("exp(x) >= 1 + x").status, worker._idle[0]._process.pid)
+print(sb.prove("exp(x) >= 1 + x").status, worker._idle[0].child._process.pid)
 """
 
 
@@ -31,11 +31,11 @@ def test_pickling_keeps_what_was_typed():
 
 def test_a_worker_is_reused_and_passes_errors_on():
     assert sb.prove("x**2 >= 0").status == "proved"
-    (first,) = worker._idle
+    *_, first = idle = list(worker._idle)
     with pytest.raises(DomainError):
         sb.prove("x > 0", ["x > 1", "x < 0"])
     assert sb.prove("x > 0").counterexample == {"x": 0}
-    assert worker._idle == [first]
+    assert worker._idle == idle and first.child.is_alive
 
 
 def test_work_that_never_ends_is_killed_and_its_last_result_kept():
@@ -44,10 +44,10 @@ def test_work_that_never_ends_is_killed_and_its_last_result_kept():
         yield 9**9**9**9
 
     sb.prove("x**2 >= 0")
-    (used,) = worker._idle
+    used = worker._idle[-1]
     assert worker.run(endless, (), 0.5) == worker.Outcome("so far", late=True)
-    assert not used.is_alive
-    assert not worker._idle
+    assert not used.child.is_alive
+    assert used not in worker._idle
 
 
 def test_threads_share_nothing():

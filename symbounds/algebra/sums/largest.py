@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from sympy import Abs, Expr, Ge, Indexed, Lambda, Max, Mul, S, Sum, Symbol, sift
+from sympy import Abs, Expr, Ge, Indexed, Lambda, MatrixExpr, Max, Mul, S, Sum, Symbol, sift
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.special import Evaluate, Special
@@ -34,7 +34,7 @@ class Largest(Special):
             return size
         if index not in term.free_symbols:
             return term
-        if not size.is_Integer:
+        if not size.is_Integer or term.has(MatrixExpr):  # SymPy would compare eigenvalues at every rebuild.
             return None
         if size > LONGEST_RANGE:
             raise LimitError(f"A maximum over {size} terms is past the limit of {LONGEST_RANGE}: choose one.")

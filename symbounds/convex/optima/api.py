@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from numbers import Real
 from typing import Any
 
@@ -14,6 +15,7 @@ from sympy import Basic, Expr, Ge, Gt, Indexed, IndexedBase, S, Symbol, oo
 from symbounds.algebra.conditions import Conditions, flag_conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.norm import sqnorm
+from symbounds.algebra.series.continuity import require_fixed_sizes
 from symbounds.algebra.signs import evident
 from symbounds.algebra.values import natural_logs
 from symbounds.convert.build import as_sympy
@@ -63,6 +65,8 @@ def _optimum(sign: int, objective: Any, over: Any, subject_to: Any, assume: Any,
             "The objective is undefined or not real. Look for a division by 0 or a negative root."
         )
     unknowns = _unknowns(scope, names, (f, *stated))
+    for x, result in product(unknowns, scope.results):
+        require_fixed_sizes([f], x, result.dimension)
     weight = unknowns[0] if isinstance(unknowns[0], Indexed) else None
     moving = unknowns if weight is None else (weight.base,)
     defined = merge(*map(needs, (f, *stated)), scope.defined)
