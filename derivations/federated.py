@@ -20,14 +20,13 @@ sizes = IndexedBase("n", integer=True, positive=True)
 spreads = IndexedBase("sigma", positive=True)
 
 
-def lower_tail(problem: sb.Centralized | sb.Distributed | sb.Federated) -> sb.Derivation:
+def lower_tail(cgf: sb.Derivation) -> sb.Derivation:
     """The inverse dual of a proved envelope of the loss's lower tail."""
-    return sb.inverse_dual(sb.envelope(problem.loss_cgf(lam), lam, tail="lower"), lam, u)
+    return sb.inverse_dual(sb.envelope(cgf, lam, tail="lower"), lam, u)
 
 
-def upper_tail(problem: sb.Centralized | sb.Distributed | sb.Federated) -> sb.Derivation:
+def upper_tail(cgf: sb.Derivation) -> sb.Derivation:
     """The inverse dual of the CGF itself. No envelope of the upper tail gives less."""
-    cgf = problem.loss_cgf(lam)
     return sb.inverse_dual(sb.envelope(cgf, lam, tail="upper", psi=cgf), lam, u)
 
 
@@ -58,10 +57,11 @@ centralized = sb.Centralized(
     sb.Gaussian("S", over={i: n}, mean=nu, variance=sigma**2, dim=d),
     algorithm=lambda data: data.mean(),
 )
-paper.claim("lemma2.psi_plus", derived=upper_tail(centralized), relation="<=", printed="0", erratum=True)
+cgf = centralized.loss_cgf(lam)
+paper.claim("lemma2.psi_plus", derived=upper_tail(cgf), relation="<=", printed="0", erratum=True)
 paper.claim(
     "lemma2.psi_minus",
-    derived=lower_tail(centralized),
+    derived=lower_tail(cgf),
     printed=r"2\sigma^{2}\sqrt{du}\left(1+\frac{1}{n}\right)",
 )
 paper.claim("lemma2.gen", derived=centralized.gen(), printed=r"\frac{2\sigma^{2}d}{n}")
@@ -75,16 +75,17 @@ distributed = sb.Distributed(
     fusion=lambda models: models.mean(weights=sizes[k]),
 )
 total = {"n": Sum(sizes[k], (k, 1, K))}
-paper.claim("lemma3.psi_plus", derived=upper_tail(distributed), relation="<=", printed="0", erratum=True)
+cgf, gen = distributed.loss_cgf(lam), distributed.gen()
+paper.claim("lemma3.psi_plus", derived=upper_tail(cgf), relation="<=", printed="0", erratum=True)
 paper.claim(
     "lemma3.psi_minus",
-    derived=lower_tail(distributed),
+    derived=lower_tail(cgf),
     printed=r"2\sqrt{du}\left(\sum_{i=1}^{K}\frac{n_{i}\sigma_{i}^{2}}{n^{2}}+\sigma_{k}^{2}\right)",
     where=total,
 )
 paper.claim(
     "lemma3.gen",
-    derived=distributed.gen(),
+    derived=gen,
     printed=r"\sum_{i=1}^{K}\frac{2dn_{i}\sigma_{i}^{2}}{n^{2}}",
     where=total,
 )
@@ -104,7 +105,7 @@ paper.claim(
 
 # Below Lemma 3: equal users, with n samples each.
 equal = {sizes: n, spreads: sigma}
-equal_gen, equal_leakage = distributed.gen().subs(equal), leakage.subs(equal)
+equal_gen, equal_leakage = gen.subs(equal), leakage.subs(equal)
 paper.claim("equal_users.gen", derived=equal_gen, printed=r"\frac{2d\sigma^{2}}{Kn}")
 paper.claim(
     "equal_users.leakage", derived=equal_leakage, printed=r"\frac{d}{2}\log\left(1+\frac{1}{n(K-1)}\right)"
@@ -132,10 +133,11 @@ federated = sb.Federated(
     local=lambda batch, previous: batch.mean() / t + (t - 1) / t * previous,
     fusion=lambda models, previous: models.mean(),
 )
-paper.claim("lemma4.psi_plus", derived=upper_tail(federated), relation="<=", printed="0", erratum=True)
+cgf = federated.loss_cgf(lam)
+paper.claim("lemma4.psi_plus", derived=upper_tail(cgf), relation="<=", printed="0", erratum=True)
 paper.claim(
     "lemma4.psi_minus",
-    derived=lower_tail(federated),
+    derived=lower_tail(cgf),
     printed=r"2\sqrt{d}\left(1+\frac{1}{tnK_{a}}\right)\sigma^{2}\sqrt{u}",
 )
 paper.claim("lemma4.gen", derived=federated.gen(), printed=r"\frac{2d\sigma^{2}}{tnK}", erratum=True)
@@ -146,7 +148,7 @@ paper.claim(
 )
 
 # Figure 1: federated leakage, against distributed users who hold the same T n samples each.
-hidden, revealed = federated.leakage(), federated.leakage(schedule="revealed")
+hidden = federated.leakage()
 pooled = equal_leakage.subs({n: T * n})
 plotted = {K: 10, T: 1, n: 4}
 paper.claim(
@@ -168,7 +170,7 @@ paper.figure(
     lambda: sb.plot(
         {
             "federated, schedule hidden": hidden,
-            "federated, schedule revealed": revealed,
+            "federated, schedule revealed": federated.leakage(schedule="revealed"),
             "distributed": pooled,
         },
         against=Ka,

@@ -67,7 +67,9 @@ def _answer(question: Question, tail: str, kind: str | None) -> Derivation:
         f, upper = params.inward(question.function), params.inward(question.upper)
         pieces = split(f, params, upper)
         require_start(pieces, params, f"The CGF's {tail} tail")
-        if question.others:
+        if question.others == (question.function,):
+            fit, value, end = Fit(S.Zero, S.Zero), question.function, params.outward(pieces[-1].end)
+        elif question.others:
             own = params.inward(question.others[0])
             inner, fit = _check(f, pieces, own, upper, params, tail)
             value, end = question.others[0], params.outward(inner)

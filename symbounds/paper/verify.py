@@ -16,6 +16,7 @@ from symbounds.paper.loading import run_file
 from symbounds.paper.paper import Run, current_run
 from symbounds.paper.simulation import Problems
 from symbounds.prover import worker
+from symbounds.prover.kernel import solver
 from symbounds.report.findings import Mistake, Report
 from symbounds.report.records import Record, report_record
 from symbounds.report.terminal import Line, closing_lines, finding_lines, heading_lines, report_lines
@@ -95,6 +96,7 @@ def _reports(path: Path, options: Options, progress: Progress) -> list[Report]:
 
         return [check_manuscript(path, options.timeout, progress, found)]
     worker.start()  # The prover's process imports SymPy while the file derives its first value.
+    solver.start()
     run, problems = Run(options.timeout, progress), Problems()
     token = current_run.set(run)
     try:

@@ -19,17 +19,20 @@ from symbounds.statements.terms import call
 from symbounds.statements.text import assumed
 
 
-def by_decoupling(statement: Statement) -> Verdict | None:
-    """Proved, or undecided if its assumptions are in doubt; `None` if no proof of this kind is found."""
+def by_decoupling(statement: Statement, is_met: bool = False) -> Verdict | None:
+    """Proved, or undecided if its assumptions are in doubt; `None` if no proof of this kind is found.
+
+    `is_met` says that the caller has a model of the assumptions.
+    """
     try:
-        return _decoupled(statement)
+        return _decoupled(statement, is_met)
     except OutOfTime:
         return Verdict("undecided", reason=STALLED, cut_short=True)
 
 
-def _decoupled(statement: Statement) -> Verdict | None:
+def _decoupled(statement: Statement, is_met: bool) -> Verdict | None:
     with alone(), suppress(Rejected):
-        if is_impossible(statement):
+        if not is_met and is_impossible(statement):
             raise Impossible(f"The assumptions {', '.join(assumed(statement))} cannot all hold.")
         sample = Sample(statement)
         for relation in sample.relations:
@@ -43,5 +46,5 @@ def _decoupled(statement: Statement) -> Verdict | None:
         posed = donsker_varadhan(statement, bounded)
         if proof := find_proof(posed, Budget(QUICK_WORK * len(posed.claim))):
             verdict = accept(statement, Proof("donsker_varadhan", (bounded,), proof.parts))
-            return list(confirmed(verdict, posed))[-1]
+            return verdict if is_met else list(confirmed(verdict, posed))[-1]
     return None

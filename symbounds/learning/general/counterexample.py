@@ -73,7 +73,7 @@ def _hinted(refuted: Verdict, claim: Sequence[Relational], statement: Statement,
     for sign in sorted({x.sign for part in claim for x in part.atoms(InverseDual)}, reverse=True):
         whole = any(part.has(DatasetInformation) for part in claim)
         bound = (dataset_steps if whole else bound_steps)(terms, sign)[-1].statement
-        verdict = by_decoupling(replace(statement, claim=(inert(bound),)))
+        verdict = by_decoupling(replace(statement, claim=(inert(bound),)), is_met=True)
         if verdict is not None and verdict.status == "proved":
             refuted = replace(refuted, hints=(*refuted.hints, Step(bound, because)))
         elif verdict is not None and verdict.cut_short:
