@@ -48,9 +48,13 @@ every = sb.AnyProblem({t: T, k: K, i: sizes[k]}, active=Ka)
 for reading, schedule in (("conditional", "revealed"), ("unconditional", "hidden")):
     lower = -every.average(every.psi_plus_inverse(every.information(schedule=schedule)))
     upper = every.average(every.psi_minus_inverse(every.information(schedule=schedule)))
-    verdict = every.prove(lower <= every.gen(), every.gen() <= upper)
     note = f"The paper does not say if the information is given the active set. Here it is {reading}."
-    paper.claim(f"theorem3.{reading}", verdict, erratum=reading == "unconditional", note=note)
+    paper.claim(
+        f"theorem3.{reading}",
+        every.prove(lower <= every.gen(), every.gen() <= upper),
+        erratum=reading == "unconditional",
+        note=note,
+    )
 
 # Lemma 2: one learner takes the mean of n Gaussian samples.
 centralized = sb.Centralized(

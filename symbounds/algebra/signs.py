@@ -43,7 +43,7 @@ from symbounds.algebra.hiding import StandIns, is_arithmetic
 from symbounds.algebra.matrices.functions import top_eigenvalue
 from symbounds.algebra.matrices.words import words
 from symbounds.algebra.polynomials import gathered, is_negated, one_fraction
-from symbounds.algebra.sums.ranges import Limit, fresh_index, in_range, peel
+from symbounds.algebra.sums.ranges import Limit, fresh_index, has_sum, in_range, peel
 
 _MOST_MONOMIALS = 16
 _MOST_PRUNED = 10
@@ -253,7 +253,7 @@ def _gaps(relation: Boolean) -> tuple[_Gap, ...]:
 
 def _by_conditions(x: Expr, known: Conditions, strict: bool) -> bool:
     """Whether it is at most two conditions added together, plus terms of known sign."""
-    if strict and x.is_integer:
+    if strict and not has_sum(x) and x.is_integer:
         x, strict = x - 1, False
     facts, terms = [fact for condition in known for fact in _gaps(condition)], _monomials(x)
     for size in (0, 1, 2):
@@ -296,7 +296,8 @@ def _monomials(expression: Expr) -> dict[Expr, Expr]:
 
 
 def _is_count(expression: Expr) -> bool:
-    return bool(not expression.is_Add and expression.is_integer and expression.is_positive)
+    is_simple = not expression.is_Add and not has_sum(expression)
+    return bool(is_simple and expression.is_integer and expression.is_positive)
 
 
 @lru_cache(maxsize=4096)

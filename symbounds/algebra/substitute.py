@@ -32,7 +32,7 @@ from symbounds.algebra.matrices.words import multiple
 from symbounds.algebra.norm import sqnorm
 from symbounds.algebra.rounding import JUMPS, at_numbers
 from symbounds.algebra.sums.powers import Power, is_too_long
-from symbounds.algebra.sums.ranges import peel
+from symbounds.algebra.sums.ranges import log_of, peel
 from symbounds.algebra.table import Entry, entry
 from symbounds.algebra.values import variables
 from symbounds.errors import DomainError, InputError
@@ -112,6 +112,8 @@ class _Substitution:
             return Power(*arguments)
         if isinstance(expression, log) and expression.has(Determinant):
             return _log_of_volumes(arguments[0], {self(S(x.arg.rows)) for x in expression.atoms(Determinant)})
+        if isinstance(expression, log) and len(arguments) == 1:
+            return log_of(*arguments)
         if not isinstance(expression, Relational):
             return expression.func(*arguments)
         try:

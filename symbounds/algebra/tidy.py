@@ -40,7 +40,7 @@ from symbounds.algebra.polynomials import forms, is_negated, length
 from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import name_indices, normal_form
-from symbounds.algebra.sums.ranges import fresh_index, in_range, peel, sum_except
+from symbounds.algebra.sums.ranges import fresh_index, in_range, peel, sum_except, with_parts
 
 MOST_PARTS, HIGHEST_POWER = 1_500, 256
 _NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
@@ -82,7 +82,7 @@ def _short(x: Expr, known: Conditions) -> Expr:
         return x
     if not all(isinstance(part, Expr) for part in x.args):
         return x
-    x = _settled(x.func(*(_short(part, known) for part in x.args)), known)
+    x = _settled(with_parts(x, [_short(part, known) for part in x.args]), known)
     if (
         not (x.is_Add or x.is_Mul or (x.is_Pow and x.exp == -1))
         or x.has(*_NOT_FINITE)
@@ -262,7 +262,7 @@ def _all_folded(x: Expr, known: Conditions) -> Expr:
         return Piecewise(*((_all_folded(value, known), test) for value, test in x.args))
     if not is_plain or not x.has(Sum):
         return x
-    x = x.func(*(_all_folded(part, known) for part in x.args))
+    x = with_parts(x, [_all_folded(part, known) for part in x.args])
     return _folded(x, known) if x.is_Add else x
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from symbounds.errors import SymboundsError
@@ -12,6 +13,16 @@ from symbounds.prover import Question, judge
 from symbounds.prover.panel import Panel
 from symbounds.report.findings import Finding
 from symbounds.results import Verdict
+
+
+@dataclass(frozen=True)
+class Postponed:
+    """A verdict that this process finds itself, which it does last, while the workers finish."""
+
+    find: Callable[[], Verdict]
+
+    def __call__(self) -> Verdict:
+        return self.find()
 
 
 class Docket:
@@ -34,18 +45,21 @@ class Docket:
         timeout: float,
         found: Callable[[Finding], None],
         failed: Callable[[Exception], None],
+        postponed: bool,
     ) -> None:
-        """The claim is read now, and raises if it cannot be. Its first question goes to the panel."""
+        """Unless postponed, the claim is read now, and its first question goes to the panel."""
+        resume: Callable[[], Question] = partial(next, asking)
         try:
-            first = self._panel.submit(next(asking), timeout)
+            if not postponed:
+                first = self._panel.submit(resume(), timeout)
+                resume = partial(_resumed, asking, partial(self._panel.result, first))
         except StopIteration as done:
-            finding = done.value
-            self._open.append((id, lambda: found(finding)))
+            self._open.append((id, partial(found, done.value)))
             return
 
         def finish() -> None:
             try:
-                found(_finished(asking, lambda: _resumed(asking, lambda: self._panel.result(first)), timeout))
+                found(_finished(asking, resume, timeout))
             except Exception as error:
                 failed(error)
 

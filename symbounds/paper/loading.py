@@ -7,23 +7,27 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
+from symbounds.errors import InputError
+from symbounds.paper.docket import Postponed
 from symbounds.paper.paper import Paper
+from symbounds.paper.targets import shipped
 from symbounds.report.files import read_text
 from symbounds.report.findings import Mistake, _line_in, mistake
 
 _MODULE = "__derivation__"
 _GUARD = "__symbounds_guard__"
-_UNAWAITED = "__symbounds_unawaited__"
+_UNAWAITED, _POSTPONED = "__symbounds_unawaited__", "__symbounds_postponed__"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 def run_file(path: Path, watch: Callable[[dict[str, Any]], None] | None = None) -> list[Mistake]:
     """Run the file and return its mistakes. `watch` sees the variables in scope after each statement."""
-    source = read_text(path)
+    source = path.read_text("utf-8") if path in shipped().values() else read_text(path)
     guards = _Guards(str(path), watch)
     try:
         tree = ast.parse(source, str(path))
@@ -34,7 +38,7 @@ def run_file(path: Path, watch: Callable[[dict[str, Any]], None] | None = None) 
     except (ValueError, RecursionError, MemoryError) as error:
         return [Mistake(f"Python cannot read this file: {error}.", str(path))]
     with _as_module(path) as names:
-        names[_GUARD], names[_UNAWAITED] = guards.guard, guards.unawaited
+        names |= {_GUARD: guards.guard, _UNAWAITED: guards.unawaited, _POSTPONED: _postponed}
         try:
             exec(code, names)  # A derivation file is a program, and its user asked us to run it.
         except SystemExit as stop:
@@ -90,8 +94,7 @@ class _Guards:
             if (every or _claim_call(statement)) and not is_future and not is_docstring:
                 call = ast.Call(ast.Name(_GUARD, ast.Load()), [ast.Constant(len(self.statements))], [])
                 if claim := _claim_call(statement):
-                    unawaited, line = ast.Name(_UNAWAITED, ast.Load()), ast.Constant(statement.lineno)
-                    claim.func = ast.copy_location(ast.Call(unawaited, [claim.func, line], []), claim.func)
+                    _unawait(claim)
                 self.statements.append(statement)
                 statement = ast.copy_location(ast.With([ast.withitem(call)], [statement]), statement)
             guarded.append(statement)
@@ -158,6 +161,36 @@ class _Guard:
         if isinstance(error, Exception):
             self.guards.failed(self.statement, error, frame)
         return isinstance(error, Exception)
+
+
+def _unawait(claim: ast.Call) -> None:
+    """Rewrite `paper.claim(id, every.prove(...))`, whose verdicts nobody else sees, so that neither waits."""
+
+    def through(hook: str, method: ast.expr, also: ast.expr) -> ast.Call:
+        return ast.copy_location(ast.Call(ast.Name(hook, ast.Load()), [method, also], []), method)
+
+    match claim:
+        case ast.Call(ast.Attribute(ast.Name()), [_, ast.Call(ast.Attribute(attr="prove")) as inner]):
+            inner.func = through(_POSTPONED, inner.func, claim.func)
+    claim.func = through(_UNAWAITED, claim.func, ast.Constant(claim.lineno))
+
+
+def _postponed(prove: Any, claim: Any) -> Any:
+    from symbounds.learning.general.problems import AnyProblem
+
+    if (getattr(prove, "__func__", None), getattr(claim, "__func__", None)) != (
+        AnyProblem.prove,
+        Paper.claim,
+    ):
+        return prove
+
+    def later(*given: Any, assume: Any = (), **wrong: Any) -> Any:
+        *parts, assume = (x[:] if isinstance(x, list) else x for x in (*given, assume))
+        for name in wrong:
+            raise InputError(f"prove has no argument {name}.")
+        return Postponed(partial(prove, *parts, assume=assume))
+
+    return later
 
 
 def _claim_call(statement: ast.stmt) -> ast.Call | None:

@@ -12,7 +12,7 @@ from typing import Any
 
 from symbounds.errors import InputError
 from symbounds.paper.claims import Asking, judge_formula, judge_statement
-from symbounds.paper.docket import Docket
+from symbounds.paper.docket import Docket, Postponed
 from symbounds.paper.targets import TIMEOUT
 from symbounds.report.findings import Figure, Finding, Report
 from symbounds.results import Verdict
@@ -95,7 +95,8 @@ class Paper:
         except TypeError as error:
             raise InputError(f"TypeError: Paper.claim(): {error}") from None
         call.apply_defaults()
-        self._run.docket.add(call.arguments["id"], *self._read(**call.arguments), failed)
+        postponed = isinstance(call.arguments["statement"], Postponed)
+        self._run.docket.add(call.arguments["id"], *self._read(**call.arguments), failed, postponed)
 
     def _read(
         self,

@@ -111,12 +111,16 @@ def test_claims_judged_in_the_background_keep_their_order_and_their_lines(verify
         paper.claim("third", "x**2 >= 0")
         assert paper.claim("awaited", "x**2 > 0", erratum=True).status == "refuted"
         paper.claim("last", "exp(x) > 0", wrong=1)
+        pair = sb.Decoupling()
+        paper.claim("general", pair.prove(pair.gap() <= pair.psi_minus_inverse(pair.information())))
+        paper.claim("unreadable", pair.prove("gap <= 1"))
         """,
     )
-    assert [claim["id"] for claim in found.claims] == ["first", "absurd", "third", "awaited"]
+    assert [claim["id"] for claim in found.claims] == ["first", "absurd", "third", "awaited", "general"]
     assert [(error["line"], error["claim"]) for error in found.errors] == [
         (6, "absurd"),
         (7, None),
         (12, "last"),
+        (15, "unreadable"),
     ]
     assert "cannot all hold" in found.errors[0]["message"] and "wrong" in found.errors[2]["message"]

@@ -10,11 +10,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Product, S, Sum, Symbol
+from sympy import Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Product, S, Sum, Symbol, log
 
 from symbounds.algebra.conditions import Conditions, merge
 
 Limit = tuple[Symbol, Expr, Expr]
+_NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
 
 
 def sum_over(term: Expr, limits: Sequence[Limit]) -> Expr:
@@ -43,8 +44,19 @@ def through_parts(walk: Callable[..., Basic], expression: Basic, *context: Any) 
     """Carry a walk over sums through an expression that is no sum itself. One with none inside is kept."""
     if not has_sum(expression):
         return expression
-    parts = tuple(walk(part, *context) for part in expression.args)
-    return expression if parts == expression.args else expression.func(*parts)
+    return with_parts(expression, [walk(part, *context) for part in expression.args])
+
+
+def with_parts(expression: Basic, parts: Sequence[Basic]) -> Basic:
+    """Built anew, unless nothing has changed."""
+    if tuple(parts) == expression.args:
+        return expression
+    return log_of(*parts) if isinstance(expression, log) and len(parts) == 1 else expression.func(*parts)
+
+
+def log_of(x: Expr) -> Expr:
+    """SymPy has no rule for the logarithm of symbolic terms added up, and is slow to find that out."""
+    return log(x, evaluate=not (x.is_Add and not x.is_number and not x.has(S.ImaginaryUnit, *_NOT_FINITE)))
 
 
 def fresh_index(lower: Expr = S.One) -> Dummy:

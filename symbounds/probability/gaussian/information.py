@@ -13,6 +13,7 @@ from symbounds.algebra.labels import Label
 from symbounds.algebra.matrices.letters import SEVERAL, Letter, commute, determinant_of, user_by_user
 from symbounds.algebra.polynomials import length
 from symbounds.algebra.rational import factored
+from symbounds.algebra.sums.ranges import log_of
 from symbounds.errors import LimitError, UnsupportedError
 from symbounds.probability.gaussian.degenerate import alternatives
 from symbounds.probability.gaussian.family import Gaussian, Sample
@@ -133,7 +134,7 @@ def _half_log(ratio: Expr, dimension: Expr, conditions: Conditions) -> Expr:
 def half_log(gain: Expr, dimension: Expr) -> Expr:
     """`1/2 log det(I + gain)`, for a quotient of covariances."""
     if not gain.has(Letter):
-        return dimension / 2 * log(1 + factored(gain))
+        return dimension / 2 * log_of(1 + factored(gain))
 
     def of(ratio: Expr) -> Expr:
         return (

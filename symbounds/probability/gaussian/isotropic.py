@@ -30,7 +30,7 @@ from symbounds.algebra.rational import Atoms, factored
 from symbounds.algebra.signs import surely_positive
 from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import name_indices, normal_form
-from symbounds.algebra.sums.ranges import Limit, fresh_index, sum_over
+from symbounds.algebra.sums.ranges import Limit, fresh_index, log_of, sum_over
 from symbounds.algebra.sums.recurrence import close_geometric
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import UnsupportedError
@@ -112,7 +112,7 @@ class _Block:
     def _chi_square(self, degrees: Expr, scale: Expr, shift: Expr) -> Expr:
         """The centred CGF of `scale` times a chi-square, to whose mean a mean vector adds `shift`."""
         lam, rest = self.lam, 1 - Mul(2, scale, self.lam)
-        return -Mul(degrees, scale, lam) - degrees / 2 * log(rest) + Mul(2, scale, shift, lam**2, 1 / rest)
+        return -Mul(degrees, scale, lam) - degrees / 2 * log_of(rest) + Mul(2, scale, shift, lam**2, 1 / rest)
 
     def _finite_while(self, scale: Expr, signs: Conditions = ()) -> Boolean:
         for side, kind in ((1, Lt), (-1, Gt)):

@@ -239,7 +239,7 @@ class Joint:
 
     def _everywhere(self, gap: Expr, limits: Sequence[Limit]) -> Boolean:
         """The condition that `gap >= 0` throughout the limits."""
-        if evident(Ge(gap, 0), merge(self.ranges, *(in_range(*limit) for limit in limits))):
+        if evident(Ge(gap, 0, evaluate=False), merge(self.ranges, *(in_range(*limit) for limit in limits))):
             return S.true
         worst = extreme(-gap, limits, 1)
         return balanced(Le, worst) if worst.is_polynomial() else Le(worst, 0)

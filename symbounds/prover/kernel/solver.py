@@ -53,14 +53,15 @@ def solved(script, tactic, steps, home):
 def answer(script, tactic, steps, names):
     if not names and solved(script, tactic, 3000, shared)[0] == "sat":
         return "sat", []
-    found, solver = solved(script, tactic, steps, z3.Context())
+    found, solver = solved(script, tactic, steps, spare.pop())
     unknowns = [(z3.Int if x[0] == "n" else z3.Real)(x, solver.ctx) for x in names if found == "sat"]
     values = [solver.model().eval(x, True) for x in unknowns]
     return found, [(x.approx(30) if z3.is_algebraic_value(x) else x).as_string() for x in values]
 
-shared = z3.Context()
+shared, spare = z3.Context(), []
 send(("ready", None))
 while True:
+    spare = spare or [z3.Context()]  # while the asker is busy
     send(answer(*receive()))
 """
 _child: Child | None = None
