@@ -20,7 +20,7 @@ from typing import Any
 LATE, DIED = ("late", None), ("died", None)
 
 # The collector's thresholds in a process of our own. SymPy's caches make each of its passes long.
-RARELY = (100_000, 20, 100)
+RARELY = (400_000, 20, 100)
 
 # What is printed before the mark, as by a sitecustomize.py, is no message. What is printed later is dropped.
 _MARK = b"symbounds is listening\n"

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from fractions import Fraction
+from functools import lru_cache, reduce
 from itertools import combinations_with_replacement
-from math import ceil, comb, prod
+from math import ceil, comb
+from operator import add, mul
 from typing import NamedTuple
 
 from sympy import (
@@ -47,7 +49,8 @@ from symbounds.algebra.sums.ranges import Limit, fresh_index, has_sum, in_range,
 
 _MOST_MONOMIALS = 16
 _MOST_PRUNED = 10
-_PROBES = ((0.07, 0.19, 0.11), (7.3, 4.9, 12.7), (0.13, -6.1), (-8.3, 0.17))
+_HIGHEST_PROBED = 16
+_PROBES = [tuple(map(Fraction, row.split())) for row in ("0", "1/13 1/5 1/9", "7 5 13", "1/8 -6", "-8 1/6")]
 _SCARCE = ("even", "odd", "prime", "composite", "imaginary", "infinite")
 
 
@@ -127,7 +130,7 @@ def _by_coefficients(quotient: Expr | None, strict: bool) -> bool:
 
 
 def _by_flags(x: Expr, strict: bool) -> bool:
-    if x.args and _is_somewhere_negative(x):  # SymPy is slow to find that it does not know.
+    if x.args and _fails_somewhere(x, strict):  # SymPy is slow to find that it does not know.
         return False
     try:
         return bool(x.is_positive or (not strict and x.is_nonnegative))
@@ -135,33 +138,36 @@ def _by_flags(x: Expr, strict: bool) -> bool:
         return False
 
 
-def _is_somewhere_negative(x: Expr) -> bool:
-    """Whether arithmetic is clearly so in floats, at one of a few points that its variables' flags allow."""
+def _fails_somewhere(x: Expr, strict: bool) -> bool:
+    """Whether arithmetic lacks the sign at one of a few points that its variables' flags allow."""
 
-    def at(x: Expr, values: tuple[float, ...], point: dict[Expr, float]) -> float:
+    def at(x: Expr, values: tuple[Fraction, ...], point: dict[Expr, Fraction]) -> Fraction:
         if x.is_Rational:
-            return x.p / x.q
+            return Fraction(x.p, x.q)
         if x.is_Symbol or x.is_Indexed or isinstance(x, Sum):
             if x not in point:
-                is_sum, size = isinstance(x, Sum), values[len(point) % len(values)]
-                flags = {"nonnegative": True, "nonpositive": x.is_nonpositive} if is_sum else x.assumptions0
-                if flags.get("nonpositive") or any(map(flags.get, _SCARCE)):
-                    raise ArithmeticError
-                size = abs(size) if flags.get("nonnegative") else size
-                point[x] = ceil(size) or 1 if flags.get("integer") else size
+                point[x] = _allowed(x, values[len(point) % len(values)])
             return point[x]
-        if not is_arithmetic(x):
+        if not is_arithmetic(x) or (x.is_Pow and abs(x.exp) > _HIGHEST_PROBED):
             raise ArithmeticError
         parts = [at(part, values, point) for part in x.args]
-        if x.is_Add and abs(sum(parts)) < 1e-6 * max(map(abs, parts)):
-            raise ArithmeticError
-        return sum(parts) if x.is_Add else prod(parts) if x.is_Mul else parts[0] ** parts[1]
+        return reduce(add if x.is_Add else mul if x.is_Mul else pow, parts)
 
     for values in _PROBES:
         with suppress(ArithmeticError):
-            if at(x, values, {}) < 0:
+            if (found := at(x, values, {})) < 0 or (strict and found == 0):
                 return True
     return False
+
+
+def _allowed(x: Expr, value: Fraction) -> Fraction:
+    """A value near that one which its flags allow."""
+    flags = {"positive": True, "nonpositive": x.is_nonpositive} if isinstance(x, Sum) else x.assumptions0
+    if flags.get("nonpositive") or any(map(flags.get, _SCARCE)):
+        raise ArithmeticError
+    value = abs(value) if flags.get("positive") or flags.get("nonnegative") else value
+    value = Fraction(ceil(value)) if flags.get("integer") else value
+    return value or Fraction(bool(flags.get("positive") or flags.get("nonzero")))
 
 
 def _by_shape(x: Expr, known: Conditions, strict: bool) -> bool:

@@ -13,6 +13,7 @@ from symbounds.algebra.conditions import Conditions, is_whole, merge
 from symbounds.algebra.labels import Label, Opaque, Remark
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
+from symbounds.algebra.sums.ranges import log_of
 from symbounds.convert import guarded
 from symbounds.convert.inert import FUNCTIONS, SymPyFunction, inert, symbol
 from symbounds.convert.matrices import matrix_expression
@@ -63,6 +64,7 @@ _BUILD: dict[str, Callable[..., Basic]] = {
     **{op: _extreme(FUNCTIONS[op]) for op in ("max", "min")},
     "add": lambda *terms: guarded.add(list(terms)),
     "mul": lambda *factors: guarded.multiply(list(factors)),
+    "log": lambda x, *base: FUNCTIONS["log"](x, *base) if base else log_of(x),
     "neg": lambda x: -x,
     "reciprocal": lambda x: 1 / x,
     "pow": guarded.power,

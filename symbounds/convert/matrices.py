@@ -21,13 +21,12 @@ _MEASURES: dict[str, Any] = {"trace": sp.Trace, "det": sp.Determinant, "top": to
 
 
 def matrix_symbols(*formulas: Basic) -> list[sp.MatrixSymbol]:
-    return sorted({x for formula in formulas for x in formula.atoms(sp.MatrixSymbol)}, key=str)
+    return sorted((x for x in variables(*formulas) if isinstance(x, sp.MatrixSymbol)), key=str)
 
 
 def scalars(formula: Basic) -> set[Any]:
     """Its free symbols and indexed bases, with those in the sizes of its matrices."""
-    found = variables(formula, *(sp.S(x.rows) for x in matrix_symbols(formula)))
-    return {x for x in found if not isinstance(x, sp.MatrixSymbol)}
+    return {x for x in variables(formula) if not isinstance(x, sp.MatrixSymbol)}
 
 
 def matrix_term(e: Basic, inert: Callable[[Basic], Term]) -> Term | None:

@@ -107,8 +107,8 @@ class Parameters(Signs):
         for key in sp.ordered(groups):
             bracket = min(groups[key], key=lambda form: form.primitive()[0])
             hidden = dict.fromkeys(groups[key], sp.Dummy())
-            elsewhere = {x for e in expressions for x in self._leaves(e.xreplace(hidden))}
-            if sp.count_ops(bracket) > _SMALL_BRACKET or not elsewhere & set(self._leaves(bracket)):
+            elsewhere = (x for e in expressions for x in self._leaves(e.xreplace(hidden)))
+            if sp.count_ops(bracket) > _SMALL_BRACKET or set(self._leaves(bracket)).isdisjoint(elsewhere):
                 yield bracket, set(hidden)
 
     def _flags(self, e: Expr) -> dict[str, bool]:

@@ -19,10 +19,11 @@ SCHEMA = 1
 Record = dict[str, Any]
 
 
-def claim_record(finding: Finding) -> Record:
+def claim_record(finding: Finding, in_full: bool = True) -> Record:
+    """Unless `in_full`, it leaves out what only repeats the derived value and the judged statement."""
     verdict = Verdict("undecided") if finding.verdict is None else finding.verdict
     derived, point = finding.derived, verdict.counterexample
-    claim = " and ".join(_texts(verdict.claim)) or None
+    claim = " and ".join(_texts(verdict.claim if in_full or derived is None else ())) or None
     return {
         "id": finding.id,
         "status": finding.status,
@@ -32,7 +33,7 @@ def claim_record(finding: Finding) -> Record:
         if point is None
         else {shown(key): shown(value) for key, value in point.items()},
         "probabilities": None if verdict.probabilities is None else _texts(verdict.probabilities),
-        "conditions": _texts(verdict.conditions),
+        "conditions": _texts(verdict.conditions if in_full else ()),
         "claim": claim,
         "judged": verdict.statement and _judged(verdict.statement),
         "relation": None if derived is None else getattr(verdict.claim[0], "rel_op", None),

@@ -45,7 +45,7 @@ def finding_lines(finding: Finding, with_source: bool = True) -> list[Line]:
     style = "cyan" if finding.remark and finding.exit_status == OK else _STYLES[finding.exit_status]
     head = [(finding.status.ljust(_MARGIN), style), (printable(finding.id), "bold")]
     lines = [head + [(f"  ({finding.remark})", style)] * bool(finding.remark)]
-    for label, words in _details(claim_record(finding), finding):
+    for label, words in _details(claim_record(finding, in_full=False), finding):
         if words and (with_source or label != "source"):
             first, *rest = (
                 words.strip().split("\n") if label in ("reason", "outcomes") else [" ".join(words.split())]

@@ -112,7 +112,8 @@ class _Block:
     def _chi_square(self, degrees: Expr, scale: Expr, shift: Expr) -> Expr:
         """The centred CGF of `scale` times a chi-square, to whose mean a mean vector adds `shift`."""
         lam, rest = self.lam, 1 - Mul(2, scale, self.lam)
-        return -Mul(degrees, scale, lam) - degrees / 2 * log_of(rest) + Mul(2, scale, shift, lam**2, 1 / rest)
+        drift = S.Zero if shift == 0 else Mul(2, scale, shift, lam**2, 1 / rest)
+        return -Mul(degrees, scale, lam) - degrees / 2 * log_of(rest) + drift
 
     def _finite_while(self, scale: Expr, signs: Conditions = ()) -> Boolean:
         for side, kind in ((1, Lt), (-1, Gt)):
