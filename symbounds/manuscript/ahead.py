@@ -1,6 +1,6 @@
 """Steps side by side: while one takes long, a scout reads on and sends later ones to other workers.
 
-The scout guesses that every step is proved. A verdict is used only for the very question that it answers, so
+The scout guesses that no step is refuted. A verdict is used only for the very question that it answers, so
 a wrong guess costs time, and changes nothing.
 """
 

@@ -286,17 +286,17 @@ class _Checker:
 
 
 class _Scout(_Checker):
-    """Poses the same questions as the checker would if every step were proved, and waits for no verdict."""
+    """Poses the same questions as the checker would if no step were refuted, and waits for no verdict."""
 
     def __init__(self, send: Callable[[str, Question], None], timeout: float) -> None:
         def guess(place: str, question: Question) -> Verdict:
             send(place, question)
-            return Verdict("proved", question.claim, statement=question.statement)
+            return Verdict("undecided", question.claim, statement=question.statement)
 
         super().__init__(Report(""), timeout, guess, lambda message: None, lambda report: None)
 
-    def _with_fewer(self, step: Judged) -> None:
+    def _with_lemmas(self, step: Judged) -> None:
         return None
 
-    def _aside(self, question: Question, hints: bool = False, work: float = math.inf) -> Verdict:
-        return Verdict("proved")
+    def _holds(self, question: Question) -> bool:
+        return True

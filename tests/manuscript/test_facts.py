@@ -208,7 +208,7 @@ def test_a_definition_whose_end_is_unclear_defines_nothing(verify, mark):
 
 
 def test_reading_ahead_changes_nothing(verify, monkeypatch):
-    """The scout takes the false lemma for proved, and so sends the wrong question about the step after it."""
+    """The scout uses the false lemma, and so sends the wrong question about the step after it."""
     source = r"""
     % symbounds: assume x > 0
     % symbounds: check

@@ -44,7 +44,7 @@ def told(claim, assume, timeout=None):
 def tick(monkeypatch):
     """Runs timed work in this process, on a clock that moves so far each time that it is read."""
 
-    def run(task, arguments, seconds):
+    def run(task, arguments, seconds, patient):
         return worker.Outcome(list(task(*arguments, seconds))[-1])
 
     def set_pace(seconds):
@@ -53,7 +53,7 @@ def tick(monkeypatch):
         return readings
 
     monkeypatch.setattr(worker, "run", run)
-    monkeypatch.setattr(worker, "start", lambda wait=False: None)
+    monkeypatch.setattr(worker, "start", lambda: None)
     return set_pace
 
 
@@ -100,7 +100,7 @@ def test_the_terminal_says_that_a_refutation_was_cut_short(tick, capsys):
 
 
 def test_a_killed_worker_cuts_short_all_but_a_proof(monkeypatch):
-    monkeypatch.setattr(worker, "start", lambda wait=False: None)
+    monkeypatch.setattr(worker, "start", lambda: None)
     for claim, is_cut in (("x**2 >= 0", False), ("x**2 > 0", True)):
         last = sb.prove(claim, timeout=None)
         monkeypatch.setattr(worker, "run", lambda *_, last=last: worker.Outcome(last, late=True))
@@ -125,6 +125,7 @@ def test_a_stalled_solver_is_a_warning_to_an_engine_and_is_not_remembered(monkey
 def test_the_prover_reads_the_clock_only_as_a_backstop():
     sources = Path(api.__file__).parent.rglob("*.py")
     timed = {path.name for path in sources if "import time" in path.read_text()}
+    timed.discard("panel.py")  # It only decides how many workers to start.
     assert timed <= {"clock.py", "solver.py", "api.py", "worker.py"}
 
 
