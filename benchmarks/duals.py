@@ -68,7 +68,7 @@ def main():
         print(f"{name:<26}{words[0]:<13}{words[1]:<11}{times[name]:.2f}", flush=True)
     median = statistics.median(times.values())
     print(f"right: sympy.solve {sum(theirs.values())}, symbounds {sum(ours.values())}, of {len(ALL)}")
-    print(f"median {median:.3f} s = {median / baseline:.2f} SymPy imports (target: under 1)")
+    print(f"median {median:.3f} s = {median / baseline:.2f} SymPy imports")
 
 
 if __name__ == "__main__":

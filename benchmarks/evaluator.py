@@ -34,8 +34,8 @@ def race(ours, theirs, *arguments, rounds=12, repeat=(3, 3)):
     return np.min(turns, axis=0)
 
 
-def report(work, ours, baseline, target, note=""):
-    print(f"{work:44} {1e3 * ours:9.2f} {1e3 * baseline:12.2f} {baseline / ours:8.2f} {target:>7}  {note}")
+def report(work, ours, baseline, note=""):
+    print(f"{work:44} {1e3 * ours:9.2f} {1e3 * baseline:12.2f} {baseline / ours:8.2f}  {note}")
 
 
 def worst_error(arguments, result, values, *arrays):
@@ -51,7 +51,7 @@ def lambert():
         ours, theirs = sb.lambdify([u], value), sp.lambdify([u], value, ["scipy", "numpy"])
         note = f"error {worst_error([u], value, ours(points), points):.0e}"
         times = race(ours, theirs, points, rounds=2, repeat=(2, 1))
-        report(f"Lambert inverse dual, {tail} tail", *times, "3", note)
+        report(f"Lambert inverse dual, {tail} tail", *times, note)
 
 
 def long_sum():
@@ -65,7 +65,7 @@ def long_sum():
     ours = sb.lambdify([K, d, sizes, scales], gen((k, 1, K)))
     theirs = sp.lambdify([K, d, sizes, scales], gen((k, 0, K - 1)), "numpy")
     assert math.isclose(ours(*values), theirs(*values), rel_tol=1e-10)
-    report("a sum over 100,000 users", *race(ours, theirs, *values, repeat=(10, 1)), "100")
+    report("a sum over 100,000 users", *race(ours, theirs, *values, repeat=(10, 1)))
 
 
 def inverse_kl():
@@ -83,9 +83,7 @@ def inverse_kl():
 
     assert np.allclose(ours(means[:100], budgets[:100]), theirs(100), rtol=1e-8)
     baseline = best(theirs, 5000, repeat=1) * POINTS / 5000
-    report(
-        "inverse binary KL", best(ours, means, budgets, repeat=1), baseline, "30", "brentq on 5,000, scaled"
-    )
+    report("inverse binary KL", best(ours, means, budgets, repeat=1), baseline, "brentq on 5,000, scaled")
 
 
 def against_numpy(work, result, **given):
@@ -96,7 +94,7 @@ def against_numpy(work, result, **given):
     ours, theirs = sb.lambdify(arguments, result), sp.lambdify(arguments, result.value, "numpy")
     assert np.allclose(ours(*given.values()), theirs(*given.values()), rtol=1e-8, atol=0)
     arrays = ", ".join(f"{name} {x.dtype}" for name, x in given.items() if np.ndim(x))
-    report(work[:44], *race(ours, theirs, *given.values()), "0.8", arrays.replace(" float64", ""))
+    report(work[:44], *race(ours, theirs, *given.values()), arrays.replace(" float64", ""))
 
 
 def plain_formulas():
@@ -145,7 +143,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    print(f"{'work':44} {'ours, ms':>9} {'baseline, ms':>12} {'speed-up':>8} {'target':>7}")
+    print(f"{'work':44} {'ours, ms':>9} {'baseline, ms':>12} {'speed-up':>8}")
     lambert()
     long_sum()
     inverse_kl()

@@ -1,4 +1,4 @@
-"""Ten times the rounds, steps or composed mechanisms should cost at most 30 times the time."""
+"""What ten times the rounds, steps or composed mechanisms cost."""
 
 from sympy import Rational, symbols
 from users import seconds

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from sympy import symbols
+from sympy import MatrixSymbol, symbols
 
 import symbounds as sb
 
@@ -23,6 +23,10 @@ def bits(size, rule=lambda data: data.mean(), **options):
 MODELS = {
     "Gaussian mean": lambda size: sb.Centralized(
         sb.Gaussian("S", over={i: size or n}, dim=size or d), lambda data: data.mean()
+    ),
+    "Gaussian mean with a matrix": lambda size: sb.Centralized(
+        sb.Gaussian("S", over={i: size or n}, covariance=MatrixSymbol("Sigma", size or d, size or d)),
+        lambda data: data.mean() + sb.Gaussian("Z", dim=size or d),
     ),
     "mean of bits": bits,
     "majority vote": lambda size: bits(size, lambda data: data.mean() > 1 / 2, loss=lambda s, w: s != w),
@@ -64,7 +68,7 @@ elif __name__ == "__main__":
     print(f"import sympy: {baseline:.2f} s")
     for way in WAYS:
         ratio = seconds(__file__, "evaluate", way) / baseline
-        print(f"I(S_i;W) of the mean of 1,000 bits, by {way}: {ratio:.2f} SymPy imports (target: under 1)")
+        print(f"I(S_i;W) of the mean of 1,000 bits, by {way}: {ratio:.2f} SymPy imports")
     for model in MODELS:
         times = {size: seconds(__file__, "derive", model, size) for size in SIZES}
         ratios = ", ".join(f"{size}: {times[size] / times['symbolic']:.2f}" for size in list(SIZES)[:-1])

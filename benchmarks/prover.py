@@ -3,7 +3,8 @@
     python benchmarks/prover.py [--no-baseline] [--timeout 10] [CORPUS ...]
 
 The corpora, in tests/prover, are model-written and model-labelled: claims (the default), textbook, harder,
-inversions and structures; and, with --no-baseline, calculus/kinds, calculus/first, second and third.
+inversions and structures; and, with --no-baseline, calculus/kinds, calculus/first, second, third and unseen.
+The prover was improved with all but the last in view. That one is a fair guide only while it stays so.
 
 SymPy gets `simplify`, `ask`, `solveset` and `minimum` in turn, in a process that is killed at the limit.
 Starting a process is not counted against either.
@@ -99,10 +100,8 @@ def main():
         mine = score(ours, rows, options.timeout)
         if not options.no_baseline:
             theirs = score(baseline, rows, options.timeout)
-            print(
-                f"  decided rightly: {mine['right'] / max(1, theirs['right']):.1f} times SymPy's (target: 3)"
-            )
-            print(f"  total time: {mine['seconds'] / theirs['seconds']:.2f} of SymPy's (target: 0.2)")
+            print(f"  decided rightly: {mine['right'] / max(1, theirs['right']):.1f} times SymPy's")
+            print(f"  total time: {mine['seconds'] / theirs['seconds']:.2f} of SymPy's")
 
 
 if __name__ == "__main__":

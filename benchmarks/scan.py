@@ -36,7 +36,7 @@ def main():
         small, large = (
             measure("-m", "symbounds", "scan", str(manuscript(folder, n)))[0] for n in (100, 1000)
         )
-    print(f"1,000 steps: {large / baseline:.0f} imports (target 200), {large / small:.1f} times 100 steps")
+    print(f"1,000 steps: {large / baseline:.0f} imports, {large / small:.1f} times 100 steps")
 
 
 if __name__ == "__main__":

@@ -50,6 +50,4 @@ if __name__ == "__main__":
         rows = {run.__name__: measure(run, dim) for run in (by_hand, by_symbounds)}
         for name, (gen, seconds, megabytes) in rows.items():
             print(f"d = {dim}  {name:<13} {seconds:.2f} s  {megabytes:4.0f} MB  gen {gen}")
-        print(
-            f"d = {dim}  time ratio    {rows['by_symbounds'][1] / rows['by_hand'][1]:.2f} (target: at most 3)"
-        )
+        print(f"d = {dim}  time ratio    {rows['by_symbounds'][1] / rows['by_hand'][1]:.2f}")
