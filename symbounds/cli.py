@@ -87,6 +87,9 @@ def verify(
         _print_json(lists)
     else:
         _print_lines([line for outcome in outcomes if outcome.lines for line in [[], *outcome.lines]][1:])
+        unsettled = dict.fromkeys(outcome.target for outcome in outcomes if outcome.exit_status != OK)
+        if len(outcomes) > 1 and unsettled:
+            _print_lines([[], [(printable(f"Not all is as expected in: {', '.join(unsettled)}."), "bold")]])
     for mistake in (mistake for outcome in outcomes for mistake in outcome.mistakes):
         _complain(str(mistake))
     if latex and any(outcome.lines for outcome in outcomes):

@@ -50,7 +50,10 @@ class Judged:
         if self.reason or self.unused:
             return self.reason or " ".join(self.unused)
         if self.status == "undecided" and statement and has(statement.claim, Uninterpreted):
-            return "It has a term that cannot be interpreted, which is taken as an unknown number."
+            advice = ' For a trace or a determinant, declare its matrix: "A positive definite".'
+            is_of_matrix = any(word in self.link.source for word in (r"\det", "{tr}", "{Tr}"))
+            unknown = "It has a term that cannot be interpreted, which is taken as an unknown number."
+            return unknown + advice * is_of_matrix
         asides = (
             x.text
             for x in (*self.link.own, *self.link.others)

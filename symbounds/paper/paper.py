@@ -24,6 +24,7 @@ class Run:
 
     timeout: float = TIMEOUT
     progress: Callable[[str], None] = lambda message: None
+    has_spare_core: bool = True
     papers: list[Paper] = field(default_factory=list)
 
     @cached_property
@@ -97,6 +98,8 @@ class Paper:
         call.apply_defaults()
         postponed = isinstance(call.arguments["statement"], Postponed)
         self._run.docket.add(call.arguments["id"], *self._read(**call.arguments), failed, postponed)
+        if not self._run.has_spare_core:  # Working on would only take the prover's time from it.
+            self._run.docket.close()
 
     def _read(
         self,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from random import Random
 from typing import Any
@@ -108,6 +109,10 @@ def _choose(problem: Any, results: list[Derivation]) -> dict[str, Any]:
     """Small values, as different from each other as may be, at which every result is in its main case."""
     spec = problem.spec
     stated = [*getattr(spec.family, "parameters", spec.family.ranges.values)(), spec.active, spec.start]
+    with suppress(SymboundsError):  # Not every problem has its output as one formula.
+        from symbounds.probability.gaussian.family import Gaussian
+
+        stated += [problem.output, *(x for one in problem.output.atoms(Gaussian) for x in one.parameters())]
     formulas = [x for x in stated if isinstance(x, Basic)] + [x for r in results for x in r.expressions()]
     indices = [str(index) for index in spec.family.ranges]
     unknowns = sorted((x for x in variables(*formulas) if x.name not in indices), key=str)

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ class Options:
     latex: bool = False
     json: bool = False
     show: Callable[[list[Line]], None] | None = None  # Takes a manuscript's findings as they are made.
+    has_spare_core: bool = True
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Outcome:
     record: dict[str, list[Record]]
     section: Section | None
     inputs: list[Path]
+    target: str
 
 
 def verify(targets: Sequence[str], options: Options, progress: Progress, jobs: int = 1) -> Iterator[Outcome]:
@@ -57,6 +59,7 @@ def verify(targets: Sequence[str], options: Options, progress: Progress, jobs: i
         return
     from loky import ProcessPoolExecutor
 
+    options = replace(options, has_spare_core=2 * len(targets) <= jobs)
     pool = ProcessPoolExecutor(min(jobs, len(targets)))
     try:
         futures = [pool.submit(check, target, papers.get(target), options) for target in targets]
@@ -97,7 +100,7 @@ def _reports(path: Path, options: Options, progress: Progress) -> list[Report]:
         return [check_manuscript(path, options.timeout, progress, found)]
     worker.start()  # The prover's process imports SymPy while the file derives its first value.
     solver.start()
-    run, problems = Run(options.timeout, progress), Problems()
+    run, problems = Run(options.timeout, progress, options.has_spare_core), Problems()
     token = current_run.set(run)
     try:
         mistakes = run_file(path, problems.watch if options.simulate else None)
@@ -123,7 +126,7 @@ def _outcome(report: Report, target: str, path: Path, options: Options) -> Outco
     if options.show and report.findings and not _is_derivation_file(path):
         lines = [[], *closing_lines(report)]
     record = report_record(report, target) if options.json else {}
-    return Outcome(report.exit_status, lines, report.mistakes, record, part, [path, *report.inputs])
+    return Outcome(report.exit_status, lines, report.mistakes, record, part, [path, *report.inputs], target)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from symbounds.algebra.conditions import Conditions, flag_conditions, merge
 from symbounds.algebra.labels import Label
 from symbounds.algebra.signs import evident
 from symbounds.algebra.substitute import substitute
+from symbounds.algebra.values import as_meant
 from symbounds.convex.duals import limit_at_zero
 from symbounds.errors import DomainError, InputError, UnsupportedError
 from symbounds.notation.write.text import text
@@ -220,7 +221,7 @@ class Privacy(Guarantee):
 
         It takes Gaussian noise alone, or a bounded privacy loss. Returns a `Privacy`.
         """
-        given = self._parameters(q)
+        given = self._parameters(q := as_meant(q))
         rate = given.read("The sampling rate", q, "above 0 and at most 1")
         if self._neighbours == events.REPLACE:
             raise UnsupportedError(

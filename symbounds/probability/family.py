@@ -55,7 +55,8 @@ def read_parameter(what: str, given: Any, ranges: Mapping[Symbol, Expr], scope: 
     if len(fitting) != 1:
         raise ModelError(
             f"Cannot tell which index the {len(values)} entries of {what} belong to. "
-            "Write it with an indexed base, such as sigma[k]**2, and give the entries to .subs()."
+            "Write it with an indexed base, such as sigma[k]**2, or a vector with a symbol, such as mu, "
+            "and give the entries to .subs()."
         )
     return entry(what, values, fitting[0])
 

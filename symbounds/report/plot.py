@@ -209,4 +209,5 @@ def _title(setting: Mapping[Any, Any], settings: Sequence[Mapping[Any, Any]]) ->
         for key, value in setting.items()
         if len(settings) == 1 or any(str(other.get(key)) != str(value) for other in settings)
     ]
-    return ", ".join(shown) if sum(map(len, shown)) < 90 else ""
+    rows = (", ".join(shown[at : at + 4]) for at in range(0, len(shown), 4))
+    return ",\n".join(rows) if sum(map(len, shown)) < 90 else ""

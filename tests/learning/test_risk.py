@@ -7,6 +7,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import sympy
 from sympy import IndexedBase, Rational, exp, simplify, symbols
 
 import symbounds as sb
@@ -217,3 +218,11 @@ def test_listed_hypotheses_with_a_symbolic_law():
 def test_a_best_hypothesis_that_is_not_known_is_refused(data, loss, message):
     with pytest.raises(sb.SymboundsError, match=message):
         sb.Centralized(data, lambda x: x.mean(), loss=loss).excess_risk()
+
+
+def test_shrinking_towards_another_vector_can_be_optimised():
+    a, mu, nu = sympy.symbols("a mu nu", real=True)
+    data = sb.Gaussian("S", over={sympy.Symbol("i"): 4}, mean=mu, dim=2)
+    best = sb.minimize(sb.Centralized(data, lambda x: a * x.mean() + (1 - a) * nu).excess_risk(), over=a)
+    # The variance is a^2/2, and the squared bias (1 - a)^2 times 2.
+    assert best.subs({mu: [1, 0], nu: [0, 1]}).optimum[a] == sympy.Rational(4, 5)

@@ -35,7 +35,7 @@ from symbounds.learning.spec import (
     Reading,
     Spec,
 )
-from symbounds.probability.gaussian.affine import split_previous
+from symbounds.probability.gaussian.affine import require_scalars, split_previous
 from symbounds.probability.gaussian.cgf import cgf_in
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample
 from symbounds.probability.gaussian.information import (
@@ -84,6 +84,7 @@ class GaussianEngine:
         assert rule is not None
         sizes = self.spec.sizes(depth)
         value = with_gaussians(rule.read(sizes, *arguments), sizes)
+        require_scalars(value)
         for index in (x for x in self.spec.indices[depth:] if x is not None and mentions(value, x)):
             raise ModelError(
                 f"{rule.name} returns {brief(value)}, which still depends on the index {index}: sum over it."

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from sympy import Add, Expr, Mul, Piecewise, S, Sum
+from sympy import Add, Expr, MatrixExpr, Mul, Piecewise, S, Sum
 
 from symbounds.algebra.conditions import Conditions
 from symbounds.algebra.rational import factored
 from symbounds.algebra.sums.lattice import lattice_sum
 from symbounds.algebra.sums.normal import freshen
 from symbounds.algebra.sums.ranges import Limit, fresh_index, peel
-from symbounds.errors import ModelError, brief
+from symbounds.errors import ModelError, UnsupportedError, brief
 from symbounds.probability.family import stats_variables
 from symbounds.probability.finite.family import has_discrete
 from symbounds.probability.gaussian.family import Gaussian, Placeholder, Sample, has_gaussian
@@ -42,6 +42,7 @@ def terms_of(expression: Expr) -> list[Term]:
         raise ModelError(f"{expression} holds finite variables, which cannot be mixed with Gaussian ones.")
     for variable in stats_variables(expression):
         raise ModelError(f"{variable} is random. Here, write it as an sb.Gaussian.")
+    require_scalars(expression)
     fault = _fault(expression)
     if fault is not None:
         names = ", ".join(sorted({x.name for x in fault.atoms(Gaussian, Placeholder)}))
@@ -50,6 +51,16 @@ def terms_of(expression: Expr) -> list[Term]:
             "for other rules, use sb.Discrete data."
         )
     return _terms(freshen(expression))
+
+
+def require_scalars(expression: Expr) -> None:
+    """SymPy takes a random vector for a scalar, and would commute it with a matrix."""
+    for matrix in expression.atoms(MatrixExpr) if expression.has(MatrixExpr) else ():
+        if has_gaussian(matrix):
+            raise UnsupportedError(
+                f"{brief(matrix)} multiplies a random vector by a matrix, but coefficients must be scalars. "
+                "To transform the data, give them the transformed covariance=."
+            )
 
 
 def is_affine(expression: Expr) -> bool:

@@ -330,7 +330,9 @@ class Joint:
         scale, rest = self.split(vector)
         if rest == 1:
             return self.dimension * scale**2
-        options = [(scale, rest), (S.One, tidy(vector, self.ranges))][: 1 + bool(rest.is_Add)]
+        # Sizes may stay inside if that is shorter, but there a parameter could be taken for a vector.
+        may_stay = rest.is_Add and all(x.is_integer for x in variables(scale))
+        options = [(scale, rest), (S.One, tidy(vector, self.ranges))][: 1 + bool(may_stay)]
         return min((c**2 * (x**2 if self.dimension == 1 else sqnorm(x)) for c, x in options), key=length)
 
     def split(self, vector: Expr) -> tuple[Expr, Expr]:

@@ -323,3 +323,17 @@ def test_a_determinant_is_of_a_positive_matrix():
     leakage = problem.leakage(schedule="revealed").subs({T: 1, K: 3, active: 2, n: 1, tau: 1})
     volumes = [sb.Derivation(x).subs({Sigma: [[1]]}).value for x in leakage.value.atoms(Determinant)]
     assert len(volumes) == 2 and min(volumes) > 0
+
+
+def test_a_matrix_is_no_coefficient():
+    data = sb.Gaussian("S", over={i: n}, dim=d)
+    questions = [
+        lambda: sb.covariance(Sigma * data[1]),
+        sb.Centralized(data, lambda x: Sigma * x.mean()).gen,
+        sb.Centralized(data, lambda x: x.mean(), loss=lambda s, w: sb.sqnorm(Sigma * (s - w))).risk,
+        lambda: sb.cgf(sb.sqnorm(Sigma * data[1]), lam),
+    ]
+    for question in questions:
+        with pytest.raises(SymboundsError, match="must be scalars"):
+            question()
+    assert sb.Centralized(data, lambda x: x.mean() / Trace(Sigma)).gen().value == 2 * d / n / Trace(Sigma)
