@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import And, Atom, Eq, Expr, Ge, Le, Or, Piecewise
+from sympy import And, Atom, Eq, Expr, Ge, Le, Or, Piecewise, true
 
 from symbounds.algebra.conditions import Conditions, is_whole
 from symbounds.algebra.special import Special
@@ -101,6 +101,12 @@ def entry(name: str, values: Sequence[Expr], index: Expr) -> Expr:
     if all(value.is_number for value in values):
         return Entry(Table(name, values), index)
     return Piecewise(*((value, Eq(index, place)) for place, value in enumerate(values, 1)))
+
+
+def completed(x: Any) -> Any:
+    """With the last entry of each list as its default, which SymPy needs of cases in a condition."""
+    lists = (pieces for pieces in x.atoms(Piecewise) if pieces.args[-1].cond is not true)
+    return x.xreplace({one: Piecewise(*one.args[:-1], (one.args[-1].expr, True)) for one in lists})
 
 
 def by_cases(indices: Sequence[Expr], keys: Iterable[tuple[Any, ...]], values: Sequence[Expr]) -> Expr:

@@ -102,12 +102,7 @@ def commute(*things: Expr) -> bool:
 
 def without_letters(x: Expr) -> Expr:
     """With the identity for every matrix, which changes no covariance's rank."""
-    if not x.has(Letter):
-        return x
-    plain = x.xreplace(dict.fromkeys(x.atoms(Letter), S.One))
-    return plain.replace(
-        lambda part: part.is_Piecewise and len(part.args) == 1, lambda part: part.args[0].expr
-    )
+    return x.xreplace(dict.fromkeys(x.atoms(Letter), S.One))
 
 
 def as_numbers(covariances: list[Expr]) -> list[Expr]:

@@ -2,7 +2,23 @@
 
 from __future__ import annotations
 
-from sympy import Add, Eq, Expr, Ge, Gt, Indexed, KroneckerDelta, Le, Lt, Mul, Ne, Or, S, Sum, count_ops
+from sympy import (
+    Add,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Indexed,
+    KroneckerDelta,
+    Le,
+    Lt,
+    Mul,
+    Ne,
+    Or,
+    S,
+    Sum,
+    count_ops,
+)
 from sympy.logic.boolalg import Boolean
 
 from symbounds.algebra.conditions import Conditions, balanced, is_whole, merge
@@ -11,6 +27,7 @@ from symbounds.algebra.rational import factored, vanishes
 from symbounds.algebra.signs import evident, indices_within, surely_positive
 from symbounds.algebra.sums.ranges import has_sum, peel
 from symbounds.algebra.sums.recurrence import close_geometric
+from symbounds.algebra.table import completed
 from symbounds.algebra.values import variables
 from symbounds.prover import holds
 
@@ -29,7 +46,7 @@ def _is_short(condition: Boolean) -> bool:
 
 def alternatives(variance: Expr, known: Conditions) -> list[tuple[bool, Conditions]]:
     """Whether a variance is positive, with the conditions for each possible answer; positive first."""
-    variance = without_letters(variance)
+    variance = completed(without_letters(variance))
     if variance == 0 or vanishes(close_geometric(variance, known)[0]):
         return [(False, ())]
     even, odd, sign = [], [], S.One

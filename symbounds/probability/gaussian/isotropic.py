@@ -32,6 +32,7 @@ from symbounds.algebra.sums.largest import largest
 from symbounds.algebra.sums.normal import name_indices, normal_form
 from symbounds.algebra.sums.ranges import Limit, fresh_index, log_of, sum_over
 from symbounds.algebra.sums.recurrence import close_geometric
+from symbounds.algebra.table import completed
 from symbounds.algebra.tidy import tidy
 from symbounds.errors import UnsupportedError
 from symbounds.probability.gaussian.degenerate import unsettled
@@ -58,7 +59,7 @@ def isotropic_forms(
     for style in styles:
         parts = [block.formula(style) for block in blocks]
         formula = name_indices(Add(*(formula for formula, _ in parts)), joint.ranges)
-        domain = name_indices(And(*(condition for _, conditions in parts for condition in conditions)))
+        domain = name_indices(And(*(completed(c) for _, conditions in parts for c in conditions)))
         forms.append((Piecewise((formula, domain), (oo, True)), domain))
     return forms
 

@@ -13,7 +13,7 @@ from sympy import Determinant, Identity, IndexedBase, Matrix, MatrixSymbol, Rati
 import symbounds as sb
 from symbounds.errors import SymboundsError
 
-SEEDS = range(int(os.environ["SYMBOUNDS_CASES"])) if "SYMBOUNDS_CASES" in os.environ else (1, 9, 11, 12)
+SEEDS = range(int(os.environ["SYMBOUNDS_CASES"])) if "SYMBOUNDS_CASES" in os.environ else (1, 9, 11, 12, 73)
 n, d, k, i, t, K = symbols("n d k i t K", integer=True, positive=True)
 tau, eta = symbols("tau eta", positive=True)
 c, mu, rho, lam = symbols("c mu rho lam", real=True)
@@ -337,3 +337,13 @@ def test_a_matrix_is_no_coefficient():
         with pytest.raises(SymboundsError, match="must be scalars"):
             question()
     assert sb.Centralized(data, lambda x: x.mean() / Trace(Sigma)).gen().value == 2 * d / n / Trace(Sigma)
+
+
+def test_a_list_of_symbols_or_of_scalar_matrices_has_a_cgf():
+    def cgf_of(**law):
+        data = sb.Gaussian("S", over={k: 2, i: 3}, **law)
+        return sb.Distributed(data, lambda x: x.mean(), lambda m: m.mean()).loss_cgf(lam)
+
+    listed = cgf_of(covariance=[tau * Identity(2), eta * Identity(2)]).subs({tau: 1, eta: 2})
+    at = {k: 2, lam: 0.1}
+    assert float(listed.subs(at)) == pytest.approx(float(cgf_of(variance=[1, 2], dim=2).subs(at)))
