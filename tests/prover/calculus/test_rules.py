@@ -1,5 +1,7 @@
 """The checker refuses a law whose premises do not hold, whatever the search proposes."""
 
+from dataclasses import replace
+
 import pytest
 
 from symbounds.notation.read.scope import Scope
@@ -35,6 +37,19 @@ def test_an_information_is_zero_only_as_declared():
     proof = Proof("by_law", ("information", statement.claim[0].args[0], True))
     assert check(statement, proof)
     assert not check(stated("I(X;Y|Z) = 0", "X, Y independent"), proof)
+
+
+def test_a_family_on_the_diagonal_says_nothing_of_the_other_entries():
+    claim = "E[f(Z[{0}])*f(Z[{1}])] = E[f(Z[{0}])]*E[f(Z[{1}])]"
+    assert check(stated(claim.format("1,1", "2,2"), "Z[i,i] independent"), Proof("cancelled"))
+    assert not check(stated(claim.format("1,2", "2,1"), "Z[i,i] independent"), Proof("cancelled"))
+
+
+def test_an_equation_at_some_index_is_not_used_at_every_one():
+    statement = stated("E[X[1]] = 0", "X[i] random", "E[X[i]] = 0 for all i")
+    assert check(statement, Proof("cancelled"))
+    some = (replace(x, op="exists") if x.op == "forall" else x for x in statement.assumptions)
+    assert not check(Statement(statement.claim, tuple(some)), Proof("cancelled"))
 
 
 def test_a_differential_entropy_has_no_sign():

@@ -8,7 +8,7 @@ from itertools import product
 
 from symbounds.prover.kernel.base import Rejected, cached
 from symbounds.prover.kernel.calculus.polynomials import key
-from symbounds.prover.kernel.calculus.setting import Setting, setting_of
+from symbounds.prover.kernel.calculus.setting import Setting, asserted, setting_of
 from symbounds.statements.calculus import DEPENDENCES, at, head_of, sources, whole_range
 from symbounds.statements.terms import Binder, Number, Term, Variable, call, conjuncts, number, walk
 
@@ -35,7 +35,7 @@ def indices_in(*terms: Term) -> list[Term]:
 class Dependence:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        self._said = [x for x in setting.assumptions if (x.body if x.op == "forall" else x).op in DEPENDENCES]  # type: ignore[attr-defined]
+        self._said = [x for x in setting.assumptions if asserted(x).op in DEPENDENCES]
         self._is_ground = not any(isinstance(said, Binder) for said in self._said)
         self._instances: dict[tuple[Term, ...], list[Term]] = {}
         self._places: dict[tuple[Term, ...], Span | None] = {}
@@ -161,7 +161,10 @@ class Dependence:
         own = span(term)
         for member in family.body.args if own else ():
             if own and member.args[0] == term.args[0] and len(own) == len(member.args) - 1:
-                found = tuple(own[member.args[1:].index(x)] for x in family.variables)
+                spans = dict(zip(member.args[1:], own, strict=True))
+                if own != tuple(spans[x] for x in member.args[1:]):  # `Z[1, 2]` is none of the `Z[i, i]`.
+                    continue
+                found = tuple(spans[x] for x in family.variables)
                 ends = zip(family.variables, found, strict=True)
                 within = [
                     e for x, (a, b) in ends for e in (call("integer", x), call("<=", a, x), call("<=", x, b))

@@ -12,7 +12,7 @@ from symbounds.prover.kernel.calculus.dependence import indices_in
 from symbounds.prover.kernel.calculus.expectations import as_expectation, of_expectation
 from symbounds.prover.kernel.calculus.information import gathered, of_information
 from symbounds.prover.kernel.calculus.polynomials import ONE, ZERO, Monomial, Polynomial, key
-from symbounds.prover.kernel.calculus.setting import is_plain
+from symbounds.prover.kernel.calculus.setting import asserted, is_plain
 from symbounds.prover.kernel.calculus.sums import of_binder
 from symbounds.statements.calculus import (
     ANALYSIS,
@@ -43,7 +43,7 @@ _depth = 0
 
 
 def _is_equation(event: Term) -> bool:
-    body = event.body if isinstance(event, Binder) else event
+    body = asserted(event)
     return body.op == "==" and not has([body], "oo") | has([body], *INFORMATIONS) or _is_value(body)
 
 
@@ -220,7 +220,7 @@ def normal_of(assumptions: tuple[Term, ...], equations: bool = True) -> Normal:
 
 
 def _is_useful(event: Term) -> bool:
-    body = event.body if isinstance(event, Binder) else event
+    body = asserted(event)
     return (
         _is_equation(event)
         or body.op in (*DEPENDENCES, "densities", "member")

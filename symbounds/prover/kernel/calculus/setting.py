@@ -42,6 +42,11 @@ def is_finite(event: Term) -> bool:
     return not any(is_infinite(part) for x, _ in walk(event) if x.op != "neg" for part in x.args)
 
 
+def asserted(event: Term) -> Term:
+    """What it says of all values of its variables, if it has any. An `exists` says nothing of them all."""
+    return event.body if isinstance(event, Binder) and event.op == "forall" else event
+
+
 def _sized(term: Term) -> Term:
     def named(x: Term) -> Term | None:
         is_size = x.op == "size" and isinstance(x.args[0], Variable)
