@@ -40,7 +40,7 @@ ROWS = [
 # The modules that take a user's arguments. Below the reports, no other may read text.
 DOORS = [
     "numeric.evaluator",
-    "prover.api",
+    "prover.question",
     "convex.question",
     "convex.rates",
     "convex.optima.api",

@@ -69,8 +69,7 @@ def confirmed(verdict: Verdict, posed: Statement) -> Iterator[Verdict]:
     """The checker's verdict, once the statement that it proved has a model and passes a spot check."""
 
     def doubt(events: Sequence[Term]) -> Verdict:
-        reason = "It follows from the assumptions, but they may contradict each other: no point was found"
-        return Verdict("undecided", reason=f"{reason} with {_listed(events)}.", statement=verdict.statement)
+        return Verdict("undecided", reason=why_doubted(events, "point"), statement=verdict.statement)
 
     yield from [doubt(posed.assumptions)] if posed.assumptions else []
     try:
@@ -82,6 +81,11 @@ def confirmed(verdict: Verdict, posed: Statement) -> Iterator[Verdict]:
         return
     spot_check(posed)
     yield replace(verdict, reason=why_proved(unchecked))
+
+
+def why_doubted(events: Sequence[Term], sought: str) -> str:
+    reason = "It follows from the assumptions, but they may contradict each other"
+    return f"{reason}: no {sought} was found with {_listed(events)}."
 
 
 def why_proved(trusted: Sequence[Term]) -> str:

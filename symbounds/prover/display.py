@@ -45,11 +45,19 @@ def _applied(pattern: Term, arguments: list[Expr]) -> Expr:
     return build(substitute(pattern, dict(zip(places, map(inert, arguments), strict=True))))
 
 
+def compared(left: Expr, signs: int, right: Expr | int = 0) -> Basic:
+    return _RELATIONS[signs](left, right, evaluate=False) if signs in _RELATIONS else S(bool(signs))
+
+
+def positive_part(whole: Expr) -> Expr:
+    """The terms that are written with no minus sign."""
+    return sp.Add(*(part for part in sp.Add.make_args(whole) if not part.could_extract_minus_sign()))
+
+
 def relation(term: Expr, signs: int) -> Basic:
     """The fact with its negative terms moved across, and a bound on one variable solved for it."""
     whole = plain(term)
-    parts = sp.Add.make_args(whole)
-    left = sp.Add(*(part for part in parts if not part.could_extract_minus_sign()))
+    parts, left = sp.Add.make_args(whole), positive_part(whole)
     right = left - whole
     if len(surface(term)) == 1 and len(parts) == 2 and whole.as_coeff_Add()[0] != 0:
         shift, rest = whole.as_coeff_Add()
@@ -57,4 +65,4 @@ def relation(term: Expr, signs: int) -> Basic:
         left, right, signs = rest, -shift / scale, signs if scale > 0 else flip(signs)
     elif left.is_number and not right.is_number:
         left, right, signs = right, left, flip(signs)
-    return _RELATIONS[signs](left, right, evaluate=False) if signs in _RELATIONS else S(bool(signs))
+    return compared(left, signs, right)

@@ -21,7 +21,7 @@ from symbounds.prover.refute.refuter import EFFORTS, Refuter, Witness
 from symbounds.prover.refute.repairs import Events, Judge, hinted
 from symbounds.prover.refute.report import refuted
 from symbounds.prover.refute.spot_check import spot_check
-from symbounds.prover.refute.witness import failing, meaning, name_of
+from symbounds.prover.refute.witness import exact_term, failing, meaning, name_of
 from symbounds.prover.search.budget import QUICK_WORK, Budget, Exhausted
 from symbounds.prover.search.deepening import DEEPEST, is_proved
 from symbounds.prover.wording import sentence
@@ -204,9 +204,10 @@ class _Search:
             return None
         if not all(1 <= size <= LARGEST_SIZE for size in sizes.values()):
             return None
-        diagonals = {
+        diagonals = {  # An entry that the counterexample has no use for is 1.
             matrix: [
-                _exact(witness.model.get(call("element", x, j + 1))) for j in range(sizes[size_of(matrix)])
+                exact_term(witness.model.get(call("element", x, j + 1), number(1)))
+                for j in range(sizes[size_of(matrix)])
             ]
             for matrix, x in sequences.items()
         }
@@ -230,13 +231,6 @@ class _Search:
             reason=f"It fails at {', '.join(said)}." if said else verdict.reason,
             statement=self.statement,
         )
-
-
-def _exact(value: object) -> Term:
-    """An entry that the counterexample has no use for is 1."""
-    if value is None or isinstance(value, Term):
-        return value or number(1)
-    return number(Fraction(int(value.p), int(value.q)))  # type: ignore[attr-defined]
 
 
 class _MatrixJudge(Judge):

@@ -15,7 +15,7 @@ Phrase: TypeAlias = str | Basic
 _MOST_TERMS = 9  # A step numbers its formulas with one digit.
 
 
-def sentence(statement: Basic | None, *phrases: Phrase, depth: int = 0) -> Step:
+def sentence(statement: Basic | None, *phrases: Phrase) -> Step:
     because, terms = "", list[Basic]()
     for phrase in phrases:
         if isinstance(phrase, str) or len(terms) == _MOST_TERMS:
@@ -23,7 +23,7 @@ def sentence(statement: Basic | None, *phrases: Phrase, depth: int = 0) -> Step:
         else:
             terms.append(phrase)
             because += f"#{len(terms)}"
-    return Step(statement, because, tuple(terms), depth)
+    return Step(statement, because, tuple(terms))
 
 
 def series(items: Sequence[Phrase], word: str = "and") -> list[Phrase]:

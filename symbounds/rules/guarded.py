@@ -25,11 +25,13 @@ from symbounds.rules.call import NEEDS_COUNT, NeedsNumber, branches, branches_on
 from symbounds.rules.unrolled import Combination
 from symbounds.rules.values import (
     ARITHMETIC,
+    BITWISE,
     COMPARISONS,
     FUNCTIONS,
     Exact,
     Formula,
     StandIn,
+    as_value,
     leaves,
     to_sympy,
 )
@@ -97,7 +99,7 @@ class Guarded(StandIn, Formula):
         call.read |= variables(self.expression)
         if isinstance(value, BooleanAtom):
             return bool(value)
-        return Exact(value.p, value.q) if value.is_Rational else Formula(value)
+        return as_value(value)
 
     def _is_counted(self) -> bool:
         path = current().path
@@ -448,7 +450,7 @@ for _name in ARITHMETIC:
         setattr(Known, _method, _remembering(_name, reflected=bool(_side)))
         setattr(Guarded, _method, _symbolic(getattr(operator, _name), reflected=bool(_side)))
         setattr(Wrapped, _method, _forwarded(_method))
-for _name in ("and", "or", "xor", "lshift", "rshift"):
+for _name in BITWISE:
     for _side in ("", "r"):
         setattr(Guarded, f"__{_side}{_name}__", _logical(getattr(operator, f"__{_name}__"), bool(_side)))
 for _name in FUNCTIONS:

@@ -24,7 +24,7 @@ from symbounds.rules.floats import Watched, watched
 Value = Any
 
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
-_BITWISE = ("and", "or", "xor", "lshift", "rshift")
+BITWISE = ("and", "or", "xor", "lshift", "rshift")
 # NumPy applies these to an object of ours by calling its method of that name.
 FUNCTIONS = ("exp", "log", "sqrt", "sin", "cos", "tanh")
 COMPARISONS = {"eq": Eq, "ne": Ne, "lt": Lt, "le": Le, "gt": Gt, "ge": Ge}
@@ -188,7 +188,7 @@ def _exact_arithmetic(name: str) -> Callable[..., Any]:
         if name.endswith("pow__") and isinstance(other, int | Fraction):
             base, power = (self, other) if name == "__pow__" else (other, self)
             if power.denominator != 1:
-                return _formula(to_sympy(base) ** to_sympy(power))
+                return as_value(to_sympy(base) ** to_sympy(power))
             return Exact(Fraction(base) ** int(power))
         result = inherited(self, other)
         if isinstance(result, int | Fraction):
@@ -208,7 +208,7 @@ def _exact_bitwise(name: str) -> Callable[..., Any]:
     return lambda self, other: Exact(inherited(operator.index(self), operator.index(other)))
 
 
-def _formula(expression: Expr) -> Exact | Formula:
+def as_value(expression: Expr) -> Exact | Formula:
     return Exact(expression.p, expression.q) if expression.is_Rational else Formula(expression)
 
 
@@ -220,13 +220,13 @@ def _formula_method(operation: Callable[..., Any], reflected: bool = False) -> C
         result = operation(*(reversed(operands) if reflected else operands))
         if isinstance(result, BooleanAtom):
             return bool(result)
-        return _formula(result) if isinstance(result, Expr) else result
+        return as_value(result) if isinstance(result, Expr) else result
 
     return method
 
 
 def _function(name: str) -> Callable[..., Any]:
-    return lambda self: _formula(getattr(sympy, name)(to_sympy(self)))
+    return lambda self: as_value(getattr(sympy, name)(to_sympy(self)))
 
 
 for _name in FUNCTIONS:
@@ -237,7 +237,7 @@ for _name in ARITHMETIC:
         _method = f"__{_side}{_name}__"
         setattr(Exact, _method, _exact_arithmetic(_method))
         setattr(Formula, _method, _formula_method(getattr(operator, _name), reflected=bool(_side)))
-for _name in _BITWISE:
+for _name in BITWISE:
     for _method in (f"__{_name}__", f"__r{_name}__"):
         setattr(Exact, _method, _exact_bitwise(_method))
 for _name, _relation in COMPARISONS.items():

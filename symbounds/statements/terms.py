@@ -306,6 +306,11 @@ def denied(event: Term) -> Term:
     return Call(DENIED[event.op], event.args) if event.op in DENIED else call("not", event)
 
 
+def upward(relation: Term) -> Term:
+    """The same relation, with its lesser side first."""
+    return Call(relation.op.replace(">", "<"), relation.args[::-1]) if ">" in relation.op else relation
+
+
 def conjuncts(*events: Term) -> tuple[Term, ...]:
     """In order, with each `and` opened and repeats dropped."""
     opened = (x for event in events for x in (conjuncts(*event.args) if event.op == "and" else [event]))

@@ -32,7 +32,7 @@ def bound_steps(terms: Terms, sign: int) -> tuple[Step, ...]:
     because += ", all given the active set, which is independent of the data" * terms.federated
     order = Ge if sign > 0 else Le
     return (
-        *(Step(step.statement, step.because, step.terms, depth=1) for step in lemma_steps(sign)),
+        *(replace(step, depth=1) for step in lemma_steps(sign)),
         Step(order(gap, -sign * limit, evaluate=False), because, tuple(Label(x, x) for x in "XYf")),
         equation(
             terms.gen, terms.average(gap), "#1 is the loss on a fresh sample less that on this one", gap

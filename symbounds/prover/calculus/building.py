@@ -8,9 +8,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from symbounds.prover.calculus.site import Fact, surface
+from symbounds.prover.calculus.site import Fact, indicated, surface
 from symbounds.prover.kernel.base import Rejected
-from symbounds.prover.kernel.calculus.algebra import is_indicator
 from symbounds.prover.kernel.calculus.rules import gap_of, law_of, missing
 from symbounds.prover.kernel.checker import Proof, reduced
 from symbounds.prover.kernel.goals import Goal
@@ -64,7 +63,7 @@ def under(over: Term) -> str:
 
 def _of_indicators(gap: Term) -> str:
     """The name of a bound on probabilities that holds for their indicators."""
-    count = len({x for x in surface(gap) if x.op == "cases" and is_indicator(x)})
+    count = len({x for x in surface(gap) if indicated(x)})
     rest = rewritten(gap, lambda x: number(0) if x.op == "cases" else None)
     return (
         ""

@@ -12,7 +12,8 @@ import sympy as sp
 from symbounds.prover.calculus import shannon
 from symbounds.prover.calculus.bridge import FAILURES, Bridge
 from symbounds.prover.calculus.building import Builder, Found, Line, Solver, claiming
-from symbounds.prover.calculus.display import by_factor, readable
+from symbounds.prover.calculus.display import readable
+from symbounds.prover.calculus.entropies import by_factor
 from symbounds.prover.calculus.facts.assumed import telescopes
 from symbounds.prover.calculus.facts.gathering import for_all_terms, signs
 from symbounds.prover.calculus.facts.informations import chain_rules
@@ -24,7 +25,7 @@ from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.numbers import in_numbers
 from symbounds.prover.kernel.calculus.polynomials import ONE, Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
-from symbounds.prover.kernel.calculus.setting import is_finite, is_plain
+from symbounds.prover.kernel.calculus.setting import asserted, is_finite, is_plain
 from symbounds.prover.kernel.problem import goals_of
 from symbounds.statements.calculus import (
     AVERAGES,
@@ -99,7 +100,7 @@ def _identity(statement: Statement) -> str:
         and has(said, "independent", "markov"),
         "identical laws": has(said, "alike"),
         "expanding": has(parts, "dot", "sqnorm", "norm", "transpose", "trace"),
-        "the assumed equations": any((x.body if isinstance(x, Binder) else x).op == "==" for x in said),
+        "the assumed equations": any(asserted(x).op == "==" for x in said),
     }
     return ", ".join(name for name, applies in reasons.items() if applies) or "by algebra"
 

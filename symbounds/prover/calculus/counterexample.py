@@ -16,15 +16,15 @@ from symbounds.notation.write.text import text
 from symbounds.prover.calculus.models.batch import Batch
 from symbounds.prover.calculus.models.cloud import failures
 from symbounds.prover.calculus.models.values import Array, Unknown
-from symbounds.prover.calculus.witness import Prover, admits, failing
+from symbounds.prover.calculus.witness import Prover, admits, failing, functions_in
 from symbounds.prover.refute.nearby import parameters
 from symbounds.prover.refute.refuter import Witness
-from symbounds.prover.refute.report import sides_of
-from symbounds.results import Point, Step, Verdict
+from symbounds.prover.refute.report import failure, sides_of
+from symbounds.results import Point, Verdict
 from symbounds.statements.calculus import head_of, sources
 from symbounds.statements.finite import World
 from symbounds.statements.statement import Statement
-from symbounds.statements.terms import ARRAYS, Sort, Term, walk
+from symbounds.statements.terms import ARRAYS, Sort, Term
 
 _TRIES, _LARGEST_DENOMINATOR = 6, 5000
 
@@ -68,8 +68,7 @@ def _fraction(x: float) -> Fraction:
 
 
 def _world(batch: Batch, place: int) -> World:
-    parts = walk(*batch.statement.claim, *batch.statement.assumptions)
-    functions = {head_of(x.args[0]) for x, _ in parts if x.op in ("apply", "gradient", "convex", "smooth")}
+    functions = functions_in(batch.statement)
 
     def exact(key: Term, outcome: int = 0) -> Any:
         values = batch.leaves[key]
@@ -109,8 +108,7 @@ def find(batch: Batch, proves: Prover) -> tuple[World, Term, Term] | None:
 
 
 def refuted(statement: Statement, world: World, relation: Term, in_numbers: Term) -> Verdict:
-    parts = [x for x, _ in walk(*statement.claim, *statement.assumptions)]
-    functions = {head_of(x.args[0]) for x in parts if x.op in ("convex", "smooth")}
+    functions = functions_in(statement)
 
     def shown(key: Term, value: Any) -> sp.Basic:
         if head_of(key) in functions:
@@ -139,9 +137,7 @@ def refuted(statement: Statement, world: World, relation: Term, in_numbers: Term
         counterexample=point,
         probabilities=chances,
         sides=sides,
-        steps=(Step(in_order(relation), "fails here, where the sides are #1 and #2", sides),)
-        if sides
-        else (),
+        steps=(failure(in_order(relation), sides),) if sides else (),
         reason=f"It fails at {text(point)}"
         + (f", with probabilities {text(sp.Tuple(*chances))}." if chances else "."),
         statement=statement,

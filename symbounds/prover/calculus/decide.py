@@ -265,8 +265,7 @@ class _Attempt:
         ):
             raise decide.impossible(posed)
         if doubted:
-            reason = "It follows from the assumptions, but they may contradict each other: no model was found"
-            yield self.undecided(f"{reason} with {', '.join(map(show, doubted))}.")
+            yield self.undecided(decide.why_doubted(doubted, "model"))
             return
         reason = decide.why_proved(trusted)
         if has(posed.claim, "mutual") and not has(posed.claim, "entropy"):
@@ -282,7 +281,7 @@ class _Attempt:
         """The assumptions of which no model is found, and those that none could be checked against."""
         own = [x for x in posed.assumptions if not is_plain(x) and x.op not in (*DEPENDENCES, "densities")]
         fresh = islice(batches(posed, _ROOM), 40)
-        models = (x for x in (*self.steering * (posed == self.statement),) if x.valid.any())
+        models = (x for x in self.steering * (posed == self.statement) if x.valid.any())
         if model := next(models, None) or (own and next((x for x in fresh if x and x.valid.any()), None)):
             return [], model.skipped
         try:

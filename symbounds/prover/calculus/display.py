@@ -2,33 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 
-from symbounds.prover.calculus.entropies import ENTROPIES, Units, is_entropy, regrouped
-from symbounds.prover.calculus.site import Site
-from symbounds.prover.kernel.calculus.algebra import is_indicator
-from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial
+from symbounds.prover.calculus.entropies import ENTROPIES, Units, by_factor, is_entropy, regrouped
+from symbounds.prover.calculus.site import Site, indicated
+from symbounds.prover.kernel.calculus.polynomials import Polynomial
 from symbounds.statements.calculus import sources, with_body
 from symbounds.statements.terms import Term, call, has
 
 CURVES = ("sqrt", "log", "exp", "pow", "add", "abs", "max", "min")
-
-
-def by_factor(
-    whole: Polynomial, is_wanted: Callable[[Term], bool] = is_entropy
-) -> tuple[dict[Monomial, Polynomial], Polynomial]:
-    """The sum of such atoms that each other factor multiplies, and the rest."""
-    found: dict[Monomial, Polynomial] = {}
-    rest = []
-    for monomial, scale in whole:
-        own = [pair for pair in monomial.powers if is_wanted(pair[0])]
-        if [power for _, power in own] == [1]:
-            factor = monomial._replace(powers=monomial.powers - set(own))
-            found[factor] = found.get(factor, ZERO) + Polynomial.of(own[0][0]) * scale
-        else:
-            rest.append((monomial, scale))
-    return found, Polynomial(rest)
 
 
 def readable(site: Site, whole: Polynomial) -> Term:
@@ -107,8 +90,8 @@ def _atom(site: Site, atom: Term) -> Term:
         )
     if atom.op == "dot" and atom.args[0] == atom.args[1]:
         return call("sqnorm", atom.args[0])
-    if atom.op == "expectation" and atom.args[0].op == "cases" and is_indicator(atom.args[0]):
-        return call("probability", _event(site, atom.args[0].args[1]), *atom.args[1:])
+    if atom.op == "expectation" and (event := indicated(atom.args[0])):
+        return call("probability", _event(site, event), *atom.args[1:])
     return (
         with_body(atom, _atom(site, atom.parts[0]))
         if atom.op in ("expectation", "sum") and atom.parts[0].op in ("dot", "expectation")
@@ -117,9 +100,7 @@ def _atom(site: Site, atom: Term) -> Term:
 
 
 def _event(site: Site, event: Term) -> Term:
-    if event.op not in (">", ">=") or not event.free.isdisjoint(
-        x for x in event.free if x.tag.startswith("bound")
-    ):
+    if event.op not in (">", ">=") or any(x.tag.startswith("bound") for x in event.free):
         return event
     gap = site.normal.of(event.args[0])
     random = Polynomial(pair for pair in gap if sources(pair[0].term()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import permutations
@@ -10,7 +10,7 @@ from itertools import permutations
 from symbounds.prover.calculus.site import Site
 from symbounds.prover.kernel.calculus.dependence import span
 from symbounds.prover.kernel.calculus.information import DENSITIES, gathered
-from symbounds.prover.kernel.calculus.polynomials import Polynomial, key
+from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial, key
 from symbounds.statements.calculus import joint, minus
 from symbounds.statements.terms import Term, call
 
@@ -22,6 +22,28 @@ Form = dict[int, Fraction]  # the coefficient of each set's entropy; a set is a 
 
 def is_entropy(atom: Term) -> bool:
     return atom.op in ENTROPIES
+
+
+def by_factor(
+    whole: Polynomial, is_wanted: Callable[[Term], bool] = is_entropy
+) -> tuple[dict[Monomial, Polynomial], Polynomial]:
+    """The sum of such atoms that each other factor multiplies, and the rest."""
+    found: dict[Monomial, Polynomial] = {}
+    rest = []
+    for monomial, scale in whole:
+        own = [pair for pair in monomial.powers if is_wanted(pair[0])]
+        if [power for _, power in own] == [1]:
+            factor = monomial._replace(powers=monomial.powers - set(own))
+            found[factor] = found.get(factor, ZERO) + Polynomial.of(own[0][0]) * scale
+        else:
+            rest.append((monomial, scale))
+    return found, Polynomial(rest)
+
+
+def is_of_entropies(whole: Polynomial) -> bool:
+    """Whether it is a sum of them, with numbers for coefficients."""
+    groups, rest = by_factor(whole)
+    return list(groups) == [Monomial()] and not rest
 
 
 class Units:

@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from symbounds.prover.calculus.display import CURVES, readable
-from symbounds.prover.calculus.site import Fact, Site, surface
+from symbounds.prover.calculus.site import Fact, Site, put, surface
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.algebra import is_indicator
 from symbounds.prover.kernel.calculus.polynomials import Monomial, Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.prover.kernel.calculus.setting import is_plain
-from symbounds.statements.calculus import AVERAGES, sources
-from symbounds.statements.terms import Binder, Sort, Term, call, has, rewritten
+from symbounds.statements.calculus import sources
+from symbounds.statements.terms import Binder, Sort, Term, call, has
 
 
 class Link(NamedTuple):
@@ -60,7 +60,7 @@ def links(site: Site, claim: Term, fact: Fact) -> Iterator[Link]:
     normal, sides = site.normal, claim.args
     said, gap = normal.of(gap_of(fact.relation)), normal.of(gap_of(claim))
     literal = [
-        (side, _put(sides[side], part, new))
+        (side, put(sides[side], part, new))
         for old, new in (fact.relation.args, fact.relation.args[::-1])
         for side in (0, 1)
         for part in surface(sides[side])
@@ -83,12 +83,6 @@ def links(site: Site, claim: Term, fact: Fact) -> Iterator[Link]:
         )
 
 
-def _put(whole: Term, old: Term, new: Term) -> Term:
-    return rewritten(
-        whole, lambda x: new if x == old else x if x.op in AVERAGES or isinstance(x, Binder) else None
-    )
-
-
 def _within(site: Site, whole: Polynomial, said: Polynomial) -> Iterator[Term]:
     """With the fact put in under a root, a logarithm or the like."""
     for atom in (
@@ -108,7 +102,7 @@ def _within(site: Site, whole: Polynomial, said: Polynomial) -> Iterator[Term]:
 
 
 def replaced(whole: Polynomial, atom: Term, other: Term) -> Term:
-    def put(monomial: Monomial) -> Monomial:
+    def changed(monomial: Monomial) -> Monomial:
         return monomial._replace(powers=frozenset((other if x == atom else x, k) for x, k in monomial.powers))
 
-    return Polynomial((put(monomial), scale) for monomial, scale in whole).term()
+    return Polynomial((changed(monomial), scale) for monomial, scale in whole).term()

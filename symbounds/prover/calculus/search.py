@@ -23,7 +23,7 @@ from symbounds.prover.search import deepening
 from symbounds.prover.search.budget import Budget, Exhausted
 from symbounds.statements.calculus import is_infinite, minus
 from symbounds.statements.statement import Statement
-from symbounds.statements.terms import RELATIONS, Binder, Term, call, denied, free_in, number, walk
+from symbounds.statements.terms import RELATIONS, Binder, Term, call, denied, free_in, number, upward, walk
 
 # For each effort: the links of a chain, the choices tried for each, and the depth and work for numbers.
 EFFORTS = ((0, 0, 3, 60), (1, 8, 4, 120), (2, 8, 6, 200), (3, 6, 8, 500), (4, 8, 14, 2500))
@@ -228,14 +228,13 @@ class Search(closing.Prover):
     def _turned(self, statement: Statement, depth: int) -> Found | None:
         """The chain is sought upward, and told downward."""
         claim = statement.claim[0]
-        upward = call(claim.op.replace(">", "<"), *claim.args[::-1])
         if (
             claim.args[1] == number(0)
             and [x.op for x in claim.args[0].args][1:] == ["neg"]
             and claim.args[0].op == "add"
         ):
             return self._apart(statement, depth)
-        found = self.prove(claiming(statement, upward), depth)
+        found = self.prove(claiming(statement, upward(claim)), depth)
         whole = found and self.step(statement, "turned", (), lambda _: found)
         return whole and whole.saying(*_downward(whole.lines))
 

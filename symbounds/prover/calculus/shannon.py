@@ -9,12 +9,11 @@ from itertools import combinations
 
 import numpy as np
 
-from symbounds.prover.calculus.display import by_factor
-from symbounds.prover.calculus.entropies import Form, Units, is_entropy, regrouped, signs
+from symbounds.prover.calculus.entropies import Form, Units, is_entropy, is_of_entropies, regrouped, signs
 from symbounds.prover.calculus.site import Fact, Site
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.information import DENSITIES, gathered
-from symbounds.prover.kernel.calculus.polynomials import Monomial, Polynomial
+from symbounds.prover.kernel.calculus.polynomials import Polynomial
 from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.statements.calculus import INFORMATIONS, NOTHING, joint, sources
 from symbounds.statements.terms import Term, call, has, number
@@ -50,12 +49,8 @@ def _assumed(site: Site) -> Iterator[tuple[Polynomial, Fact]]:
     for event in site.assumptions:
         if event.op in ("==", "<=", ">=") and has([event], *INFORMATIONS):
             with suppress(Rejected):
-                groups, rest = by_factor(site.normal.of(gap_of(event)))
-                yield from (
-                    [(groups[Monomial()], Fact(event, "as assumed"))]
-                    if list(groups) == [Monomial()] and not rest
-                    else []
-                )
+                if is_of_entropies(gap := site.normal.of(gap_of(event))):
+                    yield gap, Fact(event, "as assumed")
 
 
 def _related(site: Site, groups: Sequence[Sequence[Term]]) -> list[Term]:
@@ -173,11 +168,7 @@ def _fact(site: Site, units: Units, u: int, v: int, is_zero: bool) -> Fact:
     elif any(all(site.normal.dependence.determines(given, x) for x in side) for side in (a, b)):
         because = "functional dependence"
     else:
-        because = (
-            "data processing"
-            if given and any(x.op == "markov" or has([x], "markov") for x in site.assumptions)
-            else "independence"
-        )
+        because = "data processing" if given and has(site.assumptions, "markov") else "independence"
     because += ", identical laws" * has(site.assumptions, "alike")
     return Fact(
         call("==" if is_zero else ">=", term, 0), because + ", as #1", (("information", term, is_zero),)

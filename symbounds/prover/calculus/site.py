@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from symbounds.prover.calculus.models.cloud import Cloud
 from symbounds.prover.kernel.base import Rejected
+from symbounds.prover.kernel.calculus.algebra import is_indicator
 from symbounds.prover.kernel.calculus.normal import normal_of
 from symbounds.prover.kernel.calculus.rules import law_of
 from symbounds.prover.kernel.calculus.setting import is_plain
@@ -24,7 +25,7 @@ from symbounds.statements.calculus import (
     sources,
 )
 from symbounds.statements.statement import Statement, indices_of
-from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, call, conjuncts, has, walk
+from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, call, conjuncts, has, rewritten, walk
 
 FUNCTIONALS = ("expectation", "sum", "integral", "series")
 
@@ -50,6 +51,18 @@ def surface(*terms: Term) -> Iterator[Term]:
         yield term
         if term.op not in (*AVERAGES, *INFORMATIONS, "element") and not isinstance(term, Binder):
             yield from surface(*term.args)
+
+
+def put(whole: Term, old: Term, new: Term) -> Term:
+    """With `new` for `old`, outside every average and binder."""
+    return rewritten(
+        whole, lambda x: new if x == old else x if x.op in AVERAGES or isinstance(x, Binder) else None
+    )
+
+
+def indicated(term: Term) -> Term | None:
+    """The event, if the term is its indicator."""
+    return term.args[1] if term.op == "cases" and is_indicator(term) else None
 
 
 def as_functional(term: Term) -> Term | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from symbounds.prover.refute.witness import decide, is_uniform
@@ -10,7 +10,7 @@ from symbounds.statements.calculus import head_of, sources
 from symbounds.statements.finite import World, Written
 from symbounds.statements.reals import Unsettled
 from symbounds.statements.statement import Statement, flag_conditions, stated
-from symbounds.statements.terms import Binder, Term, call, conjuncts, has, walk
+from symbounds.statements.terms import Binder, Term, conjuncts, has, walk
 
 Prover = Callable[[Statement], bool]
 
@@ -51,7 +51,16 @@ def failing(statement: Statement, world: World) -> tuple[Term, Term] | None:
 
 def can_refute(statement: Statement) -> bool:
     """An unknown function refutes nothing, unless it is declared convex or smooth."""
-    parts = [x for x, _ in walk(*statement.claim, *statement.assumptions)]
-    declared = {head_of(x.args[0]) for x in parts if x.op in ("convex", "smooth")}
-    used = {head_of(x.args[0]) for x in parts if x.op in ("apply", "gradient")}
-    return not statement.doubt and used <= declared and call("densities") not in parts
+    is_declared = functions_in(statement) == functions_in(statement, ("convex", "smooth"))
+    return (
+        is_declared
+        and not statement.doubt
+        and not has((*statement.claim, *statement.assumptions), "densities")
+    )
+
+
+def functions_in(
+    statement: Statement, ops: Collection[str] = ("apply", "gradient", "convex", "smooth")
+) -> set[Term]:
+    """The names of the unknown functions that these operations take."""
+    return {head_of(x.args[0]) for x, _ in walk(*statement.claim, *statement.assumptions) if x.op in ops}

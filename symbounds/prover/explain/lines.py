@@ -10,8 +10,8 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Basic, Expr
 
-from symbounds.prover.display import plain, relation
-from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, Fact, Rejected, flip
+from symbounds.prover.display import compared, plain, positive_part, relation
+from symbounds.prover.kernel.base import GE, GT, Fact, Rejected, flip
 from symbounds.prover.kernel.checker import Proof
 from symbounds.prover.kernel.facts import assume
 from symbounds.prover.kernel.goals import Context, Goal, linear
@@ -22,8 +22,6 @@ from symbounds.prover.wording import Phrase, sentence, series
 from symbounds.results import Step
 
 Premises = Sequence[tuple[Goal, Proof]]
-
-_RELATIONS = {GT: sp.Gt, GE: sp.Ge, LT: sp.Lt, LE: sp.Le, EQ: sp.Eq, NE: sp.Ne}
 
 
 class Target(NamedTuple):
@@ -59,10 +57,6 @@ class Teller(ABC):
         """A name for a function that nothing else has."""
 
 
-def compared(left: Expr, signs: int, right: Expr | int = 0) -> Basic:
-    return _RELATIONS[signs](left, right, evaluate=False) if signs in _RELATIONS else sp.S(bool(signs))
-
-
 def named(face: Expr, term: Expr, signs: int, is_factored: bool = False) -> Target:
     return Target(compared(face, signs), term, signs, face, is_factored)
 
@@ -70,7 +64,7 @@ def named(face: Expr, term: Expr, signs: int, is_factored: bool = False) -> Targ
 def target_of(goal: Goal) -> Target:
     """The goal, with its negative terms moved across."""
     whole = plain(goal.term)
-    left = sp.Add(*(part for part in sp.Add.make_args(whole) if not part.could_extract_minus_sign()))
+    left = positive_part(whole)
     line = compared(whole, goal.signs) if left == 0 else compared(left, goal.signs, left - whole)
     return Target(line, goal.term, goal.signs, whole)
 

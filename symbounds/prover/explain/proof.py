@@ -10,12 +10,11 @@ import sympy as sp
 from sympy import Basic
 
 from symbounds.convert.build import build
-from symbounds.prover.display import plain, relation
+from symbounds.prover.display import compared, plain, relation
 from symbounds.prover.explain.lines import (
     Premises,
     Target,
     Teller,
-    compared,
     indented,
     is_idle,
     is_shown,

@@ -8,8 +8,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
-from symbounds.prover.display import plain
-from symbounds.prover.explain.lines import Target, compared
+from symbounds.prover.display import compared, plain
+from symbounds.prover.explain.lines import Target
 from symbounds.prover.kernel.base import EQ, GE, GT, LE, LT, NE, Fact, Rejected, flip
 from symbounds.prover.kernel.facts import assume, refreshed
 from symbounds.prover.kernel.goals import Context

@@ -8,8 +8,8 @@ from contextlib import suppress
 import sympy as sp
 from sympy import Expr, S, Symbol
 
-from symbounds.prover.display import plain
-from symbounds.prover.explain.lines import Premises, Target, Teller, compared, is_shown, named, news, under
+from symbounds.prover.display import compared, plain
+from symbounds.prover.explain.lines import Premises, Target, Teller, is_shown, named, news, under
 from symbounds.prover.explain.signs import as_multiple, product_of
 from symbounds.prover.kernel.base import EQ, GE, GT, Fact, Rejected, flip
 from symbounds.prover.kernel.checker import Proof

@@ -11,9 +11,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from flint import arb, ctx, fmpq
-from sympy import Expr, S
+from sympy import Expr
 
 from symbounds.errors import LimitError
+from symbounds.numeric.balls.evaluate import rational
 from symbounds.numeric.balls.functions import compare
 from symbounds.prover.display import plain
 from symbounds.prover.kernel import signs, solver
@@ -197,7 +198,7 @@ class Refuter:
                             yield space.near({**base, x: self._at(root, base)})
 
     def _at(self, term: Expr, coordinates: Coordinates) -> Any:
-        exact = {x: S(Fraction(int(n.p), int(n.q))) for x, n in coordinates.items() if isinstance(n, fmpq)}
+        exact = {x: rational(n) for x, n in coordinates.items() if isinstance(n, fmpq)}
         try:
             number = plain(normal(put(term, exact), Context()))
         except TypeError:  # SymPy cannot build what is undefined there.

@@ -28,12 +28,14 @@ def refuted(statement: Statement, witness: Witness) -> Verdict:
         "refuted",
         counterexample=point,
         sides=sides,
-        steps=(Step(build(witness.relation), "fails here, where the sides are #1 and #2", sides),)
-        if sides
-        else (),
+        steps=(failure(build(witness.relation), sides),) if sides else (),
         reason=f"It fails at {at}." if point else "It is false.",
         statement=statement,
     )
+
+
+def failure(relation: sp.Basic, sides: tuple[Expr, Expr]) -> Step:
+    return Step(relation, "fails here, where the sides are #1 and #2", sides)
 
 
 def sides_of(witness: Witness) -> tuple[Expr, Expr] | None:

@@ -73,12 +73,15 @@ def _at_fractions(expression: Any, point: tuple[tuple[Any, fmpq], ...], bits: in
     return balls.value(expression, dict(point), bits)
 
 
+def exact_term(value: Term | fmpq) -> Term:
+    """A value of a model, as a term."""
+    return value if isinstance(value, Term) else number(Fraction(int(value.p), int(value.q)))
+
+
 def _are_equal(a: Term, b: Term, model: Model) -> bool:
     try:
         translator = Translator()
-        exact = {
-            x: v if isinstance(v, Term) else number(Fraction(int(v.p), int(v.q))) for x, v in model.items()
-        }
+        exact = {x: exact_term(v) for x, v in model.items()}
         scalars = {x: v for x, v in exact.items() if isinstance(x, Variable)}
         # The variables go in first, which makes the indices concrete.
         gap = normal(sub(*(translator.term(substitute(side, scalars)) for side in (a, b))), Context())

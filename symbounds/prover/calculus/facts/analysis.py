@@ -46,6 +46,7 @@ from symbounds.statements.terms import (
     quotient,
     rewritten,
     substitute,
+    upward,
     walk,
 )
 
@@ -172,7 +173,7 @@ def _edges(term: Binder) -> list[tuple[Term, int]]:
     """Each bound on its variable, with 1 for a lower one."""
     (x,), pairs = (
         term.variables,
-        (g.args[:: 1 if "<" in g.op else -1] for g in term.guards if g.op in RELATIONS[2:]),
+        (upward(g).args for g in term.guards if g.op in RELATIONS[2:]),
     )
     return [(a, 1) if b == x else (b, -1) for a, b in pairs if x in (a, b)]
 

@@ -17,7 +17,7 @@ from symbounds.prover.kernel.calculus.dependence import indices_in
 from symbounds.prover.kernel.calculus.setting import is_plain
 from symbounds.statements.calculus import OPERATIONS, at, minus, sources, with_body
 from symbounds.statements.statement import indices_of
-from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, Variable, call, free_in, has
+from symbounds.statements.terms import RELATIONS, Binder, Sort, Term, Variable, call, free_in, has, upward
 
 _MOST_INSTANCES = 24
 
@@ -29,7 +29,7 @@ def facts(site: Site) -> Iterator[Fact]:
         ):
             if x.op in RELATIONS and x.op != "!=":
                 yield Fact(x, "as assumed")
-                low, high = x.args[:: -1 if ">" in x.op else 1]
+                low, high = upward(x).args
                 for inner in low.args if low.op == "abs" and x.op != "==" else ():
                     yield from (Fact(call("<=", y, high), "as assumed") for y in (inner, call("neg", inner)))
 

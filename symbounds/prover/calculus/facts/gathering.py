@@ -8,9 +8,8 @@ from contextlib import suppress
 from symbounds.prover.calculus.entropies import ENTROPIES
 from symbounds.prover.calculus.facts import analysis, assumed, informations, means, tails, vectors
 from symbounds.prover.calculus.rewriting import multipliers
-from symbounds.prover.calculus.site import Fact, Site, as_functional
+from symbounds.prover.calculus.site import Fact, Site, as_functional, indicated
 from symbounds.prover.kernel.base import Rejected
-from symbounds.prover.kernel.calculus.algebra import is_indicator
 from symbounds.prover.kernel.calculus.rules import gap_of
 from symbounds.statements.calculus import EXTREMES, everywhere, range_of, with_body
 from symbounds.statements.terms import Binder, Sort, Term, call, has, number
@@ -47,12 +46,11 @@ def gathered(site: Site, claim: Term | None, depth: int = 2) -> list[Fact]:
     sources = [assumed.facts(site), vectors.norms(site), vectors.functions(site), tails.facts(site)]
     sources += [informations.comparisons(site), analysis.extremes(site), means.tangents(site)]
     sources += [means.chords(site) if claim is None else analysis.integral_tests(site)]
-    for term in site.own if claim is not None else ():
-        sources += (
-            [analysis.bounds(site, term, claim)]
-            if claim and isinstance(term, Binder) and term.op in EXTREMES
-            else []
-        )
+    sources += [
+        analysis.bounds(site, x, claim)
+        for x in site.own
+        if claim and isinstance(x, Binder) and x.op in EXTREMES
+    ]
     sources += [
         _of_product(site, x) for x in site.own if isinstance(x, Binder) and x.op == "product" and depth
     ]
@@ -85,8 +83,8 @@ def _taken(over: Term, body: Term) -> Term:
     """The mean of an indicator is written as a probability."""
     if over.op == "expectation" and body.op == "add" and all(x.op == "cases" for x in body.args):
         return call("add", *(_taken(over, x) for x in body.args))
-    is_event = over.op == "expectation" and body.op == "cases" and is_indicator(body)
-    return call("probability", body.args[1], *over.args[1:]) if is_event else with_body(over, body)
+    event = indicated(body) if over.op == "expectation" else None
+    return call("probability", event, *over.args[1:]) if event else with_body(over, body)
 
 
 def _within(site: Site, term: Binder) -> tuple[Binder, Site]:

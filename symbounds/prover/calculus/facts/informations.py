@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, product
 
-from symbounds.prover.calculus.display import by_factor, readable
+from symbounds.prover.calculus.display import readable
+from symbounds.prover.calculus.entropies import is_of_entropies
 from symbounds.prover.calculus.shannon import certificate
 from symbounds.prover.calculus.site import Fact, Site, surface
 from symbounds.prover.kernel.base import Rejected
-from symbounds.prover.kernel.calculus.polynomials import Monomial
 from symbounds.statements.calculus import INFORMATIONS, joint, minus, total, with_body
 from symbounds.statements.terms import Binder, Term, Variable, call, has, rewritten
 
@@ -26,12 +26,8 @@ def comparisons(site: Site) -> Iterator[Fact]:
         [*written, *(x for x in site.own if x.op == "add" and has([x], *INFORMATIONS))] if written else ()
     ):
         with suppress(Rejected):
-            groups, rest = by_factor(site.normal.of(x))
-            if list(groups) == [Monomial()] and not rest:
-                forms.setdefault(
-                    groups[Monomial()].primitive()[1].term(),
-                    x if x in written else readable(site, groups[Monomial()]),
-                )
+            if is_of_entropies(form := site.normal.of(x)):
+                forms.setdefault(form.primitive()[1].term(), x if x in written else readable(site, form))
     found: list[set[tuple[Term, int]]] = []
     for chosen in (c for size in range(1, 5) for c in combinations(list(forms.values())[:_MOST_FORMS], size)):
         for ways in product((1, -1), repeat=len(chosen)):

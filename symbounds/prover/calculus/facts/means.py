@@ -13,12 +13,12 @@ from symbounds.prover.calculus.bridge import FAILURES, Bridge
 from symbounds.prover.calculus.display import readable
 from symbounds.prover.calculus.facts.vectors import declared
 from symbounds.prover.calculus.peeling import parted, peeled, weights
-from symbounds.prover.calculus.site import FUNCTIONALS, Fact, Site, surface
+from symbounds.prover.calculus.site import FUNCTIONALS, Fact, Site, put, surface
 from symbounds.prover.kernel.calculus.polynomials import product
-from symbounds.statements.calculus import AVERAGES, at, minus, sources, with_body
+from symbounds.statements.calculus import at, minus, sources, with_body
 from symbounds.statements.terms import (
+    RELATIONS,
     Binder,
-    Number,
     Sort,
     Term,
     Variable,
@@ -26,7 +26,7 @@ from symbounds.statements.terms import (
     has,
     number,
     quotient,
-    rewritten,
+    upward,
 )
 
 _HALF = number(Fraction(1, 2))
@@ -50,13 +50,7 @@ _CURVES = (
 
 def _curve(whole: Term, part: Term) -> Binder:
     x = Variable("x", tag="bound curve", sort=part.sort)
-    return Binder(
-        "lambda",
-        (x,),
-        rewritten(
-            whole, lambda y: x if y == part else y if y.op in AVERAGES or isinstance(y, Binder) else None
-        ),
-    )
+    return Binder("lambda", (x,), put(whole, part, x))
 
 
 def _slope(site: Site, curve: Binder) -> Term | None:
@@ -218,7 +212,7 @@ def tangents(site: Site) -> Iterator[Fact]:
 
 def chords(site: Site) -> Iterator[Fact]:
     """A curved function of a bounded random term lies on one side of the chord between the bounds."""
-    bounds = [x.args[:: 1 if "<" in x.op else -1] for x in site.assumptions if x.op in ("<", "<=", ">", ">=")]
+    bounds = [upward(x).args for x in site.assumptions if x.op in RELATIONS[2:]]
     bounds += [(call("neg", b), *a.args) for a, b in bounds if a.op == "abs"] + [
         (*a.args, b) for a, b in bounds if a.op == "abs"
     ]
@@ -230,11 +224,7 @@ def chords(site: Site) -> Iterator[Fact]:
             x for x in site.own if x.op in _CURVES and term in surface(x) and x.sort is Sort.NUMBER
         ):
             curve = _curve(whole, term)
-            if (
-                not any(map(sources, (curve, low, high)))
-                and not isinstance(whole, Number)
-                and len(site.normal.of(whole).atoms()) < 4
-            ):
+            if not any(map(sources, (curve, low, high))) and len(site.normal.of(whole).atoms()) < 4:
                 at_low, at_high = (at(curve, curve.body, end) for end in (low, high))
                 chord = quotient(
                     call(

@@ -8,20 +8,17 @@ from contextlib import suppress
 import sympy as sp
 
 from symbounds.prover.calculus.bridge import FAILURES, Bridge
-from symbounds.prover.calculus.site import Fact, Site, surface
-from symbounds.prover.kernel.calculus.algebra import is_indicator
+from symbounds.prover.calculus.site import Fact, Site, indicated, surface
 from symbounds.prover.kernel.calculus.polynomials import Monomial, Polynomial
 from symbounds.statements.calculus import indicator, minus, sources
-from symbounds.statements.terms import Term, call, has, quotient, walk
-
-_ORDERS = ("<", "<=", ">", ">=")
+from symbounds.statements.terms import RELATIONS, Term, call, has, quotient, upward, walk
 
 
 def _tail(event: Term) -> tuple[Term, Term] | None:
     """A random term and a constant threshold that it passes."""
-    if event.op not in _ORDERS:
+    if event.op not in RELATIONS[2:]:
         return None
-    high, low = event.args[:: 1 if ">" in event.op else -1]
+    low, high = upward(event).args
     if not sources(low):
         return (high, low) if sources(high) else None
     return (call("neg", low), call("neg", high)) if not sources(high) else (minus(high, low), call("neg", 0))
@@ -46,15 +43,15 @@ def _events(site: Site) -> list[Term]:
     return list(dict.fromkeys(x.args[x.op == "cases"] for x in parts if x.op in ("probability", "cases")))
 
 
+def _is_exponential(term: Term) -> bool:
+    return term.op == "exp" or (term.op == "pow" and term.args[0].op == "e")
+
+
 def rates(site: Site) -> list[Term]:
     """What multiplies a random term in an exponent, and the rates at which Chernoff's bound may be least."""
     found: list[Term] = []
     for x, bound in walk(*site.whole):
-        if (
-            (x.op == "exp" or (x.op == "pow" and x.args[0].op == "e"))
-            and sources(x)
-            and x.free.isdisjoint(bound)
-        ):
+        if _is_exponential(x) and sources(x) and x.free.isdisjoint(bound):
             with suppress(*FAILURES):
                 by_term: dict[object, Polynomial] = {}
                 for monomial, scale in (
@@ -75,9 +72,9 @@ def _best_rates(site: Site, threshold: Term) -> Iterator[Term]:
     """A bound `exp(-u)`, with `u` quadratic in the threshold `t`, comes from the rate `2u/t`."""
     for x in dict.fromkeys(surface(*site.whole)):
         if not sources(x) and not has([x], "expectation", "probability") and x.free:
-            is_exp, bridge = x.op == "exp" or (x.op == "pow" and x.args[0].op == "e"), Bridge(site)
+            bridge = Bridge(site)
             logs = [y for y, _ in walk(threshold) if y.op == "log"]
-            for u in [call("neg", x.args[-1])] if is_exp else logs:
+            for u in [call("neg", x.args[-1])] if _is_exponential(x) else logs:
                 yield bridge.back(sp.factor(2 * bridge.there(u) / bridge.there(threshold)))
 
 
@@ -95,7 +92,7 @@ def _constants(monomial: Monomial) -> Monomial:
 
 
 def facts(site: Site) -> Iterator[Fact]:
-    written = (x.args[1] for x in site.own if x.op == "cases" and is_indicator(x))
+    written = filter(None, map(indicated, site.own))
     for event in dict.fromkeys(written):
         for x, threshold in _tails(site, event):
             bounds = {

@@ -12,7 +12,8 @@ import numpy as np
 
 from symbounds.prover.calculus.models.chances import Said, outcomes
 from symbounds.prover.calculus.models.values import TOLERANCE, Array, Unknown, Values, constant
-from symbounds.statements.calculus import ANALYSIS, DEPENDENCES, EXTREMES, head_of, sources
+from symbounds.prover.calculus.witness import functions_in
+from symbounds.statements.calculus import ANALYSIS, AVERAGES, DEPENDENCES, EXTREMES, head_of, sources
 from symbounds.statements.statement import Statement, flag_conditions
 from symbounds.statements.terms import (
     ARRAYS,
@@ -54,9 +55,7 @@ class Batch:
         self.statement, self.fixed, self.dimension, self.seed = statement, fixed, dimension, seed
         self.skipped: list[Term] = []
         self.indices, self._reads = [1], dict[Term, None]()
-        self._functions = {
-            head_of(x.args[0]) for x, _ in self._parts() if x.op in ("apply", "gradient", "convex", "smooth")
-        }
+        self._functions = functions_in(statement)
         self._has_extremes = any(x.op in EXTREMES for x, _ in self._parts())
         self.events, self.keys = self._survey()
         declared = self._declared()
@@ -225,7 +224,7 @@ class Batch:
     def _is_label(self, key: Term) -> bool:
         """Whether its values mean nothing as numbers."""
         return key.sort is Sort.EVENT or not any(
-            x.op in ("expectation", "probability", "variance", "covariance")
+            x.op in AVERAGES
             or head_of(key) in map(head_of, x.args)
             and x.op not in ("joint", "element", "slice")
             for x, _ in self._parts()

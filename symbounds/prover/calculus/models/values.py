@@ -11,6 +11,7 @@ import numpy as np
 
 from symbounds.statements.calculus import (
     AVERAGES,
+    DEPENDENCES,
     EXTREMES,
     given_in,
     indicator,
@@ -50,13 +51,14 @@ _REALS = (0, 1, -1, 0.5, -0.5, 2, -2, 0.1, -0.1, 0.01, -0.01, 5, -5, 30, -30, 1e
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{
         op: getattr(np, op)
-        for op in ("exp", "sqrt", "abs", "sign", "floor", "sinh", "cosh", "tanh", "sin", "cos", "tan")
+        for op in ("exp", "abs", "sign", "floor", "sinh", "cosh", "tanh", "sin", "cos", "tan")
     },
     **{op: partial(_special, op) for op in ("erf", "erfc", "gamma")},
     "add": lambda *xs: reduce(np.add, xs),
     "max": lambda *xs: reduce(np.maximum, xs),
     "min": lambda *xs: reduce(np.minimum, xs),
     "neg": np.negative,
+    "sqrt": lambda x: np.sqrt(np.where(abs(x) < 1e-13, 0, x)),
     "reciprocal": lambda x: 1 / np.where(abs(x) < 1e-12, np.nan, x),
     "log": lambda x, base=np.e: np.log(np.where(x > 1e-300, x, np.nan)) / np.log(base),
     "pow": lambda x, y: np.where((x == 0) & (y < 0), np.nan, np.where(abs(x) < 1e-13, abs(x), x) ** y),
@@ -72,7 +74,6 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "e": lambda: constant(np.e),
     "oo": lambda: constant(1e200),
 }
-_FUNCTIONS["sqrt"] = lambda x: np.sqrt(np.where(abs(x) < 1e-13, 0, x))
 
 
 class Unknown(Exception):
@@ -354,7 +355,7 @@ class Values:
                 (~mask | x.holds_or_overflows(event.body) for x, mask in each),
                 constant(1) > 0,
             )
-        if op not in ("independent", "markov", "determined", "alike"):
+        if op not in DEPENDENCES:
             raise Unknown
         return abs(self._defect(event)) < TOLERANCE
 

@@ -19,12 +19,13 @@ from symbounds.prover.kernel.calculus.polynomials import (
     Monomial,
     Polynomial,
     Power,
+    alone,
     key,
     transposed,
 )
 from symbounds.prover.kernel.calculus.setting import setting_of
 from symbounds.statements.calculus import indicator, minus, sources, whole_range, with_body
-from symbounds.statements.terms import DENIED, TRUE, Binder, Number, Sort, Term, call, joined, number
+from symbounds.statements.terms import DENIED, TRUE, Binder, Number, Sort, Term, call, joined, number, upward
 
 _MOST_POWER = 12
 
@@ -72,7 +73,7 @@ class Algebra(ABC):
                 less, instead = 1, self.atom(atom)
             else:
                 continue
-            divisor = Polynomial.of(Monomial(frozenset([(atom, -less)])))
+            divisor = Polynomial.of(alone(atom, -less))
             return self.product([Polynomial.of(monomial) * divisor, instead])
         return Polynomial.of(monomial)
 
@@ -81,7 +82,7 @@ class Algebra(ABC):
             raise Rejected("it divides by 0")
         scale, rest = x.primitive()
         if len(x) > 1:
-            return Polynomial.of(Monomial(frozenset([(rest.term(), -1)]))) * (1 / scale)
+            return Polynomial.of(alone(rest.term(), -1)) * (1 / scale)
         powers = next(iter(rest))[0].powers
         sums = (self.of(atom) for atom, power in powers if atom.op == "add" for _ in range(int(-power)))
         inverse = Monomial(frozenset((atom, -power) for atom, power in powers if atom.op != "add"))
@@ -131,7 +132,7 @@ class Algebra(ABC):
     def _size(self, atom: Term, power: Power) -> Polynomial:
         is_signed = power % 2 == 0 or atom.op in ("exp", "sqrt", "norm", "abs") or is_indicator(atom)
         is_signed = is_signed or self.setting.shows(call(">=", atom, 0))
-        return Polynomial.of(Monomial(frozenset([(atom if is_signed else call("abs", atom), power)])))
+        return Polynomial.of(alone(atom if is_signed else call("abs", atom), power))
 
     def trace(self, x: Polynomial) -> Polynomial:
         parts = (
@@ -178,7 +179,7 @@ class Algebra(ABC):
 
     def _comparison(self, event: Term) -> Polynomial:
         """Of an event and its denial, the one that has its last random term on the greater side is kept."""
-        gap = self.of(minus(*event.args[:: 1 if ">" in event.op else -1]))
+        gap = self.of(minus(*upward(event).args[::-1]))
         op = ">=" if "=" in event.op else ">"
         if gap.number is not None:
             return Polynomial.of(int(gap.number > 0 or (gap.number == 0 and op == ">=")))

@@ -11,7 +11,7 @@ from symbounds.prover.kernel.calculus.algebra import Algebra
 from symbounds.prover.kernel.calculus.dependence import indices_in
 from symbounds.prover.kernel.calculus.expectations import as_expectation, of_expectation
 from symbounds.prover.kernel.calculus.information import gathered, of_information
-from symbounds.prover.kernel.calculus.polynomials import ONE, ZERO, Monomial, Polynomial, key
+from symbounds.prover.kernel.calculus.polynomials import ONE, ZERO, Polynomial, alone, key
 from symbounds.prover.kernel.calculus.setting import asserted, is_plain
 from symbounds.prover.kernel.calculus.sums import of_binder
 from symbounds.statements.calculus import (
@@ -150,7 +150,7 @@ class Normal(Algebra):
                 with suppress(Rejected):
                     gap = earlier.of(minus(*equation.args))
                     if self._replaced(earlier, equation, gap) == atom:
-                        rest = Polynomial.of(atom) - gap * (1 / gap.terms[_alone(atom)])
+                        rest = Polynomial.of(atom) - gap * (1 / gap.terms[alone(atom)])
                         yield self.of(rest.term())
 
     def _replaced(self, earlier: Normal, equation: Term, gap: Polynomial) -> Term | None:
@@ -159,8 +159,8 @@ class Normal(Algebra):
         sides = [earlier.term(side) for side in equation.args]
 
         def is_once(atom: Term) -> bool:
-            others = (m.term() for m in gap.terms if m != _alone(atom))
-            return _alone(atom) in gap.terms and all(x != atom for x, _ in walk(*others))
+            others = (m.term() for m in gap.terms if m != alone(atom))
+            return alone(atom) in gap.terms and all(x != atom for x, _ in walk(*others))
 
         def rank(atom: Term) -> tuple[bool, bool, bool, bool, tuple[int, str]]:
             is_average = atom.op in ("expectation", *ANALYSIS)
@@ -202,10 +202,6 @@ class Normal(Algebra):
                 for equation in self._instances(law, term):
                     sides = (side for side in equation.args if side.op in AVERAGES)
                     yield from (gathered(self, side.args[AVERAGES[side.op] :]) for side in sides)
-
-
-def _alone(atom: Term) -> Monomial:
-    return next(iter(Polynomial.of(atom).terms))
 
 
 @cached

@@ -44,6 +44,11 @@ class Monomial(NamedTuple):
         return [*(atom for atom, _ in self.ordered()), *self.word]
 
 
+def alone(atom: Term, power: Power = 1) -> Monomial:
+    """Only a number may have another power."""
+    return Monomial(word=(atom,)) if atom.sort in ARRAYS else Monomial(frozenset([(atom, power)]))
+
+
 def product(factors: list[Term]) -> Term:
     return joined("mul", factors or [number(1)])
 
@@ -97,7 +102,7 @@ class Polynomial:
     def of(x: Term | Monomial | Fraction | int) -> Polynomial:
         """A term is taken whole, as an atom."""
         if isinstance(x, Term):
-            x = Monomial(word=(x,)) if x.sort in ARRAYS else Monomial(frozenset([(x, 1)]))
+            x = alone(x)
         return Polynomial([(x, Fraction(1)) if isinstance(x, Monomial) else (Monomial(), Fraction(x))])
 
     @staticmethod
@@ -128,7 +133,7 @@ class Polynomial:
 
     @property
     def number(self) -> Fraction | None:
-        return self.terms.get(Monomial(), Fraction(0)) if set(self.terms) <= {Monomial()} else None
+        return self.constant if set(self.terms) <= {Monomial()} else None
 
     @property
     def constant(self) -> Fraction:

@@ -28,6 +28,7 @@ from symbounds.statements.terms import (
     denied,
     free_in,
     number,
+    upward,
     walk,
 )
 
@@ -36,33 +37,13 @@ Premises = list[Statement | Goal]
 LAWS: dict[str, Callable[..., laws.Law]] = {
     law.__name__: law
     for law in (
-        *(
-            laws.monotone,
-            laws.positive,
-            laws.one_term,
-            laws.factorwise,
-            laws.telescope,
-            laws.jensen,
-            laws.holder,
-            laws.triangle,
-            laws.square,
-        ),
+        *(laws.monotone, laws.positive, laws.one_term, laws.factorwise, laws.telescope),
+        *(laws.jensen, laws.holder, laws.triangle, laws.square),
         *(laws.schwarz, laws.information, laws.instance, laws.two_points),
-        *(
-            analysis.tends,
-            analysis.antiderivative,
-            analysis.in_pieces,
-            analysis.summed,
-            analysis.bounded_sums,
-            analysis.dominated,
-        ),
-        *(
-            analysis.least_bound,
-            analysis.value_of,
-            analysis.reached,
-            analysis.approached,
-            analysis.nearly_reached,
-        ),
+        *(analysis.tends, analysis.antiderivative, analysis.in_pieces),
+        *(analysis.summed, analysis.bounded_sums, analysis.dominated),
+        *(analysis.least_bound, analysis.value_of),
+        *(analysis.reached, analysis.approached, analysis.nearly_reached),
     )
 }
 
@@ -175,7 +156,7 @@ def cases(statement: Statement, event: Term) -> Premises:
 def turned(statement: Statement) -> Premises:
     relation = _claim(statement)
     require(relation.op in (">", ">="), "not an order")
-    return _asking(statement, call(relation.op.replace(">", "<"), *relation.args[::-1]))
+    return _asking(statement, upward(relation))
 
 
 def first(statement: Statement, lemma: Term, kept: int) -> Premises:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from symbounds.prover.kernel.base import Rejected
 from symbounds.prover.kernel.calculus.algebra import Algebra
 from symbounds.prover.kernel.calculus.linear import places, pulled
-from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial, Power, key
+from symbounds.prover.kernel.calculus.polynomials import ZERO, Monomial, Polynomial, Power, alone, key
 from symbounds.statements.calculus import (
     INFINITY,
     at,
@@ -137,7 +137,7 @@ def _pinned(normal: Algebra, binder: Binder, monomial: Monomial) -> Polynomial |
         gap = (
             normal.assuming(*range_of(binder)).of(atom.args[0]) if atom.op == "delta" and power > 0 else ZERO
         )
-        if slope := gap.terms.get(next(iter(Polynomial.of(x).terms))):
+        if slope := gap.terms.get(alone(x)):
             point = (Polynomial.of(x) - gap * (1 / slope)).term()
             if x not in point.free and normal.setting.shows(
                 *(at(binder, g, point) for g in range_of(binder))

@@ -29,6 +29,7 @@ from symbounds.statements.terms import (
     number,
     rewritten,
     substitute,
+    upward,
     walk,
 )
 
@@ -80,8 +81,8 @@ class Sample:
 
     def _relations(self, relation: Term) -> list[Term]:
         require(relation.op in ("==", "<", "<=", ">", ">="), "an average does not keep this relation")
-        lesser, greater = relation.args[:: -1 if ">" in relation.op else 1]
-        op = relation.op.replace(">", "<")
+        relation = upward(relation)
+        op, (lesser, greater) = relation.op, relation.args
         sides = (
             [lesser.args[0], call("neg", lesser.args[0])] if lesser.op == "abs" and op != "==" else [lesser]
         )
