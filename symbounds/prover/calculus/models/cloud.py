@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count, islice, product
 
@@ -30,6 +30,7 @@ _SETS = ((1, 2), (1, 2, 3), (1,), (2, 3))
 _MOST_SIZES = 8
 
 View = list[tuple[Values, Array]]
+Test = Callable[[Values, Array, Term], bool]  # of a term, in the models that are marked
 
 
 def _sizes(statement: Statement) -> Iterator[dict[Term, Array]]:
@@ -97,6 +98,7 @@ class Cloud:
         self._values = [batch.values() for batch in self._batches]
         self._names, self._assumed = set(statement.names), set(statement.assumptions)
         self._views: dict[tuple[Term, ...], View] = {}
+        self._answers: dict[tuple[Test, int, Term], bool] = {}
 
     def _view(self, assumptions: tuple[Term, ...], *terms: Term) -> View:
         """The models, at values of the variables that a proof has opened."""
@@ -126,16 +128,27 @@ class Cloud:
         """Whether the relation is false in some model."""
         if isinstance(event, Binder) and event.op == "forall" and event.free.isdisjoint(event.variables):
             return self.denies((*assumptions, *event.guards), event.body)
-        for values, valid in self._view(assumptions, event) if event.op in RELATIONS else ():
-            with suppress(Unknown):
-                if (valid & failures(values, event)).any():
-                    return True
-        return False
+        return event.op in RELATIONS and self._anywhere(_is_false, assumptions, event)
 
     def is_partial(self, assumptions: tuple[Term, ...], term: Term) -> bool:
         """Whether the term is undefined in a model."""
-        for values, valid in self._view(assumptions, term):
-            with suppress(Unknown), np.errstate(all="ignore"):
-                if (valid & ~values.surely(~np.isnan(values.of(term)))).sum() > valid.sum() / 50:
-                    return True
-        return False
+        return self._anywhere(_is_undefined, assumptions, term)
+
+    def _anywhere(self, test: Test, assumptions: tuple[Term, ...], term: Term) -> bool:
+        """The search asks most things twice, under assumptions that leave the view the same."""
+        view = self._view(assumptions, term)
+        if (asked := (test, id(view), term)) not in self._answers:
+            self._answers[asked] = any(test(values, valid, term) for values, valid in view)
+        return self._answers[asked]
+
+
+def _is_false(values: Values, valid: Array, relation: Term) -> bool:
+    with suppress(Unknown):
+        return bool((valid & failures(values, relation)).any())
+    return False
+
+
+def _is_undefined(values: Values, valid: Array, term: Term) -> bool:
+    with suppress(Unknown), np.errstate(all="ignore"):
+        return bool((valid & ~values.surely(~np.isnan(values.of(term)))).sum() > valid.sum() / 50)
+    return False
