@@ -155,6 +155,8 @@ def _family(event: Term) -> Term:
     """`X[i] independent` is about all the entries together, whether or not the claim has an i."""
     law = event if isinstance(event, Binder) else Binder("forall", (), event)
     said = law.body
+    while isinstance(said, Binder):
+        said = said.body
     if said.op not in ("independent", "alike") or len(said.args) != 1 + (said.op == "independent"):
         return event
     *given, group = said.args
@@ -169,6 +171,9 @@ def _family(event: Term) -> Term:
     is_plain = all(x.op == "element" and set(x.args[1:]) == set(family.variables) for x in family.body.args)
     if (
         not is_plain
+        or said != law.body
+        # In `X[k, i] independent for all i`, nothing is said of two values of k.
+        or len({x.tag.startswith("bound") for x in family.variables}) > 1
         or not free_in(*given).isdisjoint(family.variables)
         or not set(law.variables) <= set(family.variables)
     ):

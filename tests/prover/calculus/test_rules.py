@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from symbounds.errors import InputError
 from symbounds.notation.read.scope import Scope
 from symbounds.prover import ask
 from symbounds.prover.kernel.calculus.rules import law_of
@@ -43,6 +44,15 @@ def test_a_family_on_the_diagonal_says_nothing_of_the_other_entries():
     claim = "E[f(Z[{0}])*f(Z[{1}])] = E[f(Z[{0}])]*E[f(Z[{1}])]"
     assert check(stated(claim.format("1,1", "2,2"), "Z[i,i] independent"), Proof("cancelled"))
     assert not check(stated(claim.format("1,2", "2,1"), "Z[i,i] independent"), Proof("cancelled"))
+
+
+@pytest.mark.parametrize("claim", ["I(Z[1,1];Z[1,2]) = 0", "I(Z[k,1];Z[k+1,1]) = 0"])
+def test_a_family_is_over_all_its_indices_or_is_refused(claim):
+    with pytest.raises(InputError, match="Cannot tell which variables"):
+        stated(claim, "Z[k,i] independent for all i")
+    for said in ("Z[k,i] independent", "Z[k,i] independent for all k, i"):
+        statement = stated(claim, said)
+        assert check(statement, Proof("by_law", ("information", statement.claim[0].args[0], True)))
 
 
 def test_an_equation_at_some_index_is_not_used_at_every_one():
