@@ -11,8 +11,8 @@ from symbounds.prover.kernel.calculus.algebra import Algebra
 from symbounds.prover.kernel.calculus.dependence import indices_in
 from symbounds.prover.kernel.calculus.expectations import as_expectation, of_expectation
 from symbounds.prover.kernel.calculus.information import gathered, of_information
-from symbounds.prover.kernel.calculus.polynomials import ONE, ZERO, Monomial, Polynomial, key
-from symbounds.prover.kernel.calculus.setting import is_plain
+from symbounds.prover.kernel.calculus.polynomials import ONE, ZERO, Polynomial, alone, key
+from symbounds.prover.kernel.calculus.setting import asserted, is_plain
 from symbounds.prover.kernel.calculus.sums import of_binder
 from symbounds.statements.calculus import (
     ANALYSIS,
@@ -43,7 +43,7 @@ _depth = 0
 
 
 def _is_equation(event: Term) -> bool:
-    body = event.body if isinstance(event, Binder) else event
+    body = asserted(event)
     return body.op == "==" and not has([body], "oo") | has([body], *INFORMATIONS) or _is_value(body)
 
 
@@ -150,7 +150,7 @@ class Normal(Algebra):
                 with suppress(Rejected):
                     gap = earlier.of(minus(*equation.args))
                     if self._replaced(earlier, equation, gap) == atom:
-                        rest = Polynomial.of(atom) - gap * (1 / gap.terms[_alone(atom)])
+                        rest = Polynomial.of(atom) - gap * (1 / gap.terms[alone(atom)])
                         yield self.of(rest.term())
 
     def _replaced(self, earlier: Normal, equation: Term, gap: Polynomial) -> Term | None:
@@ -159,8 +159,8 @@ class Normal(Algebra):
         sides = [earlier.term(side) for side in equation.args]
 
         def is_once(atom: Term) -> bool:
-            others = (m.term() for m in gap.terms if m != _alone(atom))
-            return _alone(atom) in gap.terms and all(x != atom for x, _ in walk(*others))
+            others = (m.term() for m in gap.terms if m != alone(atom))
+            return alone(atom) in gap.terms and all(x != atom for x, _ in walk(*others))
 
         def rank(atom: Term) -> tuple[bool, bool, bool, bool, tuple[int, str]]:
             is_average = atom.op in ("expectation", *ANALYSIS)
@@ -204,10 +204,6 @@ class Normal(Algebra):
                     yield from (gathered(self, side.args[AVERAGES[side.op] :]) for side in sides)
 
 
-def _alone(atom: Term) -> Monomial:
-    return next(iter(Polynomial.of(atom).terms))
-
-
 @cached
 def _normal(assumptions: tuple[Term, ...], count: int) -> Normal:
     return Normal(assumptions, count)
@@ -220,7 +216,7 @@ def normal_of(assumptions: tuple[Term, ...], equations: bool = True) -> Normal:
 
 
 def _is_useful(event: Term) -> bool:
-    body = event.body if isinstance(event, Binder) else event
+    body = asserted(event)
     return (
         _is_equation(event)
         or body.op in (*DEPENDENCES, "densities", "member")
