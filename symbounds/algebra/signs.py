@@ -151,7 +151,7 @@ def _fails_somewhere(x: Expr, strict: bool) -> bool:
         if not is_arithmetic(x) or (x.is_Pow and abs(x.exp) > _HIGHEST_PROBED):
             raise ArithmeticError
         parts = [at(part, values, point) for part in x.args]
-        return reduce(add if x.is_Add else mul if x.is_Mul else pow, parts)
+        return parts[0] ** int(x.exp) if x.is_Pow else reduce(add if x.is_Add else mul, parts)
 
     for values in _PROBES:
         with suppress(ArithmeticError):

@@ -8,7 +8,8 @@ from collections import deque
 from concurrent.futures import Future, wait
 
 from symbounds.processes import cores
-from symbounds.prover.api import Question, judge
+from symbounds.prover.api import judge
+from symbounds.prover.question import Question
 from symbounds.results import Verdict
 
 _WORTH_A_WORKER = 0.4  # seconds, about what one takes to start
