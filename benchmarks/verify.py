@@ -4,6 +4,7 @@ Memory is the peak sum over the command and its workers, sampled from /proc, so 
 """
 
 import compileall
+import os
 import statistics
 import subprocess
 import sys
@@ -30,6 +31,10 @@ Some words with $x_%(k)d \le \sq{y}$ in them, and a display that is only counted
 MARKED = r"""
 %% symbounds: check x > 0
 \[ \sq{x + %(k)d} \ge x^2 \]
+"""
+HARD = r"""
+%% symbounds: check x > 0
+\[ (1+x)\log(1+x) - x \ge \frac{x^2}{2 + %(k)d x/3} \le \frac{x}{%(k)d} \]
 """
 
 
@@ -67,10 +72,20 @@ def manuscript(folder, paragraphs):
     return path
 
 
-def seconds(arguments):
+def seconds(arguments, **options):
     start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, **options)
+    if done.returncode not in (0, 1):
+        sys.exit(f"{' '.join(arguments)} ended with status {done.returncode}.")
     return time.perf_counter() - start
+
+
+def side_by_side(folder):
+    """How much sooner a manuscript of harder steps is done than on one core."""
+    path = Path(folder) / "hard.tex"
+    path.write_text("".join(HARD % {"k": k} for k in range(2, 42)))
+    command, one = ["-m", "symbounds", "verify", str(path)], {min(os.sched_getaffinity(0))}
+    return seconds(command, preexec_fn=lambda: os.sched_setaffinity(0, one)) / seconds(command)
 
 
 def main():
@@ -85,6 +100,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         paths = [manuscript(folder, paragraphs) for paragraphs in (0, 2_000, 20_000)]
         empty, small, large = (measure("-m", "symbounds", "verify", str(path))[0] for path in paths)
+        print(f"a manuscript of 80 harder steps: {side_by_side(folder):.1f} times as fast as on one core")
         size = paths[-1].stat().st_size / 1e6
     print(
         f"a manuscript of {size:.1f} MB with 200 marked steps: {large:.2f} s, {large / baseline:.1f} imports"
