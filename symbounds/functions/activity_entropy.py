@@ -105,9 +105,8 @@ def _entropy_ball(precision: int, p: Any, share: Any, d: Any) -> Any:
         return arb(0)
     if not (0 < p < 1 and share < 1 and d > 0):
         return arb(0.35, 0.35) if p > 0 and d > 0 else arb("nan")
-    bits = min(
-        precision // 2, _MOST_BITS
-    )  # The cost is quadratic in the bits, and callers ask again for more.
+    # The cost is quadratic in the bits, and callers ask again for more.
+    bits = min(precision // 2, _MOST_BITS)
     density, reach = bits * 28 // 100 + 2, bits * 23 // 100 + 1
     on, off, rest, pi = p.log(), (1 - p).log(), (1 - share).log(), arb.pi()
     total = arb(0)

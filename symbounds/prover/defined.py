@@ -48,7 +48,7 @@ def shown(events: Iterable[Term]) -> Conditions:
 
     def condition(event: Term) -> Basic:
         is_plain = event.op in SIGNS and not has([event], "pow", "cases", Binder)
-        return relation(*Translator().fact(event)) if is_plain else build(event)
+        return relation(*Translator(to_prove=True).fact(event)) if is_plain else build(event)
 
     events = list(events)
     quantified = [event for event in events if isinstance(event, Binder)]  # Their ranges stay whole.

@@ -67,7 +67,7 @@ class NumberJudge(Judge):
     def needs(self) -> Events:
         found = [plainest(x) for x in open_needs(self.statement)]
         simple = [x for x in found if x.op in SIGNS and not has([x], "pow", "cases", Binder)]
-        solved = assume(Context(), *map(Translator().fact, simple)).facts
+        solved = assume(Context(), *map(Translator(to_prove=True).fact, simple)).facts
         return *(inert(relation(*fact)) for fact in solved), *(x for x in found if x not in simple)
 
     def ratio(self) -> Term | None:

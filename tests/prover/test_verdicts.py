@@ -7,6 +7,8 @@ import symbounds as sb
 from symbounds.algebra.labels import Opaque
 from symbounds.algebra.special import Special
 from symbounds.errors import DomainError, InputError
+from symbounds.functions.activity_entropy import ActivityEntropy
+from symbounds.functions.implicit.duals import Dual
 from symbounds.prover import holds
 
 K, k, j, d = sp.symbols("K k j d", integer=True, positive=True)
@@ -191,3 +193,27 @@ def test_the_steps_end_in_the_claim_and_print():
     verdict = prove("log(1 - p + p*exp(x)) - p*x <= x**2/8", "0 <= p <= 1")
     assert verdict.steps[-1].statement == verdict.claim[0]
     assert "derivative" in sb.latex(verdict, steps=True)
+
+
+def test_an_assumption_keeps_the_points_where_it_is_infinite():
+    assert prove("x <= 0", "x <= exp(y*oo)").status == "refuted"
+    assert prove("x > 5", "abs(oo) + 1 <= abs(oo)").status == "refuted"
+    assert prove("-1 <= x <= 1", "max(-1, -oo) <= x", "x <= min(1, oo)").status == "proved"
+
+
+def test_an_assumption_may_hold_outside_a_declared_domain():
+    dual = Dual.of(log((1 + exp(u)) / 2), u, x)  # It is log(2) at 1, and oo beyond.
+    assert not holds(x < 1, [at_most(dual, 1)])
+    assert not holds(x < 1, [at_most(1, dual)])
+    assert holds(at_most(dual, 2), [at_most(dual, 1), x < 1])
+    assert prove(x < -5, at_most(Dual.of(log((1 + exp(mu * u)) / 2), u, x), 1)).status != "proved"
+
+
+def test_a_constant_gives_no_facts_outside_its_domain():
+    assert not holds(at_most(5, ActivityEntropy(sp.S.Half, -1, 1)))
+
+
+def test_a_function_that_is_whole_at_integers_need_not_be_elsewhere():
+    f, law = sp.Function("f", real=True), ["f(m) integer for all integer m"]
+    assert prove(equal(f(2), sp.floor(f(2))), *law).status == "proved"
+    assert prove(equal(f(sp.S.Half), sp.floor(f(sp.S.Half))), *law).status != "proved"

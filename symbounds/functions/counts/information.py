@@ -55,8 +55,8 @@ class _Information(OverCounts):
         def spot(x: Expr, counts: Counts) -> Spot:
             return x, counts if varies[x] else (0,) * len(counts)
 
-        spots = {spot(x, counts) for counts, row in rows.items() for _, v in row for x in _numbers(v)}
-        names = self._names(evaluate, spots)
+        spots = (spot(x, counts) for counts, row in rows.items() for _, v in row for x in _numbers(v))
+        names = self._names(evaluate, dict.fromkeys(spots))
 
         def name(value: Basic, counts: Counts) -> Any:
             if isinstance(value, Tuple):

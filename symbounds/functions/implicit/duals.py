@@ -274,12 +274,12 @@ class Dual(_Implicit):
         slack = y - evaluate(self.level, point)
         return low * y - evaluate(self.psi, point) + slack * (high - low).union(0 * low)
 
-    def _domain(self) -> Conditions:
+    def _domain(self) -> Conditions | None:
         """It is finite over a bounded range of lam, and otherwise below the slope that psi tends to."""
         if self.args[3].is_finite:
             return ()
         slope = _slope_at(self.args[0], oo)
-        return (S.false if slope is None else sp.Lt(self.args[1], slope),)
+        return None if slope is None else (sp.Lt(self.args[1], slope),)
 
     def _facts(self) -> Conditions:
         return (Ge(self, 0, evaluate=False),) if self.args[2] == 0 else ()

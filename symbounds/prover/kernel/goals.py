@@ -70,8 +70,10 @@ class Context(NamedTuple):
             return all(map(self.is_whole, term.args))
         if term.is_Pow:
             return bool(term.exp >= 0) and self.is_whole(term.base)
-        if isinstance(term, Apply) and (term.args[0].whole or term.args[0] in self.whole):
-            return True
+        if isinstance(term, Apply):
+            head, *arguments = term.args  # An assumption on a head speaks only of whole arguments.
+            if head.whole or (head in self.whole and all(map(self.is_whole, arguments))):
+                return True
         if isinstance(term, Over):
             return self._replace(whole=self.whole | {term.args[1]}).is_whole(term.args[0])
         return bool(term.is_Integer) or isinstance(term, Floor) or term in self.whole

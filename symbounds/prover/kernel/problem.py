@@ -23,13 +23,12 @@ _MOST_DECLARED = 50  # A function's facts may bring in other functions, without 
 @cached
 def context_of(statement: Statement) -> Context:
     flags = (c for x in statement.names if x.kind == "value" for c in flag_conditions(x.flags, x))
-    inside = (c for f in _evaluated(statement.assumptions) for c in _domain(f))  # What holds is defined.
-    given = conjuncts(*flags, *statement.assumptions, *inside)
+    given = conjuncts(*flags, *statement.assumptions)
     whole = frozenset(term for event in given for term in _whole(event))
     translator, facts, laws = Translator(whole), [], list[Law]()
     for event in given:
         with suppress(Rejected):  # An assumption may always be left unused.
-            if isinstance(event, Binder):
+            if isinstance(event, Binder) and event.op == "forall":
                 laws += _laws(event, translator)
             elif event.op != "integer" or not translator.term(event.args[0]).is_Symbol:
                 facts.append(translator.fact(event))
@@ -45,7 +44,7 @@ def _whole(event: Term) -> Iterator[Basic]:
     with suppress(Rejected):
         if event.op == "integer":
             yield Translator().term(event.args[0])
-        elif isinstance(event, Binder) and event.body.op == "integer":
+        elif isinstance(event, Binder) and event.op == "forall" and event.body.op == "integer":
             inner, indices = Translator().inside(event)
             term, unguarded = inner.term(event.body.args[0]), {call("integer", x) for x in event.variables}
             if isinstance(term, Apply) and term.args[1:] == indices and unguarded >= set(event.guards):
@@ -63,7 +62,7 @@ def _laws(
             raise Rejected("a guard has too intricate a domain")
         guards += (*(Fact(term, signs) for _, term, signs in needs), fact)
     for event in conjuncts(law.body):
-        if isinstance(event, Binder):
+        if isinstance(event, Binder) and event.op == "forall":
             yield from _laws(event, translator, indices + own, guards)
         else:
             yield Law(indices + own, guards, translator.fact(event))
@@ -89,9 +88,7 @@ def _with_declared(context: Context, terms: Sequence[Term]) -> Context:
         for f, bound in walk(term):
             if isinstance(f, External) and f not in seen and f.free.isdisjoint(bound):
                 seen.add(f)
-                said = enclosure(f) + (
-                    f.at(f.declared.facts) if enclosure(f) or f.declared.domain is not None else ()
-                )
+                said = enclosure(f) + (f.at(f.declared.facts) if _may_speak(f, translator, context) else ())
                 pending += said
                 for event in said:
                     with suppress(Rejected):
@@ -99,6 +96,15 @@ def _with_declared(context: Context, terms: Sequence[Term]) -> Context:
                             context, _within_domain(f, translator.fact(event), translator, context)
                         )
     return context
+
+
+def _may_speak(f: External, translator: Translator, context: Context) -> bool:
+    """A constant may have a ball outside its domain, where its facts need not hold."""
+    if not enclosure(f):
+        return f.declared.domain is not None
+    with suppress(Rejected):
+        return all(shows(*translator.fact(c), context) for c in f.at(f.declared.domain or ()))
+    return False
 
 
 def _within_domain(f: External, fact: Fact, translator: Translator, context: Context) -> Fact:

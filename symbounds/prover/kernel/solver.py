@@ -120,10 +120,8 @@ def _run(script: str, tactic: str, steps: int, names: Sequence[str] = ()) -> tup
             child.send((script, tactic, steps, tuple(names)), seconds)
             reply = child.receive(time.monotonic() + seconds)
         finally:
-            if reply in (
-                LATE,
-                DIED,
-            ):  # Also on an interrupt, or its answer would be taken for the next one's.
+            # Also on an interrupt, or its answer would be taken for the next one's.
+            if reply in (LATE, DIED):
                 child.stop()
         if reply == LATE:
             raise OutOfTime(STALLED if seconds == _LONGEST_QUESTION else "")

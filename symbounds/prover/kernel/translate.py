@@ -71,6 +71,7 @@ from symbounds.statements.terms import (
 SIGNS = {"==": EQ, "!=": NE, ">": GT, ">=": GE, "<": LT, "<=": LE}
 _MOST_POWER, _MOST_ROOT, _MOST_BITS, _MOST_FACTORS = 60, 12, 50_000, 10_000
 _BITS = 128
+_IDLE = {"min": call("oo"), "max": call("neg", call("oo"))}  # the operand that changes nothing
 
 
 def _sqrt(u: Expr) -> Expr:
@@ -215,6 +216,8 @@ class Translator:
             return Rational(e.value.numerator, e.value.denominator)
         if e.op in OPERATIONS:
             raise Rejected(f"it has no rule for {e.op}")
+        if e.op == "oo" and not self.to_prove:  # As an unknown, it would be taken for a real number.
+            raise Rejected("an infinity is not plain")
         if isinstance(e, Variable):
             if e.kind != "value":
                 raise Rejected(f"{e.name} is not a number")
@@ -229,7 +232,12 @@ class Translator:
             pattern = call(e.op, name, *_places(len(e.args) - 1))
             return _unknown(pattern, [self.term(x) for x in e.args[1:]], name.flags)
         if e.op in ("reciprocal", "exp") and (side := self._infinity(e.args[0])) is not None:
-            return BySign(side, S.Zero, UNDEFINED, UNDEFINED if e.op == "exp" else S.Zero)
+            is_zero = e.op == "reciprocal" or side == -1
+            if not (is_zero or self.to_prove):
+                raise Rejected("an infinity is not plain")
+            return BySign(side, S.Zero, UNDEFINED, S.Zero if is_zero else UNDEFINED)
+        if e.op in _IDLE and (kept := [x for x in e.args if x != _IDLE[e.op]]):
+            e = Call(e.op, tuple(kept))
         if _is_array(e) and e.op not in ("add", "neg"):
             return self._of_matrices(e)
         return self._function(e, [self.term(x) for x in e.args])
@@ -319,8 +327,10 @@ class Translator:
         if enclosure(e) or domain is None:
             return _unknown(pattern, arguments, total=bool(enclosure(e)))
         term = _unknown(pattern, arguments, e.declared.flags)
-        for condition in e.at(domain):  # Elsewhere it may be infinite, or mean nothing.
-            term = self.choose(condition, term, UNDEFINED)
+        # Elsewhere it may be infinite, or mean nothing; but an assumption may hold there all the same.
+        outside = UNDEFINED if self.to_prove else _unknown(pattern, arguments, total=False)
+        for condition in e.at(domain):
+            term = self.choose(condition, term, outside)
         partial = [u for u in map(self.term, e.at(e.declared.operands)) if is_partial(u)]
         return add(term, mul(0, *partial)) if partial else term
 

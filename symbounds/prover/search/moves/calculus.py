@@ -96,13 +96,18 @@ def _fits(anchor: Expr, x: Symbol, signs: list[int], points: Cloud) -> bool:
     return all(side and not (s & NE and flip(s) == side) for s, side in zip(signs, sides, strict=True))
 
 
+def _distance(goal: Goal, x: Symbol, point: Expr) -> float:
+    """How far the samples of `x` lie from the point, with little weight on the far ones."""
+    return sum(abs(float(d)) ** 0.1 for d in cloud(goal).values(x - point))
+
+
 def _anchors(goal: Goal, x: Symbol, rate: Expr, landmarks: list[Expr]) -> Iterator[Expr]:
     points = cloud(goal)
     signs, seen = points.signs(rate), points.seen(rate) & NE
     side = 1 if seen == GT else -1
     ends = [value for s, value, _ in bounds(goal.context, x) if seen != NE and (s == side or not seen)]
     fitting = [a for a in dict.fromkeys(ends + landmarks) if _fits(a, x, signs, points)]
-    yield from sorted(fitting, key=lambda a: sum(abs(float(d)) ** 0.1 for d in points.values(x - a)))[:3]
+    yield from sorted(fitting, key=partial(_distance, goal, x))[:3]
     yield from (a for a in zeros(rate, x, goal) if a not in fitting and _fits(a, x, signs, points))
     if seen != NE:
         yield -side * S.Infinity
@@ -168,8 +173,7 @@ def _ends(goal: Goal, x: Symbol) -> tuple[Expr, Expr]:
     found = []
     for side in (1, -1):
         values = [value for s, value, _ in bounds(goal.context, x) if s == side]
-        distance = {a: sum(abs(float(d)) ** 0.1 for d in cloud(goal).values(x - a)) for a in values}
-        found.append(min(values, key=distance.__getitem__, default=-side * S.Infinity))
+        found.append(min(values, key=partial(_distance, goal, x), default=-side * S.Infinity))
     return found[0], found[1]
 
 
