@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from sympy import And, Atom, Eq, Expr, Ge, Le, Or, Piecewise, true
+from sympy import And, Atom, Eq, Expr, Ge, Le, Or, Piecewise, S
 
 from symbounds.algebra.conditions import Conditions, is_whole
 from symbounds.algebra.special import Special
@@ -104,9 +104,19 @@ def entry(name: str, values: Sequence[Expr], index: Expr) -> Expr:
 
 
 def completed(x: Any) -> Any:
-    """With the last entry of each list as its default, which SymPy needs of cases in a condition."""
-    lists = (pieces for pieces in x.atoms(Piecewise) if pieces.args[-1].cond is not true)
-    return x.xreplace({one: Piecewise(*one.args[:-1], (one.args[-1].expr, True)) for one in lists})
+    """With each list fit to stand in a condition, where SymPy needs a default, and is slow to fold cases."""
+
+    def fit(pieces: Piecewise) -> Expr:
+        tests = [(test, value) for value, cond in pieces.args for test in Or.make_args(cond)]
+        values = {test.rhs: value for test, value in tests if isinstance(test, Eq) and value.is_number}
+        is_table = (
+            set(values) == set(map(S, range(1, len(tests) + 1))) and len({x.lhs for x, _ in tests}) == 1
+        )
+        if is_table and len(pieces.args) > 1:
+            return entry("variance", [values[place] for place in sorted(values)], tests[0][0].lhs)
+        return Piecewise(*pieces.args[:-1], (pieces.args[-1].expr, True))
+
+    return x.xreplace({one: fit(one) for one in x.atoms(Piecewise) if one.args[-1].cond is not S.true})
 
 
 def by_cases(indices: Sequence[Expr], keys: Iterable[tuple[Any, ...]], values: Sequence[Expr]) -> Expr:
