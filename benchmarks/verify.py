@@ -33,8 +33,8 @@ MARKED = r"""
 \[ \sq{x + %(k)d} \ge x^2 \]
 """
 HARD = r"""
-%% symbounds: check x > 0
-\[ (1+x)\log(1+x) - x \ge \frac{x^2}{2 + %(k)d x/3} \le \frac{x}{%(k)d} \]
+%% symbounds: check n integer, n \ge %(k)d, x > 0
+\[ \left(1+\frac{x}{n}\right)^{n} \le e^{x} - \frac{x^3}{%(k)d n} \]
 """
 
 
@@ -83,7 +83,7 @@ def seconds(arguments, **options):
 def side_by_side(folder):
     """How much sooner a manuscript of harder steps is done than on one core."""
     path = Path(folder) / "hard.tex"
-    path.write_text("".join(HARD % {"k": k} for k in range(2, 42)))
+    path.write_text("".join(HARD % {"k": k} for k in range(2, 14)))
     command, one = ["-m", "symbounds", "verify", str(path)], {min(os.sched_getaffinity(0))}
     return seconds(command, preexec_fn=lambda: os.sched_setaffinity(0, one)) / seconds(command)
 
@@ -100,7 +100,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         paths = [manuscript(folder, paragraphs) for paragraphs in (0, 2_000, 20_000)]
         empty, small, large = (measure("-m", "symbounds", "verify", str(path))[0] for path in paths)
-        print(f"a manuscript of 80 harder steps: {side_by_side(folder):.1f} times as fast as on one core")
+        print(f"a manuscript of 12 harder steps: {side_by_side(folder):.1f} times as fast as on one core")
         size = paths[-1].stat().st_size / 1e6
     print(
         f"a manuscript of {size:.1f} MB with 200 marked steps: {large:.2f} s, {large / baseline:.1f} imports"
