@@ -40,10 +40,9 @@ from symbounds.algebra.polynomials import forms, is_negated, length
 from symbounds.algebra.signs import evident, surely_positive
 from symbounds.algebra.special import Special
 from symbounds.algebra.sums.normal import name_indices, normal_form
-from symbounds.algebra.sums.ranges import fresh_index, in_range, peel, sum_except, with_parts
+from symbounds.algebra.sums.ranges import NOT_FINITE, fresh_index, in_range, peel, sum_except, with_parts
 
 MOST_PARTS, HIGHEST_POWER = 1_500, 256
-_NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
 
 
 def tidy(expression: Expr, conditions: Iterable[Boolean] = ()) -> Expr:
@@ -85,7 +84,7 @@ def _short(x: Expr, known: Conditions) -> Expr:
     x = _settled(with_parts(x, [_short(part, known) for part in x.args]), known)
     if (
         not (x.is_Add or x.is_Mul or (x.is_Pow and x.exp == -1))
-        or x.has(*_NOT_FINITE)
+        or x.has(*NOT_FINITE)
         or not any(part.is_Add for part in _rational_parts(x))
     ):
         return x
@@ -99,7 +98,7 @@ def _one_sum(x: Expr, known: Conditions) -> Expr:
     """Put back together a sum of logarithms or the like that the normal form has split into several."""
     heavy = {total for total in _rational_parts(x) if isinstance(total, Sum) and _is_heavy(total)}
     ranges = {total.limits[0][1:] for total in heavy}
-    if len(ranges) != 1 or len(heavy) > 8 or x.has(*_NOT_FINITE):
+    if len(ranges) != 1 or len(heavy) > 8 or x.has(*NOT_FINITE):
         return x
     lower, upper = ranges.pop()
     index, unknowns = fresh_index(lower), {total: Dummy() for total in sorted(heavy, key=default_sort_key)}
@@ -156,7 +155,7 @@ def _settled(x: Expr, known: Conditions) -> Expr:
             (s for s in (S.One, S.NegativeOne) if surely_positive(s * x.args[0], known, strict)), None
         )
         return x if side is None else side * x.args[0] if isinstance(x, Abs) else side
-    if isinstance(x, Min | Max) and len(x.args) <= 4 and not x.has(*_NOT_FINITE):
+    if isinstance(x, Min | Max) and len(x.args) <= 4 and not x.has(*NOT_FINITE):
         kept, way = list(x.args), 1 if isinstance(x, Max) else -1
         for one in x.args:
             if any(

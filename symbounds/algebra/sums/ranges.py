@@ -15,7 +15,7 @@ from sympy import Basic, Dummy, Expr, Ge, KroneckerDelta, Le, Product, S, Sum, S
 from symbounds.algebra.conditions import Conditions, merge
 
 Limit = tuple[Symbol, Expr, Expr]
-_NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
+NOT_FINITE = (S.Infinity, S.NegativeInfinity, S.ComplexInfinity, S.NaN)
 
 
 def sum_over(term: Expr, limits: Sequence[Limit]) -> Expr:
@@ -56,7 +56,7 @@ def with_parts(expression: Basic, parts: Sequence[Basic]) -> Basic:
 
 def log_of(x: Expr) -> Expr:
     """SymPy has no rule for the logarithm of symbolic terms added up, and is slow to find that out."""
-    return log(x, evaluate=not (x.is_Add and not x.is_number and not x.has(S.ImaginaryUnit, *_NOT_FINITE)))
+    return log(x, evaluate=not (x.is_Add and not x.is_number and not x.has(S.ImaginaryUnit, *NOT_FINITE)))
 
 
 def fresh_index(lower: Expr = S.One) -> Dummy:
